@@ -1,0 +1,1 @@
+//! A 3D transform hierarchy with the same bits on every CPU.

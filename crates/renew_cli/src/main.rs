@@ -1,0 +1,3 @@
+//! The renew command line.
+
+fn main() {}

@@ -1,0 +1,1 @@
+//! Entity handles, component stores and change cursors.

@@ -1,0 +1,1 @@
+//! Deterministic 2D propagation of local into world placements.

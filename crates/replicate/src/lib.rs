@@ -1,0 +1,1 @@
+//! Scene replication by schema offsets, with no sockets, clocks or threads.

@@ -1,0 +1,1 @@
+//! Encrypted QUIC transport for scene replication.

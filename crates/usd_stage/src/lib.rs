@@ -1,0 +1,1 @@
+//! A reader for USD text, binary and packages, with composition.

@@ -1,0 +1,1 @@
+//! USD import, export and two-way sync for a scene.
