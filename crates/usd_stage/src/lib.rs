@@ -1,1 +1,17 @@
 //! A reader for USD text, binary and packages, with composition.
+
+mod bytes;
+mod error;
+#[doc(hidden)]
+pub mod layer;
+mod limits;
+mod path;
+mod token;
+#[allow(dead_code, reason = "the parsers construct these")]
+mod value;
+
+pub use error::{UsdError, UsdErrorKind};
+pub use limits::Limits;
+pub use path::Path;
+pub use token::Token;
+pub use value::{Array, Dictionary, Elements, NumberType, Numbers, Scalar, Shape, Value};

@@ -1,0 +1,134 @@
+//! What one layer says about a prim or a property.
+
+use std::sync::Arc;
+
+use super::ListOp;
+use crate::{Dictionary, Path, Token, Value};
+
+/// A prim spec's place in its layer.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct SpecId(pub(crate) u32);
+
+impl SpecId {
+    /// The spec of `/`, whose children are the root prims and whose metadata is the layer's.
+    pub const ROOT: Self = Self(0);
+
+    /// Returns a number below the layer's [`spec_count`](super::Layer::spec_count).
+    pub fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Specifier {
+    Def,
+    #[default]
+    Over,
+    Class,
+}
+
+/// A layer's opinions on one prim, or the contents of one variant.
+#[derive(Debug, Default)]
+pub struct PrimSpec {
+    /// The prim's name, or the variant's.
+    pub name: Token,
+    pub specifier: Specifier,
+    pub type_name: Option<Token>,
+    /// All metadata that [`Arcs`] does not hold: `active`, `instanceable`, `kind`, `apiSchemas`,
+    /// `clips`, `clipSets` and so on. `reorder nameChildren` and `reorder rootPrims` are the tokens
+    /// `primOrder`; `reorder properties` is `propertyOrder`; `doc` is `documentation`.
+    pub metadata: Dictionary,
+    /// In authored order.
+    pub children: Box<[SpecId]>,
+    /// In order of name.
+    pub properties: Box<[PropertySpec]>,
+    pub arcs: Option<Box<Arcs>>,
+}
+
+impl PrimSpec {
+    /// Returns the property called `name`, in logarithmic time.
+    pub fn property(&self, name: &str) -> Option<&PropertySpec> {
+        // Most names differ in length, which makes a short scan cheaper than ordering them.
+        if self.properties.len() <= 16 {
+            return self.properties.iter().find(|property| property.name == name);
+        }
+        let at = self.properties.binary_search_by(|property| property.name.as_str().cmp(name));
+        at.ok().map(|at| &self.properties[at])
+    }
+}
+
+/// The part of a prim spec that brings in other specs.
+#[derive(Debug, Default)]
+pub struct Arcs {
+    pub inherits: ListOp<Path>,
+    pub specializes: ListOp<Path>,
+    pub references: ListOp<Reference>,
+    pub payloads: ListOp<Reference>,
+    /// The `variantSets` metadata: which sets take part, and in what order.
+    pub variant_set_names: ListOp<Token>,
+    /// The `variants` metadata, as set and selection, in order of set.
+    pub variant_selections: Vec<(Token, Token)>,
+    /// In order of name.
+    pub variant_sets: Vec<VariantSet>,
+    /// Whether `relocates` are authored here. On [`SpecId::ROOT`] they are the layer's.
+    pub has_relocates: bool,
+}
+
+#[derive(Debug)]
+pub struct VariantSet {
+    pub name: Token,
+    /// In order of name.
+    pub variants: Vec<SpecId>,
+}
+
+/// A reference or a payload.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Reference {
+    /// As authored; empty for a prim of the same layer stack.
+    pub asset: Token,
+    /// `None` for the target's default prim.
+    pub prim: Option<Path>,
+    pub offset: LayerOffset,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub struct SubLayer {
+    pub asset: Token,
+    pub offset: LayerOffset,
+}
+
+/// Takes a time in the target layer to `time * scale + offset`. As authored: it may not be finite.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct LayerOffset {
+    pub offset: f64,
+    pub scale: f64,
+}
+
+impl LayerOffset {
+    pub const IDENTITY: Self = Self { offset: 0.0, scale: 1.0 };
+}
+
+/// A layer's opinions on one attribute or relationship.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct PropertySpec {
+    pub name: Token,
+    /// An attribute's type, such as `point3f[]`; `None` on a relationship.
+    pub type_name: Option<Token>,
+    pub custom: bool,
+    pub uniform: bool,
+    /// Whether a spline is authored. We do not evaluate it.
+    pub has_spline: bool,
+    pub default: Option<Value>,
+    /// Never empty.
+    pub time_samples: Option<Arc<TimeSamples>>,
+    /// A relationship's targets, or an attribute's connections.
+    pub targets: Option<Arc<ListOp<Path>>>,
+    pub metadata: Dictionary,
+}
+
+/// Values at strictly increasing times, none of them NaN. The two lists have the same length.
+#[derive(Debug, PartialEq)]
+pub struct TimeSamples {
+    pub times: Arc<[f64]>,
+    pub values: Box<[Value]>,
+}

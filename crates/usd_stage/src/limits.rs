@@ -1,0 +1,32 @@
+//! Bounds on what a file may ask of us.
+
+/// Bounds on the size of a stage. A file that passes one is refused, and the error names the field.
+///
+/// The defaults are far above what real scenes need.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Limits {
+    /// The most bytes in one file, or in one unpacked entry of a package. Default: 4 GiB.
+    pub file_bytes: u64,
+    /// The most bytes that a binary layer or package may unpack to, for each byte of its own. The
+    /// first 64 MiB are free. Default: 1,024.
+    pub expansion: u64,
+    /// The deepest nesting of prims and variants. Default: 4,096.
+    pub prim_nesting: usize,
+    /// The deepest nesting of dictionaries, and of packages. Default: 64.
+    pub value_nesting: u8,
+    /// The most prims in a layer or a stage. Default: 10 million.
+    pub prims: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self {
+            file_bytes: 4 << 30,
+            expansion: 1024,
+            prim_nesting: 4096,
+            value_nesting: 64,
+            prims: 10_000_000,
+        }
+    }
+}

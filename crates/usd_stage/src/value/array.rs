@@ -1,0 +1,137 @@
+//! Numeric arrays, decoded on demand.
+
+use std::borrow::Cow;
+use std::fmt;
+use std::sync::{Arc, LazyLock};
+
+use crate::{NumberType, UsdError};
+
+/// An array of booleans, numbers, vectors, quaternions or matrices. Clones share one copy.
+///
+/// An array from a binary layer is decoded when it is first read, and then kept.
+#[derive(Clone)]
+pub struct Array(Arc<Shared>);
+
+type Decode = Box<dyn FnOnce() -> Result<Elements, UsdError> + Send>;
+
+struct Shared {
+    ty: NumberType,
+    len: usize,
+    elements: LazyLock<Result<Elements, UsdError>, Decode>,
+}
+
+/// The components of all of an [`Array`]'s elements, end to end.
+#[derive(Clone, Debug, PartialEq)]
+#[non_exhaustive]
+pub enum Elements {
+    /// `bool`, `uchar` and `int`.
+    I32(Vec<i32>),
+    /// `uint` and `int64`; and `uint64`, bit for bit.
+    I64(Vec<i64>),
+    /// `half` and `float`.
+    F32(Vec<f32>),
+    /// `double` and `timecode`.
+    F64(Vec<f64>),
+}
+
+impl Array {
+    pub(crate) fn new(ty: NumberType, elements: Elements) -> Self {
+        let components = match &elements {
+            Elements::I32(items) => items.len(),
+            Elements::I64(items) => items.len(),
+            Elements::F32(items) => items.len(),
+            Elements::F64(items) => items.len(),
+        };
+        Self::lazy(ty, components / ty.shape.components(), || Ok(elements))
+    }
+
+    pub(crate) fn lazy(
+        ty: NumberType,
+        len: usize,
+        decode: impl FnOnce() -> Result<Elements, UsdError> + Send + 'static,
+    ) -> Self {
+        Self(Arc::new(Shared { ty, len, elements: LazyLock::new(Box::new(decode)) }))
+    }
+
+    /// Returns the type of each element.
+    pub fn ty(&self) -> NumberType {
+        self.0.ty
+    }
+
+    /// Returns the number of elements, without decoding them. A vector counts as one.
+    pub fn len(&self) -> usize {
+        self.0.len
+    }
+
+    /// Returns whether there are no elements.
+    pub fn is_empty(&self) -> bool {
+        self.0.len == 0
+    }
+
+    /// Returns a number that is the same for clones of one array, for as long as one is alive.
+    pub fn identity(&self) -> usize {
+        Arc::as_ptr(&self.0).addr()
+    }
+
+    /// Returns the components as they are stored. The first call decodes them.
+    ///
+    /// # Errors
+    /// The array's bytes are damaged, or unpack past a limit.
+    pub fn elements(&self) -> Result<&Elements, UsdError> {
+        self.0.elements.as_ref().map_err(Clone::clone)
+    }
+
+    /// Returns the components as `f32`, converted if they are stored otherwise.
+    ///
+    /// # Errors
+    /// As [`elements`](Self::elements).
+    pub fn to_f32(&self) -> Result<Cow<'_, [f32]>, UsdError> {
+        Ok(match self.elements()? {
+            Elements::I32(items) => items.iter().map(|&x| x as f32).collect(),
+            Elements::I64(items) => items.iter().map(|&x| x as f32).collect(),
+            Elements::F32(items) => items.into(),
+            Elements::F64(items) => items.iter().map(|&x| x as f32).collect(),
+        })
+    }
+
+    /// Returns the components as `f64`, converted if they are stored otherwise.
+    ///
+    /// # Errors
+    /// As [`elements`](Self::elements).
+    pub fn to_f64(&self) -> Result<Cow<'_, [f64]>, UsdError> {
+        Ok(match self.elements()? {
+            Elements::I32(items) => items.iter().map(|&x| f64::from(x)).collect(),
+            Elements::I64(items) => items.iter().map(|&x| x as f64).collect(),
+            Elements::F32(items) => items.iter().map(|&x| f64::from(x)).collect(),
+            Elements::F64(items) => items.into(),
+        })
+    }
+
+    /// Returns the components as `i64`, converted if they are stored otherwise.
+    ///
+    /// # Errors
+    /// As [`elements`](Self::elements).
+    pub fn to_i64(&self) -> Result<Cow<'_, [i64]>, UsdError> {
+        Ok(match self.elements()? {
+            Elements::I32(items) => items.iter().map(|&x| i64::from(x)).collect(),
+            Elements::I64(items) => items.into(),
+            Elements::F32(items) => items.iter().map(|&x| x as i64).collect(),
+            Elements::F64(items) => items.iter().map(|&x| x as i64).collect(),
+        })
+    }
+}
+
+/// Decodes both sides, unless they are clones. A damaged array equals only its clones.
+impl PartialEq for Array {
+    fn eq(&self, other: &Self) -> bool {
+        Arc::ptr_eq(&self.0, &other.0)
+            || (self.ty(), self.len()) == (other.ty(), other.len())
+                && matches!((self.elements(), other.elements()), (Ok(a), Ok(b)) if a == b)
+    }
+}
+
+impl fmt::Debug for Array {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{:?} {:?} {:?}", self.ty().scalar, self.ty().shape, self.elements())
+    }
+}
