@@ -1,1 +1,27 @@
-//! Entity handles, component stores and change cursors.
+#![doc = include_str!("../README.md")]
+
+mod cache;
+mod change_log;
+mod changes;
+mod entities;
+mod entity;
+mod query;
+mod store;
+mod type_map;
+mod world;
+
+pub use cache::Cached;
+pub use change_log::Cursor;
+pub use changes::{Change, Changes};
+pub use entities::Entities;
+pub use entity::{Entity, StaleEntityError};
+pub use query::{Query, ReadOnlyQuery, StoreSet};
+pub use store::Store;
+pub use world::{Component, World};
+
+/// What the propagation engine needs of the storage layout. Not part of the API.
+#[doc(hidden)]
+pub mod internal {
+    pub use crate::change_log::{ChangeLog, ChangedSlots};
+    pub use crate::store::{RawStore, Slot};
+}

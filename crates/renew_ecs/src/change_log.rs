@@ -1,0 +1,330 @@
+//! When each slot was last written, as a tree of ticks 32 wide.
+//!
+//! Each inner tick is at least every tick below it, so a reader descends only where something is
+//! newer than its cursor. The log knows nothing of its readers, which is why they cost no memory.
+
+use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
+
+const FAN: usize = 32;
+/// Slots in one [`Page`].
+pub(crate) const PAGE_SLOTS: usize = FAN * FAN;
+
+/// Zero stands for "never".
+type Ticks = [u32; FAN];
+
+#[derive(Clone, Debug, Default)]
+struct Page {
+    groups: Ticks,
+    slots: [Ticks; FAN],
+}
+
+#[derive(Clone, Debug, Default)]
+struct Shelf {
+    tick: u32,
+    page_ticks: Ticks,
+    pages: [Option<Box<Page>>; FAN],
+}
+
+/// One reader's place in the history of one store.
+///
+/// A new cursor sees every slot as changed. So does one that last read another store, even a clone
+/// of this one.
+#[derive(Clone, Copy, Debug, Default)]
+pub struct Cursor {
+    log: u64,
+    tick: u32,
+}
+
+impl Cursor {
+    /// The log of a store that a world has not made yet.
+    const ABSENT: u64 = 1;
+
+    /// A cursor that has read nothing.
+    pub const fn new() -> Self {
+        Self { log: 0, tick: 0 }
+    }
+}
+
+/// The write history of an array of slots.
+#[derive(Debug)]
+pub struct ChangeLog {
+    /// Only ever compared, so that its value reaches no result.
+    id: u64,
+    /// The tick for the next write. Readers move it past `latest`, so it counts the reads that
+    /// found something, and not the writes.
+    clock: AtomicU32,
+    latest: u32,
+    /// When a slot last gained or lost an occupant.
+    latest_turnover: u32,
+    shelves: Vec<Shelf>,
+}
+
+fn unique_id() -> u64 {
+    static NEXT: AtomicU64 = AtomicU64::new(Cursor::ABSENT + 1);
+    NEXT.fetch_add(1, Relaxed)
+}
+
+impl Default for ChangeLog {
+    fn default() -> Self {
+        let clock = AtomicU32::new(1);
+        Self { id: unique_id(), clock, latest: 0, latest_turnover: 0, shelves: Vec::new() }
+    }
+}
+
+impl Clone for ChangeLog {
+    fn clone(&self) -> Self {
+        let clock = AtomicU32::new(self.latest + 1);
+        Self { id: unique_id(), clock, shelves: self.shelves.clone(), ..*self }
+    }
+}
+
+/// The shelf, page, group and lane of a slot.
+#[inline]
+fn locate(index: u32) -> [usize; 4] {
+    let index = index as usize;
+    [index / (PAGE_SLOTS * FAN), index / PAGE_SLOTS % FAN, index / FAN % FAN, index % FAN]
+}
+
+impl ChangeLog {
+    /// Records a write to a slot.
+    #[inline]
+    pub fn mark(&mut self, index: u32) {
+        let [shelf, page, group, lane] = locate(index);
+        let now = *self.clock.get_mut();
+        if let Some(shelf) = self.shelves.get_mut(shelf)
+            && let Some(ticks) = &mut shelf.pages[page]
+            && shelf.page_ticks[page] == now
+        {
+            ticks.groups[group] = now;
+            ticks.slots[group][lane] = now;
+        } else {
+            self.mark_first_in_page(index);
+        }
+    }
+
+    #[inline(never)]
+    fn mark_first_in_page(&mut self, index: u32) {
+        let [shelf, page, group, lane] = locate(index);
+        let now = self.begin_write();
+        if self.shelves.len() <= shelf {
+            self.shelves.resize_with(shelf + 1, Shelf::default);
+        }
+        let shelf = &mut self.shelves[shelf];
+        shelf.tick = now;
+        shelf.page_ticks[page] = now;
+        let ticks = shelf.pages[page].get_or_insert_default();
+        ticks.groups[group] = now;
+        ticks.slots[group][lane] = now;
+    }
+
+    /// Records that a slot gained or lost an occupant.
+    #[inline]
+    pub(crate) fn mark_turnover(&mut self, index: u32) {
+        self.mark(index);
+        self.latest_turnover = self.latest;
+    }
+
+    /// Lends every page's slot ticks, and the tick that marks a write, to a caller who will write
+    /// most of them. The inner ticks are raised for all, so the next read looks at every slot.
+    pub(crate) fn open_pages(&mut self) -> (u32, Vec<&mut [u32]>) {
+        let now = self.begin_write();
+        let mut pages: Vec<&mut [u32]> = Vec::with_capacity(self.shelves.len() * FAN);
+        for shelf in &mut self.shelves {
+            shelf.tick = now;
+            for (tick, page) in shelf.page_ticks.iter_mut().zip(&mut shelf.pages) {
+                pages.push(page.as_mut().map_or(&mut [], |page| {
+                    *tick = now;
+                    page.groups = [now; FAN];
+                    page.slots.as_flattened_mut()
+                }));
+            }
+        }
+        (now, pages)
+    }
+
+    fn begin_write(&mut self) -> u32 {
+        if *self.clock.get_mut() == u32::MAX {
+            self.restart();
+        }
+        self.latest = *self.clock.get_mut();
+        self.latest
+    }
+
+    /// Out of ticks: becomes another log, on which every cursor sees everything as changed.
+    #[cold]
+    fn restart(&mut self) {
+        let flatten = |ticks: &mut [u32]| ticks.iter_mut().for_each(|tick| *tick = (*tick).min(1));
+        for shelf in &mut self.shelves {
+            shelf.tick = shelf.tick.min(1);
+            flatten(&mut shelf.page_ticks);
+            for page in shelf.pages.iter_mut().flatten() {
+                flatten(&mut page.groups);
+                flatten(page.slots.as_flattened_mut());
+            }
+        }
+        self.id = unique_id();
+        (self.latest, self.latest_turnover, *self.clock.get_mut()) = (1, 1, 1);
+    }
+
+    /// The slots written since `cursor` last read. Moves the cursor to the present.
+    #[inline]
+    pub fn read(&self, cursor: &mut Cursor) -> ChangedSlots<'_> {
+        let since = if cursor.log == self.id { cursor.tick } else { 0 };
+        let reset = cursor.log != self.id && cursor.log != Cursor::ABSENT;
+        *cursor = Cursor { log: self.id, tick: self.latest };
+        let mut slots = ChangedSlots::none(reset);
+        if self.latest > since {
+            // Relaxed is enough: a writer holds `&mut self`, so it is ordered after every reader.
+            self.clock.store(self.latest + 1, Relaxed);
+            slots.shelves = &self.shelves;
+            slots.since = since;
+            slots.turnover = self.latest_turnover > since;
+        }
+        slots
+    }
+}
+
+/// The indices that one read of a [`ChangeLog`] found, ascending.
+#[derive(Clone, Debug)]
+pub struct ChangedSlots<'a> {
+    shelves: &'a [Shelf],
+    since: u32,
+    reset: bool,
+    turnover: bool,
+    next_shelf: usize,
+    page: Option<&'a Page>,
+    /// The first slot of the current page, and of the current group.
+    page_start: u32,
+    group_start: u32,
+    /// One bit for each page, group and lane still to visit at the current position.
+    pages: u32,
+    groups: u32,
+    lanes: u32,
+}
+
+#[inline]
+fn newer(ticks: &Ticks, since: u32) -> u32 {
+    let mut mask = 0;
+    for (bit, &tick) in ticks.iter().enumerate() {
+        mask |= u32::from(tick > since) << bit;
+    }
+    mask
+}
+
+#[inline]
+fn pop_lowest(mask: &mut u32) -> usize {
+    let bit = mask.trailing_zeros() as usize % FAN;
+    *mask &= mask.wrapping_sub(1);
+    bit
+}
+
+impl ChangedSlots<'_> {
+    #[inline]
+    fn none(reset: bool) -> Self {
+        Self {
+            shelves: &[],
+            since: 0,
+            reset,
+            turnover: false,
+            next_shelf: 0,
+            page: None,
+            page_start: 0,
+            group_start: 0,
+            pages: 0,
+            groups: 0,
+            lanes: 0,
+        }
+    }
+
+    /// A read of a store that does not exist yet.
+    #[inline]
+    pub(crate) fn absent(cursor: &mut Cursor) -> Self {
+        let reset = cursor.log != Cursor::ABSENT;
+        *cursor = Cursor { log: Cursor::ABSENT, tick: 0 };
+        Self::none(reset)
+    }
+
+    /// Whether the cursor was new, or belonged to another log.
+    #[inline]
+    pub fn is_reset(&self) -> bool {
+        self.reset
+    }
+
+    /// Whether the read found that nothing happened at all.
+    #[inline]
+    pub fn is_idle(&self) -> bool {
+        !self.reset && self.shelves.is_empty()
+    }
+
+    /// Whether any of the slots gained or lost an occupant, as against only being written to.
+    #[inline]
+    pub fn has_turnover(&self) -> bool {
+        self.turnover
+    }
+
+    /// The next run of 32 slots with a change in it: its first index, and a bit for each change.
+    #[inline]
+    pub fn next_group(&mut self) -> Option<(u32, u32)> {
+        if self.lanes == 0 && (self.shelves.is_empty() || !self.find_group()) {
+            return None;
+        }
+        Some((self.group_start, std::mem::take(&mut self.lanes)))
+    }
+
+    fn find_group(&mut self) -> bool {
+        while self.lanes == 0 {
+            if let Some(page) = self.page.filter(|_| self.groups != 0) {
+                let group = pop_lowest(&mut self.groups);
+                self.group_start = self.page_start + (group * FAN) as u32;
+                self.lanes = newer(&page.slots[group], self.since);
+            } else if self.pages != 0 {
+                let (shelf, page) = (self.next_shelf - 1, pop_lowest(&mut self.pages));
+                self.page_start = ((shelf * FAN + page) * PAGE_SLOTS) as u32;
+                self.page = self.shelves[shelf].pages[page].as_deref();
+                self.groups = self.page.map_or(0, |page| newer(&page.groups, self.since));
+            } else if let Some(shelf) = self.shelves.get(self.next_shelf) {
+                self.next_shelf += 1;
+                if shelf.tick > self.since {
+                    self.pages = newer(&shelf.page_ticks, self.since);
+                }
+            } else {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+impl Iterator for ChangedSlots<'_> {
+    type Item = u32;
+
+    #[inline]
+    fn next(&mut self) -> Option<u32> {
+        let (start, mut lanes) = self.next_group()?;
+        let lane = pop_lowest(&mut lanes);
+        self.lanes = lanes;
+        Some(start + lane as u32)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn running_out_of_ticks_resets_readers_and_loses_nothing() {
+        let mut log = ChangeLog::default();
+        let mut cursor = Cursor::new();
+        *log.clock.get_mut() = u32::MAX - 1;
+        log.mark(5);
+        assert_eq!(log.read(&mut cursor).collect::<Vec<_>>(), [5]);
+
+        log.mark(70_000);
+        let slots = log.read(&mut cursor);
+        assert!(slots.is_reset());
+        assert_eq!(slots.collect::<Vec<_>>(), [5, 70_000]);
+
+        log.mark(6);
+        assert_eq!(log.read(&mut cursor).collect::<Vec<_>>(), [6]);
+    }
+}

@@ -1,0 +1,54 @@
+use crate::change_log::ChangedSlots;
+use crate::{Entity, Store};
+
+/// A slot that was written to, filled or emptied, however many times.
+#[derive(Debug, PartialEq)]
+#[non_exhaustive]
+pub struct Change<'a, T> {
+    /// The slot's index.
+    pub index: u32,
+    /// Who is in the slot now, or `None` after a removal. It may be another entity than before.
+    pub occupant: Option<(Entity, &'a T)>,
+}
+
+/// The slots that changed since a [`Cursor`](crate::Cursor) last read, each once, in index order.
+#[derive(Debug)]
+#[must_use = "the cursor has moved on, so these changes will not be reported again"]
+pub struct Changes<'a, T> {
+    pub(crate) store: Option<&'a Store<T>>,
+    pub(crate) slots: ChangedSlots<'a>,
+}
+
+impl<'a, T> Changes<'a, T> {
+    /// Whether the cursor was new or came from another store.
+    ///
+    /// The reader must then forget what it knew: every occupied slot is reported, but a slot that
+    /// only the other store filled is not. A store also resets its readers once in 2^32 reads that
+    /// find a change.
+    #[inline]
+    pub fn is_reset(&self) -> bool {
+        self.slots.is_reset()
+    }
+
+    #[doc(hidden)]
+    #[inline]
+    pub fn into_slots(self) -> ChangedSlots<'a> {
+        self.slots
+    }
+}
+
+impl<T> Clone for Changes<'_, T> {
+    fn clone(&self) -> Self {
+        Self { store: self.store, slots: self.slots.clone() }
+    }
+}
+
+impl<'a, T> Iterator for Changes<'a, T> {
+    type Item = Change<'a, T>;
+
+    #[inline]
+    fn next(&mut self) -> Option<Self::Item> {
+        let index = self.slots.next()?;
+        Some(Change { index, occupant: self.store?.at(index) })
+    }
+}

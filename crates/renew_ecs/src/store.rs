@@ -1,0 +1,290 @@
+use std::num::NonZeroU32;
+use std::{fmt, iter, mem, slice};
+
+use crate::change_log::{ChangeLog, PAGE_SLOTS};
+use crate::{Changes, Cursor, Entity, StaleEntityError};
+
+/// An occupied slot. The generation shares the value's cache line, and makes `Option` free.
+#[derive(Clone, Copy, Debug)]
+pub struct Slot<T> {
+    pub(crate) generation: NonZeroU32,
+    /// The component.
+    pub value: T,
+}
+
+/// Empty until a slot in it is first filled.
+pub(crate) type Page<T> = Box<[Option<Slot<T>>]>;
+
+/// A map from [`Entity`] to `T` that remembers which slots changed.
+///
+/// The key is the whole handle: a recycled slot never inherits a component, and a stale handle never
+/// touches the new occupant's. Look-ups and edits take constant time. Memory is taken in pages of
+/// up to 1,024 neighbouring slots, and kept until the store is dropped.
+///
+/// Handing out `&mut T` counts as a change. Mutation through `&T`, as with an atomic, does not.
+#[derive(Clone)]
+pub struct Store<T> {
+    pub(crate) pages: Vec<Page<T>>,
+    pub(crate) len: usize,
+    pub(crate) log: ChangeLog,
+}
+
+impl<T> Store<T> {
+    /// A power of two that keeps a page within 64 KiB, unless one value is larger.
+    pub(crate) const PAGE_LEN: usize = {
+        let mut len = PAGE_SLOTS;
+        while len > 1 && size_of::<Option<Slot<T>>>() > (64 << 10) / len {
+            len /= 2;
+        }
+        len
+    };
+
+    /// An empty store. It allocates nothing.
+    pub fn new() -> Self {
+        Self { pages: Vec::new(), len: 0, log: ChangeLog::default() }
+    }
+
+    /// How many values are stored, those that despawned entities left behind included.
+    pub fn len(&self) -> usize {
+        self.len
+    }
+
+    /// Whether no value is stored.
+    pub fn is_empty(&self) -> bool {
+        self.len == 0
+    }
+
+    /// Gives `entity` a value, and returns the one it had. An earlier occupant's is dropped.
+    ///
+    /// # Errors
+    /// If a later occupant of the slot has a value here, or `entity` is of generation zero.
+    pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, StaleEntityError> {
+        let oldest = self.slot(entity.index()).map_or(1, |slot| slot.generation.get());
+        if entity.generation() < oldest {
+            return Err(StaleEntityError { entity });
+        }
+        Ok(self.overwrite(entity, value))
+    }
+
+    /// As [`insert`](Self::insert), for a caller who knows that `entity` is alive: any leftover in
+    /// the slot is dropped, even a later generation's, such as a rollback leaves. A handle of
+    /// generation zero stores nothing.
+    pub fn overwrite(&mut self, entity: Entity, value: T) -> Option<T> {
+        let generation = NonZeroU32::new(entity.generation())?;
+        let old = self.put(entity.index(), Some(Slot { generation, value }))?;
+        (old.generation == generation).then_some(old.value)
+    }
+
+    /// Takes the entity's value out, if it has one.
+    pub fn remove(&mut self, entity: Entity) -> Option<T> {
+        self.get(entity)?;
+        self.put(entity.index(), None).map(|slot| slot.value)
+    }
+
+    /// Whether the entity has a value.
+    #[inline]
+    pub fn contains(&self, entity: Entity) -> bool {
+        self.get(entity).is_some()
+    }
+
+    /// The entity's value, if it has one.
+    #[inline]
+    pub fn get(&self, entity: Entity) -> Option<&T> {
+        let slot = self.slot(entity.index())?;
+        (slot.generation.get() == entity.generation()).then_some(&slot.value)
+    }
+
+    /// The entity's value, if it has one, which then counts as changed.
+    #[inline]
+    pub fn get_mut(&mut self, entity: Entity) -> Option<&mut T> {
+        let slot = Self::slot_in(&mut self.pages, entity.index())?;
+        if slot.generation.get() != entity.generation() {
+            return None;
+        }
+        self.log.mark(entity.index());
+        Some(&mut slot.value)
+    }
+
+    /// Whoever has a value in the slot, of any generation, and that value.
+    #[inline]
+    pub fn at(&self, index: u32) -> Option<(Entity, &T)> {
+        self.slot(index).map(|slot| (Entity::new(index, slot.generation.get()), &slot.value))
+    }
+
+    /// Every value with its owner, in index order.
+    pub fn iter(&self) -> impl Iterator<Item = (Entity, &T)> + Clone {
+        self.pages.iter().enumerate().flat_map(|(page, slots)| {
+            slots.iter().enumerate().filter_map(move |(offset, slot)| {
+                let slot = slot.as_ref()?;
+                let index = (page * Self::PAGE_LEN + offset) as u32;
+                Some((Entity::new(index, slot.generation.get()), &slot.value))
+            })
+        })
+    }
+
+    /// Every value with its owner, in index order. Each counts as changed once it is yielded.
+    pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut T)> {
+        let mut walk = self.walk_mut();
+        iter::from_fn(move || {
+            let entity = walk.seek(0)?;
+            Some((entity, walk.take()?))
+        })
+    }
+
+    /// The slots that changed since `cursor` last read, removals included.
+    ///
+    /// The cursor moves to the present at once. The cost follows the number of changed slots, plus
+    /// one comparison for every 32,768 slots if there is any.
+    #[inline]
+    pub fn changes(&self, cursor: &mut Cursor) -> Changes<'_, T> {
+        Changes { store: Some(self), slots: self.log.read(cursor) }
+    }
+
+    /// Writes an occupied slot, whoever owns it, unless `same` holds of the old and new values.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn refresh_at(&mut self, index: u32, value: T, same: impl FnOnce(&T, &T) -> bool) {
+        if let Some(slot) = Self::slot_in(&mut self.pages, index)
+            && !same(&slot.value, &value)
+        {
+            slot.value = value;
+            self.log.mark(index);
+        }
+    }
+
+    #[doc(hidden)]
+    pub fn open_raw(&mut self) -> RawStore<'_, T> {
+        let (now, ticks) = self.log.open_pages();
+        RawStore { slots: self.pages.iter_mut().map(|page| &mut **page).collect(), ticks, now }
+    }
+
+    #[inline]
+    pub(crate) fn slot(&self, index: u32) -> Option<&Slot<T>> {
+        let index = index as usize;
+        self.pages.get(index / Self::PAGE_LEN)?.get(index % Self::PAGE_LEN)?.as_ref()
+    }
+
+    #[inline]
+    fn slot_in(pages: &mut [Page<T>], index: u32) -> Option<&mut Slot<T>> {
+        let index = index as usize;
+        pages.get_mut(index / Self::PAGE_LEN)?.get_mut(index % Self::PAGE_LEN)?.as_mut()
+    }
+
+    /// Replaces a slot's whole content, and keeps the length and the log right.
+    #[inline]
+    pub(crate) fn put(&mut self, index: u32, new: Option<Slot<T>>) -> Option<Slot<T>> {
+        let generation = |slot: &Option<Slot<T>>| slot.as_ref().map(|slot| slot.generation);
+        let arriving = generation(&new);
+        let page = self.page_mut(index as usize / Self::PAGE_LEN);
+        let old = mem::replace(&mut page[index as usize % Self::PAGE_LEN], new);
+        if generation(&old) == arriving {
+            self.log.mark(index);
+        } else {
+            self.len = self.len + usize::from(arriving.is_some()) - usize::from(old.is_some());
+            self.log.mark_turnover(index);
+        }
+        old
+    }
+
+    /// A page, made if need be.
+    #[inline]
+    pub(crate) fn page_mut(&mut self, page: usize) -> &mut [Option<Slot<T>>] {
+        if self.pages.get(page).is_none_or(|slots| slots.is_empty()) {
+            self.make_page(page);
+        }
+        &mut self.pages[page]
+    }
+
+    #[cold]
+    fn make_page(&mut self, page: usize) {
+        if self.pages.len() <= page {
+            self.pages.resize_with(page + 1, Page::default);
+        }
+        self.pages[page] = iter::repeat_with(|| None).take(Self::PAGE_LEN).collect();
+    }
+
+    pub(crate) fn walk_mut(&mut self) -> WalkMut<'_, T> {
+        let pages = self.pages.iter_mut().enumerate();
+        WalkMut { pages, slots: Default::default(), index: 0, log: &mut self.log }
+    }
+}
+
+impl<T> Default for Store<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T: fmt::Debug> fmt::Debug for Store<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_map().entries(self.iter()).finish()
+    }
+}
+
+/// Stores are equal when the same handles have equal values, whatever their histories.
+impl<T: PartialEq> PartialEq for Store<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.iter().eq(other.iter())
+    }
+}
+
+/// A forward-only position in a store, which is what lets it lend many `&mut T` at once.
+#[derive(Debug)]
+pub struct WalkMut<'a, T> {
+    pages: iter::Enumerate<slice::IterMut<'a, Page<T>>>,
+    slots: slice::IterMut<'a, Option<Slot<T>>>,
+    /// The index of the first of `slots`.
+    index: u64,
+    log: &'a mut ChangeLog,
+}
+
+impl<'a, T> WalkMut<'a, T> {
+    /// Moves on to the first occupied slot at or after `from`, and returns its owner.
+    #[inline]
+    pub(crate) fn seek(&mut self, from: u32) -> Option<Entity> {
+        loop {
+            match self.slots.as_slice().first() {
+                Some(Some(slot)) if self.index >= u64::from(from) => {
+                    return Some(Entity::new(self.index as u32, slot.generation.get()));
+                }
+                Some(_) => {
+                    let skipped = u64::from(from).saturating_sub(self.index).max(1);
+                    self.slots.nth(skipped as usize - 1);
+                    self.index += skipped;
+                }
+                None => {
+                    let (page, slots) = self.pages.next()?;
+                    self.slots = slots.iter_mut();
+                    self.index = (page * Store::<T>::PAGE_LEN) as u64;
+                }
+            }
+        }
+    }
+
+    /// Lends the value that `seek` found, and moves past it.
+    #[inline]
+    pub(crate) fn take(&mut self) -> Option<&'a mut T> {
+        let slot = self.slots.next()?.as_mut()?;
+        self.log.mark(self.index as u32);
+        self.index += 1;
+        Some(&mut slot.value)
+    }
+}
+
+/// A store's pages, for threads that write disjoint slots. A writer sets the slot's tick to `now`.
+#[derive(Debug)]
+pub struct RawStore<'a, T> {
+    /// Pages of [`Self::SLOTS_A_PAGE`] slots, or empty.
+    pub slots: Vec<&'a mut [Option<Slot<T>>]>,
+    /// Pages of [`Self::TICKS_A_PAGE`] ticks, or empty. Every occupied slot has a tick.
+    pub ticks: Vec<&'a mut [u32]>,
+    /// The tick that marks a change.
+    pub now: u32,
+}
+
+impl<T> RawStore<'_, T> {
+    /// The length of a page of `slots`.
+    pub const SLOTS_A_PAGE: usize = Store::<T>::PAGE_LEN;
+    /// The length of a page of `ticks`.
+    pub const TICKS_A_PAGE: usize = PAGE_SLOTS;
+}
