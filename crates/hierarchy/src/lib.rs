@@ -1,1 +1,24 @@
 //! A 3D transform hierarchy with the same bits on every CPU.
+
+mod affine;
+mod components;
+mod decompose;
+mod geometry;
+mod global;
+mod precise;
+mod rotation;
+mod transform;
+mod trig;
+
+pub use glam;
+
+pub use components::{
+    Axis, Camera, Flag, Light, LightKind, Mesh, Name, Projection, Shape, ShapeKind, Transient,
+    TypeName, Visibility,
+};
+pub use decompose::decompose;
+pub use geometry::{
+    Aabb, Corner, DecodeGeometryError, Geometry, GeometryTable, Interpolation, Primvar, Subdivision,
+};
+pub use global::GlobalTransform;
+pub use transform::{IgnoreParentTransform, Shear, Transform};

@@ -1,0 +1,41 @@
+use bytemuck::{Pod, Zeroable};
+
+use super::Flag;
+
+/// Whether an entity and its subtree are drawn. An entity without one counts as visible.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Visibility {
+    /// False hides the whole subtree. True does not show an entity below a hidden one.
+    pub visible: Flag,
+}
+
+impl Visibility {
+    /// Drawn unless an ancestor is hidden.
+    pub const VISIBLE: Self = Self::new(true);
+    /// Not drawn, and neither is any descendant.
+    pub const HIDDEN: Self = Self::new(false);
+
+    /// Returns [`VISIBLE`](Self::VISIBLE) or [`HIDDEN`](Self::HIDDEN).
+    pub const fn new(visible: bool) -> Self {
+        Self { visible: Flag::new(visible) }
+    }
+
+    /// Returns the entity's own setting, which ignores its ancestors.
+    pub const fn is_visible(self) -> bool {
+        self.visible.get()
+    }
+}
+
+impl Default for Visibility {
+    fn default() -> Self {
+        Self::VISIBLE
+    }
+}
+
+/// Marks an entity that a system made for its own use, such as a gizmo.
+///
+/// It is left out of `children` and `roots`, and its whole subtree out of export and replication.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Transient;

@@ -1,0 +1,44 @@
+//! The built-in components that say what a node is, as opposed to where it is.
+
+mod camera;
+mod flag;
+mod label;
+mod light;
+mod markers;
+mod mesh;
+mod shape;
+
+pub use camera::{Camera, Projection};
+pub use flag::Flag;
+pub use label::{Name, TypeName};
+pub use light::{Light, LightKind};
+pub use markers::{Transient, Visibility};
+pub use mesh::Mesh;
+pub use shape::{Axis, Shape, ShapeKind};
+
+/// Declares an enumeration as an integer newtype, so that every byte pattern is a value.
+macro_rules! open_enum {
+    ($(#[$doc:meta])* $name:ident { $($(#[$value_doc:meta])* $value:ident = $number:literal,)* }) => {
+        $(#[$doc])*
+        #[derive(Clone, Copy, PartialEq, Eq, Hash, bytemuck::Pod, bytemuck::Zeroable)]
+        #[repr(transparent)]
+        pub struct $name(pub u32);
+
+        impl $name {
+            $($(#[$value_doc])* pub const $value: Self = Self($number);)*
+
+            /// Every value that this version knows, numbered from zero.
+            pub const ALL: &'static [Self] = &[$(Self::$value),*];
+        }
+
+        impl std::fmt::Debug for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                match *self {
+                    $(Self::$value => f.write_str(stringify!($value)),)*
+                    Self(unknown) => write!(f, "{}({unknown})", stringify!($name)),
+                }
+            }
+        }
+    };
+}
+use open_enum;

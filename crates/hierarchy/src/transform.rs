@@ -1,0 +1,122 @@
+//! The authored pose of a node.
+
+use bytemuck::{Pod, Zeroable};
+use glam::{Mat4, Quat, Vec3};
+
+use crate::affine::Affine;
+use crate::{precise, rotation};
+
+/// Where a node sits relative to its parent, or to the world when it has none.
+///
+/// A point is scaled, then rotated, then translated.
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Transform {
+    /// The position in the parent's space.
+    pub translation: Vec3,
+    /// Pitch, yaw and roll in degrees, composed as `Ry * Rx * Rz`. Quarter turns are exact.
+    pub rotation: Vec3,
+    /// The scale along each of the node's own axes. It may be negative or zero.
+    pub scale: Vec3,
+}
+
+impl Transform {
+    /// The transform that changes nothing.
+    pub const IDENTITY: Self =
+        Self { translation: Vec3::ZERO, rotation: Vec3::ZERO, scale: Vec3::ONE };
+
+    /// Returns a transform that only translates.
+    pub const fn from_translation(translation: Vec3) -> Self {
+        Self { translation, ..Self::IDENTITY }
+    }
+
+    /// Returns a transform that only translates, by `(x, y, z)`.
+    pub const fn from_xyz(x: f32, y: f32, z: f32) -> Self {
+        Self::from_translation(Vec3::new(x, y, z))
+    }
+
+    /// Returns this transform with another rotation, in degrees.
+    #[must_use]
+    pub const fn with_rotation(self, rotation: Vec3) -> Self {
+        Self { rotation, ..self }
+    }
+
+    /// Returns this transform with another scale.
+    #[must_use]
+    pub const fn with_scale(self, scale: Vec3) -> Self {
+        Self { scale, ..self }
+    }
+
+    /// Returns this transform with the rotation of `quat`, as the Euler angles nearest to its own.
+    ///
+    /// `quat` need not be normalised. One that is zero or not finite gives NaN angles.
+    ///
+    /// ```
+    /// # use hierarchy::{Transform, glam::{Quat, Vec3}};
+    /// let before = Transform::IDENTITY.with_rotation(Vec3::new(90.0, 0.0, 0.0));
+    /// let after = before.with_quat(Quat::from_rotation_x(100_f32.to_radians()));
+    /// assert!(after.rotation.abs_diff_eq(Vec3::new(100.0, 0.0, 0.0), 1e-4));
+    /// ```
+    #[must_use]
+    pub fn with_quat(self, quat: Quat) -> Self {
+        self.with_rotation(rotation::to_euler(&rotation::from_quat(quat), self.rotation))
+    }
+
+    /// Returns the rotation as a unit quaternion whose real part is not negative.
+    pub fn quat(&self) -> Quat {
+        rotation::to_quat(&rotation::from_euler(self.rotation))
+    }
+
+    /// Returns the local matrix, with the bits that propagation uses.
+    pub fn matrix(&self) -> Mat4 {
+        Affine::local(self, None).to_mat4()
+    }
+
+    /// Returns the local matrix in double precision, with a node's [`Shear`] if it has one.
+    ///
+    /// This is the inverse of [`decompose`](crate::decompose).
+    pub fn to_dmat4(&self, shear: Option<&Shear>) -> glam::DMat4 {
+        precise::local(self, shear).into()
+    }
+
+    /// Returns whether no field holds a NaN or an infinity.
+    pub fn is_finite(&self) -> bool {
+        self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
+    }
+}
+
+impl Default for Transform {
+    fn default() -> Self {
+        Self::IDENTITY
+    }
+}
+
+/// The part of a local matrix that a [`Transform`] cannot hold.
+///
+/// With it the local matrix is `T * R * S * H`, where `H` is unit upper-triangular. It has no
+/// effect on an entity without a `Transform`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[repr(C)]
+pub struct Shear {
+    /// How far x moves for each unit of y.
+    pub xy: f32,
+    /// How far x moves for each unit of z.
+    pub xz: f32,
+    /// How far y moves for each unit of z.
+    pub yz: f32,
+}
+
+impl Shear {
+    /// Returns whether no field holds a NaN or an infinity.
+    pub fn is_finite(&self) -> bool {
+        self.xy.is_finite() && self.xz.is_finite() && self.yz.is_finite()
+    }
+}
+
+/// Places an entity relative to the world, whatever its parent does.
+///
+/// The entity is still a child in every other way: it is hidden, cloned and despawned with its
+/// parent.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[repr(C)]
+pub struct IgnoreParentTransform;
