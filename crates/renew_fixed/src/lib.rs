@@ -1,1 +1,18 @@
-//! Saturating fixed point and binary angles.
+#![doc = include_str!("../README.md")]
+#![cfg_attr(not(feature = "std"), no_std)]
+
+mod angle;
+mod number;
+mod rotor;
+mod saturation;
+mod text;
+mod trig;
+mod vec2;
+mod wide;
+
+pub use angle::Angle;
+pub use number::Fixed;
+pub use rotor::Rotor;
+pub use saturation::{add_saturations, isolate_saturations, saturations};
+pub use text::ParseFixedError;
+pub use vec2::Vec2;

@@ -1,0 +1,136 @@
+//! The binary angle.
+
+use core::fmt;
+use core::ops::{Add, AddAssign, Neg, Sub, SubAssign};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::number::{FRACTION, assign_operators};
+use crate::{Fixed, trig, wide};
+
+/// A counter-clockwise angle, with 2^32 steps to the turn.
+///
+/// Addition wraps and is exact, so a chain of rotations never drifts. Angles are ordered from zero
+/// up to just under a full turn.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize), serde(transparent))]
+#[repr(transparent)]
+pub struct Angle(u32);
+
+impl Angle {
+    /// No turn: the direction of +X.
+    pub const ZERO: Self = Self(0);
+    /// A quarter turn: the direction of +Y.
+    pub const QUARTER: Self = Self(1 << 30);
+    /// A half turn.
+    pub const HALF: Self = Self(1 << 31);
+
+    /// The angle of `bits / 2^32` turns.
+    #[inline]
+    #[must_use]
+    pub const fn from_bits(bits: u32) -> Self {
+        Self(bits)
+    }
+
+    /// This angle in steps of 2^-32 of a turn.
+    #[inline]
+    #[must_use]
+    pub const fn to_bits(self) -> u32 {
+        self.0
+    }
+
+    /// The nearest angle to `degrees`, wrapped. Multiples of 45 are exact.
+    #[inline]
+    #[must_use]
+    pub const fn from_degrees(degrees: i32) -> Self {
+        // Rounding is symmetric and whole turns are exact, so it is safe to wrap afterwards.
+        Self(wide::quotient((degrees as i128) << 32, 360) as u32)
+    }
+
+    /// This angle in degrees, exactly: from 0 to just under 360.
+    #[inline]
+    #[must_use]
+    pub const fn to_degrees(self) -> Fixed {
+        Fixed::from_bits(self.0 as i64 * 360)
+    }
+
+    /// The direction from the origin to `(x, y)`, within one step. That of `(0, 0)` is zero.
+    #[must_use]
+    pub fn atan2(y: Fixed, x: Fixed) -> Self {
+        Self(trig::atan2(y.to_bits(), x.to_bits()))
+    }
+
+    /// The sine, as [`sin_cos`](Self::sin_cos) gives it.
+    #[inline]
+    #[must_use]
+    pub fn sin(self) -> Fixed {
+        self.sin_cos().0
+    }
+
+    /// The cosine, as [`sin_cos`](Self::sin_cos) gives it.
+    #[inline]
+    #[must_use]
+    pub fn cos(self) -> Fixed {
+        self.sin_cos().1
+    }
+
+    /// The sine and cosine, each within [`Fixed::EPSILON`] of the truth.
+    ///
+    /// They are exact at quarter turns, and keep every symmetry: `(-a).sin() == -a.sin()`.
+    #[inline]
+    #[must_use]
+    pub fn sin_cos(self) -> (Fixed, Fixed) {
+        let round = |value: i64| {
+            Fixed::from_bits(wide::shift(value.into(), trig::PRECISION - FRACTION) as i64)
+        };
+        let (sin, cos) = trig::sin_cos(self.0);
+        (round(sin), round(cos))
+    }
+
+    /// The angle a fraction `t` of the way to `other` along the shorter arc, or counter-clockwise
+    /// if they are half a turn apart.
+    ///
+    /// It is exact at 0 and 1, and keeps turning beyond them.
+    #[inline]
+    #[must_use]
+    pub fn lerp(self, other: Self, t: Fixed) -> Self {
+        // Negating the reverse arc puts the half turn on the positive side.
+        let arc = -i64::from((self - other).0 as i32);
+        self + Self(wide::shift(wide::product(arc, t.to_bits()), FRACTION) as u32)
+    }
+}
+
+impl Add for Angle {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self(self.0.wrapping_add(other.0))
+    }
+}
+
+impl Sub for Angle {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self(self.0.wrapping_sub(other.0))
+    }
+}
+
+impl Neg for Angle {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self(self.0.wrapping_neg())
+    }
+}
+
+assign_operators!(Angle: AddAssign<Angle>::add_assign +, SubAssign<Angle>::sub_assign -);
+
+impl fmt::Debug for Angle {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{}°", self.to_degrees())
+    }
+}

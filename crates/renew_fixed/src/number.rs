@@ -1,0 +1,318 @@
+//! The fixed-point number.
+
+use core::ops::{
+    Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
+};
+
+use bytemuck::{Pod, Zeroable};
+use fixed::types::I32F32;
+
+use crate::wide;
+
+/// Bits after the binary point.
+pub(crate) const FRACTION: u32 = I32F32::FRAC_NBITS;
+
+/// A Q32.32 number: from -2^31 to just under 2^31, in steps of 2^-32.
+///
+/// Results round to nearest, ties away from zero. One that does not fit is clamped to
+/// [`MIN`](Self::MIN) or [`MAX`](Self::MAX) and counted by [`saturations`](crate::saturations), as
+/// is division by zero. `0 / 0` and `x % 0` give zero and are counted too. Nothing panics.
+///
+/// It is aligned to 4 bytes, so it packs beside an [`Angle`](crate::Angle) with no padding.
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[repr(C, packed(4))]
+pub struct Fixed(pub(crate) I32F32);
+
+impl Fixed {
+    /// 0.
+    pub const ZERO: Self = Self(I32F32::ZERO);
+    /// 1.
+    pub const ONE: Self = Self(I32F32::ONE);
+    /// The least value, -2^31.
+    pub const MIN: Self = Self(I32F32::MIN);
+    /// The greatest value, 2^31 - 2^-32.
+    pub const MAX: Self = Self(I32F32::MAX);
+    /// The step between neighbouring values, 2^-32.
+    pub const EPSILON: Self = Self(I32F32::DELTA);
+
+    /// The number `bits / 2^32`.
+    #[inline]
+    #[must_use]
+    pub const fn from_bits(bits: i64) -> Self {
+        Self(I32F32::from_bits(bits))
+    }
+
+    /// This number times 2^32, exactly.
+    #[inline]
+    #[must_use]
+    pub const fn to_bits(self) -> i64 {
+        self.0.to_bits()
+    }
+
+    /// The same integer, exactly.
+    #[inline]
+    #[must_use]
+    pub const fn from_int(value: i32) -> Self {
+        Self::from_bits((value as i64) << FRACTION)
+    }
+
+    /// The greatest integer that is not above this number.
+    #[inline]
+    #[must_use]
+    pub const fn to_int(self) -> i32 {
+        (self.to_bits() >> FRACTION) as i32
+    }
+
+    /// `numerator / denominator`, rounded and clamped as `/` is.
+    #[inline]
+    #[must_use]
+    pub fn from_ratio(numerator: i32, denominator: i32) -> Self {
+        Self::from_int(numerator) / Self::from_int(denominator)
+    }
+
+    /// The nearest number to `value`. One out of range is clamped, NaN gives zero, and both count.
+    ///
+    /// The conversion is the same everywhere, but the float may not have been: keep it for the
+    /// edges of a program.
+    #[must_use]
+    pub fn from_f64(value: f64) -> Self {
+        if value.is_nan() {
+            return wide::undefined();
+        }
+        // Scaling by a power of two is exact, and the cast truncates towards zero.
+        let half_steps = (value * (2u64 << FRACTION) as f64) as i128;
+        wide::narrow(half_steps.saturating_add(half_steps.signum()) / 2)
+    }
+
+    /// The nearest `f64`, which is exact up to 2^21.
+    #[inline]
+    #[must_use]
+    pub fn to_f64(self) -> f64 {
+        self.to_bits() as f64 / (1u64 << FRACTION) as f64
+    }
+
+    /// The absolute value; that of [`MIN`](Self::MIN) is clamped.
+    #[inline]
+    #[must_use]
+    pub fn abs(self) -> Self {
+        self.checked_abs().unwrap_or_else(|| wide::limit(false))
+    }
+
+    /// The greatest whole number that is not above this one.
+    #[inline]
+    #[must_use]
+    pub const fn floor(self) -> Self {
+        Self::from_int(self.to_int())
+    }
+
+    /// The least whole number that is not below this one, clamped.
+    #[inline]
+    #[must_use]
+    pub fn ceil(self) -> Self {
+        self.0.checked_ceil().map_or_else(|| wide::limit(false), Self)
+    }
+
+    /// The nearest whole number, ties away from zero, clamped.
+    #[inline]
+    #[must_use]
+    pub fn round(self) -> Self {
+        self.0.checked_round().map_or_else(|| wide::limit(false), Self)
+    }
+
+    /// The square root, rounded down. A negative number gives zero and counts.
+    #[inline]
+    #[must_use]
+    pub fn sqrt(self) -> Self {
+        self.checked_sqrt().unwrap_or_else(wide::undefined)
+    }
+
+    /// `self + (other - self) * t`, clamped only if the result itself does not fit.
+    ///
+    /// It is exact at 0 and 1, and extrapolates beyond them.
+    #[inline]
+    #[must_use]
+    pub fn lerp(self, other: Self, t: Self) -> Self {
+        let start = i128::from(self.to_bits());
+        let travel = (i128::from(other.to_bits()) - start) * i128::from(t.to_bits());
+        wide::narrow(wide::shift(wide::sum(start << FRACTION, travel), FRACTION))
+    }
+
+    /// `self + other`, or `None` if it does not fit.
+    #[inline]
+    #[must_use]
+    pub const fn checked_add(self, other: Self) -> Option<Self> {
+        Self::wrap(self.0.checked_add(other.0))
+    }
+
+    /// `self - other`, or `None` if it does not fit.
+    #[inline]
+    #[must_use]
+    pub const fn checked_sub(self, other: Self) -> Option<Self> {
+        Self::wrap(self.0.checked_sub(other.0))
+    }
+
+    /// `self * other`, or `None` if it does not fit.
+    #[inline]
+    #[must_use]
+    pub const fn checked_mul(self, other: Self) -> Option<Self> {
+        wide::fit(wide::shift(wide::product(self.to_bits(), other.to_bits()), FRACTION))
+    }
+
+    /// `self / other`, or `None` if `other` is zero or the result does not fit.
+    #[inline]
+    #[must_use]
+    pub const fn checked_div(self, other: Self) -> Option<Self> {
+        match other.to_bits() {
+            0 => None,
+            divisor => wide::fit(wide::quotient((self.to_bits() as i128) << FRACTION, divisor)),
+        }
+    }
+
+    /// `self % other`, which is exact and has the sign of `self`, or `None` if `other` is zero.
+    #[inline]
+    #[must_use]
+    pub const fn checked_rem(self, other: Self) -> Option<Self> {
+        match other.to_bits() {
+            0 => None,
+            divisor => Some(Self::from_bits(self.to_bits().wrapping_rem(divisor))),
+        }
+    }
+
+    /// `-self`, or `None` for [`MIN`](Self::MIN).
+    #[inline]
+    #[must_use]
+    pub const fn checked_neg(self) -> Option<Self> {
+        Self::wrap(self.0.checked_neg())
+    }
+
+    /// The absolute value, or `None` for [`MIN`](Self::MIN).
+    #[inline]
+    #[must_use]
+    pub const fn checked_abs(self) -> Option<Self> {
+        Self::wrap(self.0.checked_abs())
+    }
+
+    /// The square root rounded down, or `None` for a negative number.
+    #[inline]
+    #[must_use]
+    pub const fn checked_sqrt(self) -> Option<Self> {
+        if self.is_negative() {
+            return None;
+        }
+        Some(Self::from_bits(((self.to_bits() as u128) << FRACTION).isqrt() as i64))
+    }
+
+    #[inline]
+    pub(crate) const fn is_negative(self) -> bool {
+        self.to_bits() < 0
+    }
+
+    #[inline]
+    const fn wrap(inner: Option<I32F32>) -> Option<Self> {
+        match inner {
+            Some(inner) => Some(Self(inner)),
+            None => None,
+        }
+    }
+}
+
+impl From<i32> for Fixed {
+    #[inline]
+    fn from(value: i32) -> Self {
+        Self::from_int(value)
+    }
+}
+
+impl Add for Fixed {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        self.checked_add(other).unwrap_or_else(|| wide::limit(other.is_negative()))
+    }
+}
+
+impl Sub for Fixed {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        self.checked_sub(other).unwrap_or_else(|| wide::limit(!other.is_negative()))
+    }
+}
+
+impl Mul for Fixed {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, other: Self) -> Self {
+        self.checked_mul(other)
+            .unwrap_or_else(|| wide::limit(self.is_negative() != other.is_negative()))
+    }
+}
+
+impl Div for Fixed {
+    type Output = Self;
+
+    #[inline]
+    fn div(self, other: Self) -> Self {
+        match self.checked_div(other) {
+            Some(quotient) => quotient,
+            None if self == Self::ZERO => wide::undefined(),
+            None => wide::limit(self.is_negative() != other.is_negative()),
+        }
+    }
+}
+
+impl Rem for Fixed {
+    type Output = Self;
+
+    #[inline]
+    fn rem(self, other: Self) -> Self {
+        self.checked_rem(other).unwrap_or_else(wide::undefined)
+    }
+}
+
+impl Neg for Fixed {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        self.checked_neg().unwrap_or_else(|| wide::limit(false))
+    }
+}
+
+/// Implements `a op= b` as `a = a op b`.
+macro_rules! assign_operators {
+    ($type:ty: $($trait:ident<$other:ty>::$method:ident $operator:tt),+ $(,)?) => {$(
+        impl $trait<$other> for $type {
+            #[inline]
+            fn $method(&mut self, other: $other) {
+                *self = *self $operator other;
+            }
+        }
+    )+};
+}
+pub(crate) use assign_operators;
+
+assign_operators!(Fixed:
+    AddAssign<Fixed>::add_assign +,
+    SubAssign<Fixed>::sub_assign -,
+    MulAssign<Fixed>::mul_assign *,
+    DivAssign<Fixed>::div_assign /,
+    RemAssign<Fixed>::rem_assign %,
+);
+
+#[cfg(feature = "serde")]
+impl serde::Serialize for Fixed {
+    fn serialize<S: serde::Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.serialize_i64(self.to_bits())
+    }
+}
+
+#[cfg(feature = "serde")]
+impl<'de> serde::Deserialize<'de> for Fixed {
+    fn deserialize<D: serde::Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        i64::deserialize(deserializer).map(Self::from_bits)
+    }
+}

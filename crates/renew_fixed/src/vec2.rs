@@ -1,0 +1,174 @@
+//! The 2D vector.
+
+use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
+
+use bytemuck::{Pod, Zeroable};
+
+use crate::number::{FRACTION, assign_operators};
+use crate::{Angle, Fixed, Rotor, wide};
+
+/// A point or direction in the plane.
+///
+/// Intermediates are wide: an operation is clamped only when its result does not fit, and then
+/// each clamped coordinate counts once in [`saturations`](crate::saturations).
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[cfg_attr(feature = "serde", derive(serde::Serialize, serde::Deserialize))]
+#[repr(C)]
+pub struct Vec2 {
+    /// The coordinate along [`Angle::ZERO`].
+    pub x: Fixed,
+    /// The coordinate along [`Angle::QUARTER`].
+    pub y: Fixed,
+}
+
+impl Vec2 {
+    /// The origin.
+    pub const ZERO: Self = Self::from_ints(0, 0);
+
+    /// The vector `(x, y)`.
+    #[inline]
+    #[must_use]
+    pub const fn new(x: Fixed, y: Fixed) -> Self {
+        Self { x, y }
+    }
+
+    /// The vector `(x, y)`, exactly.
+    #[inline]
+    #[must_use]
+    pub const fn from_ints(x: i32, y: i32) -> Self {
+        Self::new(Fixed::from_int(x), Fixed::from_int(y))
+    }
+
+    /// The dot product, rounded once.
+    #[inline]
+    #[must_use]
+    pub fn dot(self, other: Self) -> Fixed {
+        let exact = wide::sum(product(self.x, other.x), product(self.y, other.y));
+        wide::narrow(wide::shift(exact, FRACTION))
+    }
+
+    /// `x * other.y - y * other.x`, rounded once: positive when `other` is counter-clockwise of this.
+    #[inline]
+    #[must_use]
+    pub fn cross(self, other: Self) -> Fixed {
+        wide::narrow(wide::shift(product(self.x, other.y) - product(self.y, other.x), FRACTION))
+    }
+
+    /// The length, rounded down.
+    #[inline]
+    #[must_use]
+    pub fn length(self) -> Fixed {
+        wide::narrow(self.square().isqrt() as i128)
+    }
+
+    /// The nearest vector to this one's direction at length 1, or `None` for the zero vector.
+    ///
+    /// It is as precise for the shortest and longest vectors as for any other.
+    #[must_use]
+    pub fn normalize(self) -> Option<Self> {
+        if self == Self::ZERO {
+            return None;
+        }
+        let (x, y) = (self.x.to_bits().unsigned_abs(), self.y.to_bits().unsigned_abs());
+        // Scaling up keeps the direction, and gives the rounded length 62 good bits.
+        let scale = (x | y).leading_zeros().saturating_sub(1);
+        let square = self.square() << (2 * scale);
+        let length = square.isqrt();
+        let unit = |size: u64, negative: bool| {
+            let size = u128::from(size << scale);
+            // The length is rounded down, so this may be one too many; squares tell exactly.
+            let half_steps = (size << (FRACTION + 1)) / length;
+            let over = full_product(half_steps * half_steps, square)
+                > full_product(size * size, 4 << (2 * FRACTION));
+            let bits = (half_steps - u128::from(over)).div_ceil(2) as i64;
+            Fixed::from_bits(if negative { -bits } else { bits })
+        };
+        Some(Self::new(unit(x, self.x.is_negative()), unit(y, self.y.is_negative())))
+    }
+
+    /// This vector turned counter-clockwise about the origin, each coordinate rounded once.
+    ///
+    /// Quarter turns are exact, and a vector shorter than 2^24 ends within [`Fixed::EPSILON`] of
+    /// the truth on each axis. To turn many vectors by one angle, use a [`Rotor`].
+    #[inline]
+    #[must_use]
+    pub fn rotate(self, angle: Angle) -> Self {
+        Rotor::new(angle).rotate(self)
+    }
+
+    /// [`Fixed::lerp`] of each coordinate.
+    #[inline]
+    #[must_use]
+    pub fn lerp(self, other: Self, t: Fixed) -> Self {
+        Self::new(self.x.lerp(other.x, t), self.y.lerp(other.y, t))
+    }
+
+    /// The squared length, scaled by 2^64.
+    #[inline]
+    fn square(self) -> u128 {
+        product(self.x, self.x) as u128 + product(self.y, self.y) as u128
+    }
+}
+
+#[inline]
+fn product(a: Fixed, b: Fixed) -> i128 {
+    wide::product(a.to_bits(), b.to_bits())
+}
+
+/// All 256 bits of `a * b`, the high half first so that results compare as numbers.
+fn full_product(a: u128, b: u128) -> (u128, u128) {
+    let (low, high) = a.carrying_mul(b, 0);
+    (high, low)
+}
+
+impl Add for Vec2 {
+    type Output = Self;
+
+    #[inline]
+    fn add(self, other: Self) -> Self {
+        Self::new(self.x + other.x, self.y + other.y)
+    }
+}
+
+impl Sub for Vec2 {
+    type Output = Self;
+
+    #[inline]
+    fn sub(self, other: Self) -> Self {
+        Self::new(self.x - other.x, self.y - other.y)
+    }
+}
+
+impl Mul<Fixed> for Vec2 {
+    type Output = Self;
+
+    #[inline]
+    fn mul(self, factor: Fixed) -> Self {
+        Self::new(self.x * factor, self.y * factor)
+    }
+}
+
+impl Div<Fixed> for Vec2 {
+    type Output = Self;
+
+    #[inline]
+    fn div(self, divisor: Fixed) -> Self {
+        Self::new(self.x / divisor, self.y / divisor)
+    }
+}
+
+impl Neg for Vec2 {
+    type Output = Self;
+
+    #[inline]
+    fn neg(self) -> Self {
+        Self::new(-self.x, -self.y)
+    }
+}
+
+assign_operators!(Vec2:
+    AddAssign<Vec2>::add_assign +,
+    SubAssign<Vec2>::sub_assign -,
+    MulAssign<Fixed>::mul_assign *,
+    DivAssign<Fixed>::div_assign /,
+);

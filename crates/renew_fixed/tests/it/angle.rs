@@ -1,0 +1,87 @@
+use num_bigint::{BigInt, Sign};
+use proptest::prelude::*;
+use renew_fixed::{Angle, Fixed, Vec2};
+
+use crate::exact::{PLACES, angle, big, config, counted, fixed, nearest, one, sin_cos, vec2};
+
+fn wrapped(steps: BigInt) -> Angle {
+    Angle::from_bits((steps & BigInt::from(u32::MAX)).try_into().unwrap())
+}
+
+proptest! {
+    #![proptest_config(config(2000))]
+
+    #[test]
+    fn sine_and_cosine_are_rounded_to_nearest(a in angle()) {
+        let (sin, cos) = sin_cos(a);
+        prop_assert_eq!(big(a.sin()), nearest(sin, one(PLACES - 32)));
+        prop_assert_eq!(big(a.cos()), nearest(cos, one(PLACES - 32)));
+    }
+
+    #[test]
+    fn symmetries_are_exact(a in angle()) {
+        let (sin, cos) = a.sin_cos();
+        prop_assert_eq!((-a).sin_cos(), (-sin, cos));
+        prop_assert_eq!((a + Angle::QUARTER).sin_cos(), (cos, -sin));
+    }
+
+    #[test]
+    fn atan2_is_within_one_step(v in vec2()) {
+        prop_assume!(v != Vec2::ZERO);
+        let side = |a: Angle| {
+            let (sin, cos) = sin_cos(a);
+            (cos * big(v.y) - sin * big(v.x)).sign()
+        };
+        let (found, step) = (Angle::atan2(v.y, v.x), Angle::from_bits(1));
+        prop_assert_eq!((side(found - step), side(found + step)), (Sign::Plus, Sign::Minus));
+    }
+
+    #[test]
+    fn atan2_undoes_a_rotation(a in angle()) {
+        let v = Vec2::from_ints(1000, 0).rotate(a);
+        prop_assert_eq!(Angle::atan2(v.y, v.x), a);
+    }
+
+    #[test]
+    fn degrees_round_to_nearest(degrees: i32) {
+        let exact = nearest(BigInt::from(degrees) << 32, 360.into());
+        prop_assert_eq!(Angle::from_degrees(degrees), wrapped(exact));
+        prop_assert_eq!(Angle::from_degrees(degrees).to_degrees().round().to_int(), degrees.rem_euclid(360));
+    }
+
+    #[test]
+    fn lerp_takes_the_shorter_arc(a in angle(), b in angle(), t in fixed()) {
+        let forward = BigInt::from((b - a).to_bits());
+        let arc = if forward > one(31) { forward - one(32) } else { forward };
+        prop_assert_eq!(a.lerp(b, t), a + wrapped(nearest(arc * big(t), one(32))));
+    }
+}
+
+#[test]
+fn quarter_turns_are_exact() {
+    for (degrees, x, y) in [(0, 1, 0), (90, 0, 1), (180, -1, 0), (270, 0, -1)] {
+        let (a, x, y) = (Angle::from_degrees(degrees), Fixed::from(x), Fixed::from(y));
+        assert_eq!(a.sin_cos(), (y, x));
+        assert_eq!(Angle::atan2(y, x), a);
+    }
+}
+
+#[test]
+fn atan2_of_the_origin_is_zero() {
+    assert_eq!(counted(|| Angle::atan2(Fixed::ZERO, Fixed::ZERO)), (Angle::ZERO, 0));
+}
+
+#[test]
+fn atan2_beside_the_y_axis_does_not_saturate() {
+    let (found, clamps) =
+        counted(|| Angle::atan2("0.3333392185".parse().unwrap(), -Fixed::EPSILON));
+    assert!((found.to_degrees().to_f64() - 90.0).abs() < 1e-6, "{found:?}");
+    assert_eq!(clamps, 0);
+}
+
+#[test]
+fn a_half_turn_lerp_goes_counter_clockwise() {
+    let half = Fixed::from_ratio(1, 2);
+    assert_eq!(Angle::ZERO.lerp(Angle::HALF, half), Angle::QUARTER);
+    assert_eq!(Angle::HALF.lerp(Angle::ZERO, half), -Angle::QUARTER);
+}

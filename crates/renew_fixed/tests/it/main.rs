@@ -1,0 +1,7 @@
+//! Checks every operation against exact arithmetic on big integers.
+
+mod angle;
+mod exact;
+mod number;
+mod text;
+mod vec2;
