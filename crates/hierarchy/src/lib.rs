@@ -13,8 +13,8 @@ mod trig;
 pub use glam;
 
 pub use components::{
-    Axis, Camera, Flag, Light, LightKind, Mesh, Name, Projection, Shape, ShapeKind, Transient,
-    TypeName, Visibility,
+    Axis, Camera, Flag, Light, LightKind, Mesh, Name, Projection, Shape, ShapeKind, SourceName,
+    Transient, TypeName, Visibility,
 };
 pub use decompose::decompose;
 pub use geometry::{

@@ -55,3 +55,8 @@ label! {
     /// The type that a node has in the file it came from, such as USD's `Xform` or `Material`.
     TypeName
 }
+
+label! {
+    /// The identifier that a node has in the file it came from, where that is not its [`Name`].
+    SourceName
+}

@@ -10,7 +10,7 @@ mod shape;
 
 pub use camera::{Camera, Projection};
 pub use flag::Flag;
-pub use label::{Name, TypeName};
+pub use label::{Name, SourceName, TypeName};
 pub use light::{Light, LightKind};
 pub use markers::{Transient, Visibility};
 pub use mesh::Mesh;
