@@ -9,6 +9,8 @@ mod path;
 mod token;
 #[allow(dead_code, reason = "the parsers construct these")]
 mod value;
+#[doc(hidden)]
+pub mod write;
 
 pub use error::{UsdError, UsdErrorKind};
 pub use limits::Limits;

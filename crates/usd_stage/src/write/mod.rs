@@ -1,0 +1,165 @@
+//! USDA text, written front to back.
+//!
+//! Values are escaped here. Names and paths cannot be, so the caller passes legal ones.
+
+mod literal;
+
+use std::io;
+
+pub use literal::Literal;
+
+use crate::path::{is_identifier, is_property_name};
+
+/// Deeper prims are indented no further, so that a long chain does not take quadratic space.
+const INDENT: &str = "                                                                ";
+
+/// Keys and their values. A key may start with a list operation, as in `prepend apiSchemas`.
+pub type Metadata<'a> = [(&'a str, Literal<'a>)];
+
+/// One layer's text, in a buffer that can be drained as it grows.
+#[derive(Debug)]
+pub struct UsdaWriter {
+    text: String,
+    depth: usize,
+    /// Whether the last line opened a prim, so that no blank line need precede a child.
+    just_opened: bool,
+}
+
+impl UsdaWriter {
+    /// Starts a layer.
+    pub fn new(metadata: &Metadata<'_>) -> Self {
+        let mut writer = Self { text: "#usda 1.0\n".to_owned(), depth: 0, just_opened: false };
+        if !metadata.is_empty() {
+            writer.metadata(metadata);
+            writer.text.push('\n');
+        }
+        writer
+    }
+
+    /// Opens a prim with `def`. An empty `type_name` states no type.
+    pub fn def(&mut self, type_name: &str, name: &str, metadata: &Metadata<'_>) {
+        self.open("def ", type_name, name, metadata);
+    }
+
+    /// Opens a prim with `over`. An empty `type_name` states no type.
+    pub fn over(&mut self, type_name: &str, name: &str, metadata: &Metadata<'_>) {
+        self.open("over ", type_name, name, metadata);
+    }
+
+    /// Closes the innermost open prim.
+    ///
+    /// # Panics
+    /// No prim is open.
+    pub fn close(&mut self) {
+        self.depth = self.depth.checked_sub(1).expect("a prim is open");
+        self.line(&["}\n"]);
+    }
+
+    /// Writes an attribute or relationship. `declaration` is all that precedes the name, such as
+    /// `uniform token` or `rel`.
+    pub fn property(&mut self, declaration: &str, name: &str, value: Literal<'_>) {
+        self.property_with(declaration, name, value, &[]);
+    }
+
+    /// As [`property`](Self::property), with metadata.
+    pub fn property_with(
+        &mut self,
+        declaration: &str,
+        name: &str,
+        value: Literal<'_>,
+        metadata: &Metadata<'_>,
+    ) {
+        debug_assert!(is_property_name(name), "{name:?}");
+        self.line(&[declaration, " ", name, " = "]);
+        value.write(&mut self.text);
+        self.end_line(metadata);
+    }
+
+    /// Writes an attribute's values over time.
+    pub fn time_samples(&mut self, declaration: &str, name: &str, samples: &[(f64, Literal<'_>)]) {
+        self.line(&[declaration, " ", name, ".timeSamples = {"]);
+        for &(time, value) in samples {
+            self.text.push(' ');
+            Literal::Double(time).write(&mut self.text);
+            self.text.push_str(": ");
+            value.write(&mut self.text);
+            self.text.push(',');
+        }
+        self.text.push_str(" }\n");
+    }
+
+    /// Replaces the connections of an attribute.
+    pub fn connections(&mut self, type_name: &str, name: &str, paths: &[String]) {
+        self.line(&[type_name, " ", name, ".connect = "]);
+        Literal::Paths(paths).write(&mut self.text);
+        self.text.push('\n');
+    }
+
+    /// Sets the order of the open prim's children, or of the root prims if none is open.
+    pub fn reorder(&mut self, names: &[&str]) {
+        let list = if self.depth == 0 { "rootPrims" } else { "nameChildren" };
+        self.line(&["reorder ", list, " = "]);
+        Literal::Texts(names).write(&mut self.text);
+        self.text.push('\n');
+    }
+
+    /// Returns the number of bytes in the buffer.
+    pub fn buffered(&self) -> usize {
+        self.text.len()
+    }
+
+    /// Moves the buffer's text to `sink`.
+    ///
+    /// # Errors
+    /// Those of `sink`.
+    pub fn drain(&mut self, sink: &mut impl io::Write) -> io::Result<()> {
+        sink.write_all(self.text.as_bytes())?;
+        self.text.clear();
+        Ok(())
+    }
+
+    /// Returns the text that has not been drained.
+    pub fn finish(self) -> String {
+        debug_assert_eq!(self.depth, 0, "every prim is closed");
+        self.text
+    }
+
+    fn open(&mut self, specifier: &str, type_name: &str, name: &str, metadata: &Metadata<'_>) {
+        debug_assert!(is_identifier(name), "{name:?}");
+        debug_assert!(type_name.is_empty() || is_identifier(type_name), "{type_name:?}");
+        if !self.just_opened {
+            self.text.push('\n');
+        }
+        let space = if type_name.is_empty() { "" } else { " " };
+        self.line(&[specifier, type_name, space, "\"", name, "\""]);
+        self.end_line(metadata);
+        self.line(&["{\n"]);
+        self.depth += 1;
+        self.just_opened = true;
+    }
+
+    fn end_line(&mut self, metadata: &Metadata<'_>) {
+        if !metadata.is_empty() {
+            self.text.push(' ');
+            self.metadata(metadata);
+        }
+        self.text.push('\n');
+    }
+
+    fn metadata(&mut self, metadata: &Metadata<'_>) {
+        self.text.push_str("(\n");
+        for (key, value) in metadata {
+            self.line(&["    ", key, " = "]);
+            value.write(&mut self.text);
+            self.text.push('\n');
+        }
+        self.line(&[")"]);
+    }
+
+    #[inline]
+    fn line(&mut self, parts: &[&str]) {
+        self.just_opened = false;
+        self.text.push_str(&INDENT[..INDENT.len().min(4 * self.depth)]);
+        parts.iter().for_each(|part| self.text.push_str(part));
+    }
+}
