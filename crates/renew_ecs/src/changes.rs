@@ -1,5 +1,5 @@
 use crate::change_log::ChangedSlots;
-use crate::{Entity, Store};
+use crate::{Cursor, Entity, Store};
 
 /// A slot that was written to, filled or emptied, however many times.
 #[derive(Debug, PartialEq)]
@@ -11,7 +11,7 @@ pub struct Change<'a, T> {
     pub occupant: Option<(Entity, &'a T)>,
 }
 
-/// The slots that changed since a [`Cursor`](crate::Cursor) last read, each once, in index order.
+/// The slots that changed since a [`Cursor`] last read, each once, in index order.
 #[derive(Debug)]
 #[must_use = "the cursor has moved on, so these changes will not be reported again"]
 pub struct Changes<'a, T> {
@@ -20,6 +20,16 @@ pub struct Changes<'a, T> {
 }
 
 impl<'a, T> Changes<'a, T> {
+    /// Reads a store that may not have been made yet.
+    #[doc(hidden)]
+    #[inline]
+    pub fn of(store: Option<&'a Store<T>>, cursor: &mut Cursor) -> Self {
+        match store {
+            Some(store) => store.changes(cursor),
+            None => Self { store: None, slots: ChangedSlots::absent(cursor) },
+        }
+    }
+
     /// Whether the cursor was new or came from another store.
     ///
     /// The reader must then forget what it knew: every occupied slot is reported, but a slot that

@@ -2,7 +2,6 @@ use std::any::{Any, TypeId};
 use std::fmt;
 
 use crate::cache::Caches;
-use crate::change_log::ChangedSlots;
 use crate::type_map::TypeMap;
 use crate::{Changes, Cursor, Entities, Entity, StaleEntityError, Store};
 
@@ -124,10 +123,7 @@ impl World {
     /// The slots whose `T` changed since `cursor` last read: see [`Store::changes`].
     #[inline]
     pub fn changes<T: Component>(&self, cursor: &mut Cursor) -> Changes<'_, T> {
-        match self.store::<T>() {
-            Some(store) => store.changes(cursor),
-            None => Changes { store: None, slots: ChangedSlots::absent(cursor) },
-        }
+        Changes::of(self.store(), cursor)
     }
 
     /// Stores the world's one value of type `R`, and returns the one it had.

@@ -1,1 +1,13 @@
-//! Deterministic 2D propagation of local into world placements.
+#![doc = include_str!("../README.md")]
+
+#[doc(hidden)]
+pub mod engine;
+mod parent;
+mod placement;
+mod propagate;
+
+pub use parent::{Parent, SiblingOrder};
+pub use placement::{Global, Local};
+pub use propagate::{Propagated, Scratch, propagate, propagate_world};
+pub use renew_ecs::{Entities, Entity, Store, World};
+pub use renew_fixed::{Angle, Fixed, Vec2};

@@ -1,0 +1,169 @@
+use renew_ecs::{Cursor, Entities, Entity, Store, World};
+use renew_fixed::{Angle, Rotor};
+
+use crate::engine::{Batch, ChildIndex, Engine, Space, Structure};
+use crate::{Global, Local, Parent, SiblingOrder};
+
+/// What the world held at a pass, however little of it was recomputed.
+///
+/// `roots`, `orphaned` and `cyclic` never count the same node.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Propagated {
+    /// Living entities with a local placement. Each now has a global one.
+    pub nodes: u32,
+    /// Nodes with no [`Parent`].
+    pub roots: u32,
+    /// Nodes placed like roots because their parent is dead or, in 2D, has no [`Local`].
+    pub orphaned: u32,
+    /// Loops of parents: one for each, whatever its length.
+    pub cyclic: u32,
+}
+
+/// Reusable buffers for [`propagate`].
+///
+/// It holds only caches. Whatever was done to the stores since the last call, and even if they are
+/// another world's, the result is that of a new `Scratch`; only the cost differs.
+#[derive(Debug, Default)]
+pub struct Scratch {
+    pub(crate) index: ChildIndex,
+    pass: Pass,
+}
+
+impl Scratch {
+    /// Empty buffers, which the first call fills.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    #[doc(hidden)]
+    pub fn with_engine(engine: Engine) -> Self {
+        Self { index: ChildIndex::default(), pass: Pass { engine, locals: Cursor::new() } }
+    }
+}
+
+/// Composes every [`Local`] into a [`Global`], parents first.
+///
+/// A child sits at `parent.translation + local.translation.rotate(parent.rotation)`, turned by the
+/// sum of the two rotations. A living entity with no `Local` loses its `Global`; a dead entity's is
+/// left alone. The [crate's manual](crate#contract) has the whole contract, loops included.
+///
+/// The cost follows the subtrees that changed since `scratch` last saw these stores, and is at most
+/// linear in the entities. Only globals that get a new value count as changed.
+#[must_use = "the counts are how a caller learns of orphans and loops"]
+pub fn propagate(
+    scratch: &mut Scratch,
+    entities: &Entities,
+    parents: &Store<Parent>,
+    locals: &Store<Local>,
+    globals: &mut Store<Global>,
+) -> Propagated {
+    let structure = Structure { entities, parents: Some(parents), orders: None };
+    scratch.pass.run(structure, &mut scratch.index, locals, globals)
+}
+
+/// [`propagate`] on the stores of a world, which keeps the buffers.
+pub fn propagate_world(world: &mut World) -> Propagated {
+    world.with_cache(|world, index: &mut ChildIndex| {
+        world.with_cache(|world, pass: &mut Pass| {
+            let (entities, (parents, orders, locals, globals)) =
+                world.stores::<(&Parent, &SiblingOrder, &Local, &mut Global)>();
+            let structure = Structure { entities, parents: Some(parents), orders: Some(orders) };
+            pass.run(structure, index, locals, globals)
+        })
+    })
+}
+
+#[derive(Debug, Default)]
+struct Pass {
+    engine: Engine,
+    locals: Cursor,
+}
+
+impl Pass {
+    fn run(
+        &mut self,
+        structure: Structure<'_>,
+        index: &mut ChildIndex,
+        locals: &Store<Local>,
+        globals: &mut Store<Global>,
+    ) -> Propagated {
+        index.catch_up(structure);
+        let inputs = [locals.changes(&mut self.locals).into_slots()];
+        self.engine.run(&Plane { locals }, &inputs, structure, index, globals)
+    }
+}
+
+struct Plane<'a> {
+    locals: &'a Store<Local>,
+}
+
+impl Plane<'_> {
+    #[inline(always)]
+    fn local(&self, slot: u32) -> &Local {
+        self.locals.at(slot).map_or(&Local::IDENTITY, |(_, local)| local)
+    }
+}
+
+impl Space for Plane<'_> {
+    type Global = Global;
+
+    const PLACEHOLDER: Global = Global::IDENTITY;
+    const PASSES_THROUGH: bool = false;
+
+    #[inline]
+    fn is_node(&self, entity: Entity) -> bool {
+        self.locals.contains(entity)
+    }
+
+    #[inline]
+    fn ignores_parent(&self, _: Entity) -> bool {
+        false
+    }
+
+    #[inline(always)]
+    fn same(a: &Global, b: &Global) -> bool {
+        a == b
+    }
+
+    fn place<'a>(&self, batch: &mut impl Batch<'a, Global>) {
+        let mut rotors = Rotors::new();
+        for (at, step) in batch.steps().iter().enumerate() {
+            let local = self.local(step.slot());
+            batch.place(at, |parent| match parent {
+                Some(parent) => parent.of_child_turned_by(rotors.get(parent.rotation()), local),
+                None => Global::of_root(local),
+            });
+        }
+    }
+
+    /// The member that the climb reached last is cut from its parent.
+    fn place_loop(&self, nodes: &[u32], mut write: impl FnMut(u32, Global)) {
+        let mut above: Option<Global> = None;
+        for &slot in nodes.iter().rev() {
+            let local = self.local(slot);
+            let global = above.map_or(Global::of_root(local), |above| above.of_child(local));
+            write(slot, global);
+            above = Some(global);
+        }
+    }
+}
+
+/// The rotors of recent parents, so that siblings share one sine and cosine.
+struct Rotors([(Angle, Rotor); 64]);
+
+impl Rotors {
+    fn new() -> Self {
+        Self([(Angle::ZERO, Rotor::new(Angle::ZERO)); 64])
+    }
+
+    #[inline(always)]
+    fn get(&mut self, angle: Angle) -> Rotor {
+        let hash = angle.to_bits().wrapping_mul(0x9E37_79B9) >> 26;
+        let entry = &mut self.0[hash as usize];
+        if entry.0 != angle {
+            *entry = (angle, Rotor::new(angle));
+        }
+        entry.1
+    }
+}

@@ -1,0 +1,132 @@
+//! One long-lived `Scratch` against naive recomputation, whatever is done behind its back.
+
+use std::collections::BTreeSet;
+
+use proptest::prelude::*;
+use renew_ecs::Cursor;
+use renew_scene::engine::{ChildIndex, Engine, Structure};
+use renew_scene::{Entity, Global, Parent, Scratch, SiblingOrder, Store};
+
+use crate::scene::{Scene, at};
+
+/// What to do, two picks among all the handles ever made, and a value.
+type Edit = (u8, u16, u16, i8);
+
+#[derive(Default)]
+struct History {
+    scene: Scene,
+    saved: Scene,
+    orders: Store<SiblingOrder>,
+    handles: Vec<Entity>,
+    allows_loops: bool,
+}
+
+impl History {
+    fn new(nodes: usize, allows_loops: bool) -> Self {
+        let mut history = Self { allows_loops, ..Self::default() };
+        history.handles.push(history.scene.add(at(1, 2, 3), None));
+        (0..nodes as u16).for_each(|n| history.apply((0, n - n % 3 * (n / 3), 0, n as i8)));
+        history.saved = history.scene.clone();
+        history
+    }
+
+    fn apply(&mut self, (kind, a, b, value): Edit) {
+        let [a, b] = [a, b].map(|pick| usize::from(pick) % self.handles.len());
+        let (a, b) = if self.allows_loops { (a, b) } else { (a.max(b), a.min(b)) };
+        let (a, b, scene) = (self.handles[a], self.handles[b], &mut self.scene);
+        let local = at(value.into(), 3, i32::from(value) * 7);
+        match kind {
+            0..12 => self.handles.push(scene.add(local, Some(a))),
+            12..20 => _ = scene.entities.despawn(a),
+            20..40 if a != b || self.allows_loops => _ = scene.parents.insert(a, Parent(b)),
+            20..45 => _ = scene.parents.remove(a),
+            45..65 => _ = scene.locals.insert(a, local),
+            65..70 => _ = scene.locals.remove(a),
+            70..78 => scene.locals.iter_mut().for_each(|(_, l)| l.rotation += local.rotation),
+            78..81 => _ = scene.globals.overwrite(a, Global::IDENTITY),
+            81..84 => _ = scene.globals.remove(a),
+            84..92 => _ = self.orders.overwrite(a, SiblingOrder(u32::from(value as u8 % 4))),
+            92 => _ = self.orders.remove(a),
+            // A link to a handle that the next spawn in that slot will make.
+            93 | 94 => scene.link(a, Entity::from_bits(b.to_bits() + (1 << 32))),
+            95 => self.saved = scene.clone(),
+            96 => std::mem::swap(scene, &mut self.saved),
+            97 => scene.entities = self.saved.entities.clone(),
+            98 => std::mem::swap(&mut scene.globals, &mut self.saved.globals),
+            _ if value < 0 => std::mem::swap(&mut scene.parents, &mut self.saved.parents),
+            _ => std::mem::swap(&mut scene.locals, &mut self.saved.locals),
+        }
+    }
+}
+
+fn frames() -> impl Strategy<Value = Vec<Vec<Edit>>> {
+    let edit = (0..100_u8, any::<u16>(), any::<u16>(), any::<i8>());
+    prop::collection::vec(prop::collection::vec(edit, 0..5), 60)
+}
+
+fn check(mut history: History, frames: Vec<Vec<Edit>>) {
+    let mut scratch = Scratch::with_engine(Engine::with_grain(4));
+    for edits in frames {
+        edits.into_iter().for_each(|edit| history.apply(edit));
+        let scene = &mut history.scene;
+        let (mut cursor, before) = (Cursor::new(), scene.globals.clone());
+        let _ = scene.globals.changes(&mut cursor);
+
+        let (want, counts) = scene.naive();
+        assert_eq!(scene.propagate(&mut scratch), counts);
+        let changed: BTreeSet<_> = scene.globals.changes(&mut cursor).map(|c| c.index).collect();
+        for slot in 0..scene.entities.slot_count() {
+            let is_changed = scene.globals.at(slot) != before.at(slot);
+            assert_eq!(changed.contains(&slot), is_changed, "slot {slot}");
+            match scene.entities.at(slot) {
+                Some(entity) => assert_eq!(scene.global(entity).as_ref(), want.get(&entity)),
+                None => assert!(!is_changed, "dead slot {slot}"),
+            }
+        }
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(120))]
+
+    #[test]
+    fn incremental_pass_equals_naive(nodes in 0..90_usize, loops: bool, frames in frames()) {
+        check(History::new(nodes, loops), frames);
+    }
+
+    #[cfg(feature = "parallel")]
+    #[test]
+    fn threaded_pass_equals_naive(nodes in 20..90_usize, loops: bool, frames in frames()) {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        pool.install(|| check(History::new(nodes, loops), frames));
+    }
+
+    #[test]
+    fn child_index_equals_a_scan(nodes in 0..20_usize, frames in frames()) {
+        let (mut history, mut index) = (History::new(nodes, true), ChildIndex::default());
+        for edits in frames {
+            let skips_sorting = edits.len() == 1;
+            edits.into_iter().for_each(|edit| history.apply(edit));
+            let (Scene { entities, parents, .. }, orders) = (&history.scene, &history.orders);
+            let structure = Structure { entities, parents: Some(parents), orders: Some(orders) };
+            if skips_sorting {
+                index.catch_up(structure);
+                continue;
+            }
+            index.refresh(structure);
+
+            let mut sorted: Vec<Entity> = entities.iter().collect();
+            sorted.sort_by_key(|&entity| orders.get(entity).copied().unwrap_or_default());
+            let parent = |e| structure.link(e).filter(|&p| entities.is_alive(p)).map(Entity::index);
+            let under = |slot| sorted.iter().copied().filter(move |&e| parent(e) == slot);
+            for slot in 0..entities.slot_count() {
+                prop_assert_eq!(index.parent(slot), entities.at(slot).and_then(parent));
+                prop_assert!(index.children(slot).eq(under(Some(slot)).map(Entity::index)));
+                prop_assert_eq!(index.last_child(slot), index.children(slot).last());
+            }
+            let keyed = under(None).filter(|&root| orders.contains(root));
+            prop_assert!(index.keyed_roots().eq(keyed.map(Entity::index)));
+            prop_assert_eq!(index.last_keyed_root(), index.keyed_roots().last());
+        }
+    }
+}

@@ -1,0 +1,12 @@
+//! Tests of the public API.
+
+mod contract;
+mod history;
+mod scene;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
