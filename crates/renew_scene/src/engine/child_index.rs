@@ -156,7 +156,7 @@ impl ChildIndex {
 
     /// The slots whose occupant or parent changed since `cursor` last read.
     #[inline]
-    pub(super) fn relinked(&self, cursor: &mut Cursor) -> ChangedSlots<'_> {
+    pub(crate) fn relinked(&self, cursor: &mut Cursor) -> ChangedSlots<'_> {
         self.relinked.read(cursor)
     }
 
