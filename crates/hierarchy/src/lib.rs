@@ -6,6 +6,7 @@ mod decompose;
 mod geometry;
 mod global;
 mod precise;
+mod register;
 mod rotation;
 mod transform;
 mod trig;
@@ -21,4 +22,5 @@ pub use geometry::{
     Aabb, Corner, DecodeGeometryError, Geometry, GeometryTable, Interpolation, Primvar, Subdivision,
 };
 pub use global::GlobalTransform;
+pub use register::register_components;
 pub use transform::{IgnoreParentTransform, Shear, Transform};

@@ -142,6 +142,34 @@ impl ChangeLog {
         (now, pages)
     }
 
+    /// Records once more each write made since `cursor`, which must be of this log, for a caller who
+    /// undoes them. `undo` gets each run of 32 slots, as [`ChangedSlots::next_group`] gives it.
+    pub(crate) fn repeat_since(&mut self, cursor: Cursor, mut undo: impl FnMut(u32, u32)) {
+        let now = self.begin_write();
+        // If that ran out of ticks, every slot ever written has to count.
+        let since = if cursor.log == self.id { cursor.tick } else { 0 };
+        let raise = |ticks: &mut Ticks| {
+            let mut mask = newer(ticks, since);
+            ticks.iter_mut().for_each(|tick| *tick = if *tick > since { now } else { *tick });
+            (mask, std::iter::from_fn(move || (mask != 0).then(|| pop_lowest(&mut mask))))
+        };
+        if self.latest_turnover > since {
+            self.latest_turnover = now;
+        }
+        for (at, shelf) in
+            self.shelves.iter_mut().enumerate().filter(|(_, shelf)| shelf.tick > since)
+        {
+            shelf.tick = now;
+            for page in raise(&mut shelf.page_ticks).1 {
+                let Some(ticks) = &mut shelf.pages[page] else { continue };
+                for group in raise(&mut ticks.groups).1 {
+                    let start = (at * FAN + page) * PAGE_SLOTS + group * FAN;
+                    undo(start as u32, raise(&mut ticks.slots[group]).0);
+                }
+            }
+        }
+    }
+
     fn begin_write(&mut self) -> u32 {
         if *self.clock.get_mut() == u32::MAX {
             self.restart();

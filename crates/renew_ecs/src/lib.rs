@@ -6,6 +6,7 @@ mod changes;
 mod entities;
 mod entity;
 mod query;
+mod state;
 mod store;
 mod type_map;
 mod world;
@@ -16,6 +17,12 @@ pub use changes::{Change, Changes};
 pub use entities::Entities;
 pub use entity::{Entity, StaleEntityError};
 pub use query::{Query, ReadOnlyQuery, StoreSet};
+pub use state::{
+    CloneError, DecodeError, Decoder, Difference, Encoder, EntitiesSnapshot, Persist,
+    RegisterError, StoreSnapshot, UnregisteredError, WorldSnapshot,
+};
+#[cfg(feature = "serde")]
+pub use state::{LoadError, SavedWorld};
 pub use store::Store;
 pub use world::{Component, World};
 

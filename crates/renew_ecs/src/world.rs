@@ -1,7 +1,8 @@
-use std::any::{Any, TypeId};
+use std::any::{Any, TypeId, type_name};
 use std::fmt;
 
 use crate::cache::Caches;
+use crate::state::Registry;
 use crate::type_map::TypeMap;
 use crate::{Changes, Cursor, Entities, Entity, StaleEntityError, Store};
 
@@ -12,13 +13,48 @@ impl<T: Send + Sync + 'static> Component for T {}
 
 /// A [`Store`] of some type.
 pub(crate) trait Column: Any + Send + Sync {
+    fn component_type(&self) -> (TypeId, &'static str);
+
+    fn has(&self, entity: Entity) -> bool;
+
+    fn first_living(&self, entities: &Entities) -> Option<Entity>;
+
     fn discard(&mut self, entity: Entity);
+
+    /// Drops the values of the dead from the slots of `entities` that changed after `since`.
+    fn discard_dead(&mut self, entities: &Entities, since: Cursor);
 }
 
 impl<T: Component> Column for Store<T> {
+    fn component_type(&self) -> (TypeId, &'static str) {
+        (TypeId::of::<T>(), type_name::<T>())
+    }
+
+    fn has(&self, entity: Entity) -> bool {
+        self.contains(entity)
+    }
+
+    fn first_living(&self, entities: &Entities) -> Option<Entity> {
+        let mut owners = self.iter().map(|(entity, _)| entity).take(self.len());
+        owners.find(|&entity| entities.is_alive(entity))
+    }
+
     fn discard(&mut self, entity: Entity) {
         self.remove(entity);
     }
+
+    fn discard_dead(&mut self, entities: &Entities, mut since: Cursor) {
+        for change in entities.changes(&mut since) {
+            if self.at(change.index).is_some_and(|(owner, _)| !entities.is_alive(owner)) {
+                self.put(change.index, None);
+            }
+        }
+    }
+}
+
+pub(crate) struct Resource {
+    pub(crate) type_name: &'static str,
+    value: Box<dyn Any + Send + Sync>,
 }
 
 #[inline]
@@ -36,7 +72,8 @@ pub struct World {
     /// In order of first use.
     pub(crate) columns: Vec<Box<dyn Column>>,
     pub(crate) column_of: TypeMap<usize>,
-    pub(crate) resources: TypeMap<Box<dyn Any + Send + Sync>>,
+    pub(crate) resources: TypeMap<Resource>,
+    pub(crate) registry: Registry,
     pub(crate) caches: Caches,
 }
 
@@ -128,23 +165,24 @@ impl World {
 
     /// Stores the world's one value of type `R`, and returns the one it had.
     pub fn insert_resource<R: Component>(&mut self, resource: R) -> Option<R> {
-        let old = self.resources.insert(TypeId::of::<R>(), Box::new(resource))?;
-        old.downcast().ok().map(|old| *old)
+        let resource = Resource { type_name: type_name::<R>(), value: Box::new(resource) };
+        let old = self.resources.insert(TypeId::of::<R>(), resource)?;
+        old.value.downcast().ok().map(|old| *old)
     }
 
     /// The resource of type `R`, if there is one.
     pub fn resource<R: Component>(&self) -> Option<&R> {
-        self.resources.get(&TypeId::of::<R>())?.downcast_ref()
+        self.resources.get(&TypeId::of::<R>())?.value.downcast_ref()
     }
 
     /// The resource of type `R`, if there is one, to edit.
     pub fn resource_mut<R: Component>(&mut self) -> Option<&mut R> {
-        self.resources.get_mut(&TypeId::of::<R>())?.downcast_mut()
+        self.resources.get_mut(&TypeId::of::<R>())?.value.downcast_mut()
     }
 
     /// Takes the resource of type `R` out, if there is one.
     pub fn remove_resource<R: Component>(&mut self) -> Option<R> {
-        self.resources.remove(&TypeId::of::<R>())?.downcast().ok().map(|old| *old)
+        self.resources.remove(&TypeId::of::<R>())?.value.downcast().ok().map(|old| *old)
     }
 
     /// The place of `T`'s store in `columns`, made if need be.

@@ -61,7 +61,7 @@ impl GeometryTable {
     }
 
     /// Returns the entries in the order of their hashes.
-    pub fn iter(&self) -> impl Iterator<Item = (Mesh, &Arc<Geometry>)> {
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = (Mesh, &Arc<Geometry>)> {
         self.entries.iter().map(|(&mesh, entry)| (mesh, &entry.geometry))
     }
 

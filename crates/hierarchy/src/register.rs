@@ -1,0 +1,106 @@
+//! The built-in components as saved state. Their names and field orders are part of every digest.
+
+use renew_ecs::{DecodeError, Decoder, Encoder, Persist, RegisterError, World, persist};
+
+use crate::{
+    Axis, Camera, Flag, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Light,
+    LightKind, Mesh, Name, Projection, Shape, ShapeKind, Shear, SourceName, Transform, Transient,
+    TypeName, Visibility,
+};
+
+/// Registers the components of this crate and of `renew_scene`, and the [`GeometryTable`], so that
+/// the world can be cloned, saved and digested. Globals are derived, and the rest are state.
+/// Calling it again changes nothing.
+///
+/// # Errors
+/// If one of them, or its name, is already registered in another way.
+pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
+    renew_scene::register_components(world)?;
+    world.register::<Camera>("renew.Camera")?;
+    world.register::<GeometryTable>("renew.GeometryTable")?;
+    world.register::<IgnoreParentTransform>("renew.IgnoreParentTransform")?;
+    world.register::<Light>("renew.Light")?;
+    world.register::<Mesh>("renew.Mesh")?;
+    world.register::<Name>("renew.Name")?;
+    world.register::<Shape>("renew.Shape")?;
+    world.register::<Shear>("renew.Shear")?;
+    world.register::<SourceName>("renew.SourceName")?;
+    world.register::<Transform>("renew.Transform")?;
+    world.register::<Transient>("renew.Transient")?;
+    world.register::<TypeName>("renew.TypeName")?;
+    world.register::<Visibility>("renew.Visibility")?;
+    world.register_derived::<GlobalTransform>()
+}
+
+persist!(Axis(number));
+persist!(Flag(number));
+persist!(LightKind(number));
+persist!(Projection(number));
+persist!(ShapeKind(number));
+
+persist!(IgnoreParentTransform);
+persist!(Mesh { hash });
+persist!(Shear { xy, xz, yz });
+persist!(Transform { translation, rotation, scale });
+persist!(Transient);
+persist!(Visibility { visible });
+
+persist! {
+    Camera {
+        projection, focal_length, horizontal_aperture, vertical_aperture,
+        horizontal_aperture_offset, vertical_aperture_offset, near, far, f_stop, focus_distance,
+        exposure,
+    }
+}
+
+persist! {
+    Light {
+        kind, color, intensity, exposure, diffuse, specular, normalize, enable_color_temperature,
+        color_temperature, radius, width, height, length, angle, treat_as_point, spot, cone_angle,
+        cone_softness, shadows,
+    }
+}
+
+persist! {
+    Shape {
+        kind, axis, size, radius, radius_top, height, width, length, double_sided, has_color, color,
+    }
+}
+
+macro_rules! persist_as_text {
+    ($($label:ty),+) => {$(
+        impl Persist for $label {
+            fn encode(&self, output: &mut Encoder) {
+                output.bytes(self.as_str().as_bytes());
+            }
+
+            fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+                String::decode(input).map(Self::from)
+            }
+        }
+    )+};
+}
+
+persist_as_text!(Name, SourceName, TypeName);
+
+impl Persist for GeometryTable {
+    fn encode(&self, output: &mut Encoder) {
+        output.sequence(self.iter(), |(mesh, geometry), output| {
+            if output.is_digest() {
+                mesh.encode(output);
+            } else {
+                output.bytes(&geometry.to_bytes());
+            }
+        });
+    }
+
+    fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        let mut table = Self::new();
+        input.sequence::<(), ()>(|input| {
+            let geometry = Geometry::from_bytes(input.bytes()?);
+            table.insert(geometry.map_err(|error| DecodeError::new(error.to_string()))?);
+            Ok(())
+        })?;
+        Ok(table)
+    }
+}

@@ -1,0 +1,101 @@
+//! Checksums of state that are the same on every machine.
+
+use std::hash::Hasher;
+
+use twox_hash::XxHash64;
+
+use crate::{Encoder, Entities, Persist, Store, UnregisteredError, World};
+
+/// XXH64, with seed zero, of everything that was added.
+pub(super) struct Digest {
+    hasher: XxHash64,
+    pending: Encoder,
+}
+
+impl Digest {
+    /// Values are small, so they are hashed in batches that stay in the first-level cache.
+    const BATCH: usize = 8 << 10;
+
+    pub(super) fn new() -> Self {
+        Self { hasher: XxHash64::with_seed(0), pending: Encoder::for_digest() }
+    }
+
+    pub(super) fn of_store<T: Persist>(store: &Store<T>, entities: &Entities) -> Self {
+        let mut digest = Self::new();
+        store.iter().filter(|&(entity, _)| entities.is_alive(entity)).for_each(
+            |(entity, value)| {
+                digest.add(&entity);
+                digest.add(value);
+            },
+        );
+        digest
+    }
+
+    #[inline]
+    fn add(&mut self, value: &impl Persist) {
+        value.encode(&mut self.pending);
+        if self.pending.bytes.len() >= Self::BATCH {
+            self.flush();
+        }
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.hasher.total_len() == 0 && self.pending.bytes.is_empty()
+    }
+
+    pub(super) fn finish(mut self) -> u64 {
+        self.flush();
+        self.hasher.finish()
+    }
+
+    fn flush(&mut self) {
+        self.hasher.write(&self.pending.bytes);
+        self.pending.bytes.clear();
+    }
+}
+
+impl Entities {
+    /// A portable checksum of who is alive, and of the handles that later spawns will get.
+    pub fn digest(&self) -> u64 {
+        let mut digest = Digest::new();
+        digest.add(&self.slots);
+        digest.add(&self.free);
+        self.iter().for_each(|entity| digest.add(&entity));
+        digest.finish()
+    }
+}
+
+impl<T: Persist> Store<T> {
+    /// A portable checksum of the values of the living `entities`, with their handles.
+    pub fn digest(&self, entities: &Entities) -> u64 {
+        Digest::of_store(self, entities).finish()
+    }
+}
+
+impl World {
+    /// A checksum of all that [`save`](Self::save) keeps, the same on every machine and in every
+    /// release. It reads all the state once.
+    ///
+    /// It does not depend on the order of registration or insertion, on registered types that
+    /// nothing has, on leftovers of dead entities, or on which NaN a float holds. It finds
+    /// accidents, and is no defence against a cheat.
+    ///
+    /// # Errors
+    /// If a component or resource is of an unregistered type.
+    pub fn digest(&self) -> Result<u64, UnregisteredError> {
+        self.check_registered()?;
+        let mut digest = Digest::new();
+        digest.add(&self.entities.digest());
+        for entry in &self.registry.state {
+            let components = entry.kind.digest(self);
+            let mut resource = Digest::new();
+            let resource =
+                entry.kind.encode_resource(self, &mut resource.pending).then(|| resource.finish());
+            if components.is_some() || resource.is_some() {
+                digest.pending.bytes(entry.name.as_bytes());
+                digest.add(&(components, resource));
+            }
+        }
+        Ok(digest.finish())
+    }
+}

@@ -1,0 +1,25 @@
+//! A world as state: what it holds by stable name, and so how to copy, save and compare it.
+
+mod clone;
+mod codec;
+mod diff;
+mod digest;
+mod fields;
+mod kind;
+mod persist;
+mod registry;
+#[cfg(feature = "serde")]
+mod saved;
+mod snapshot;
+mod store_snapshot;
+
+pub use clone::CloneError;
+pub use codec::{DecodeError, Decoder, Encoder};
+pub use diff::Difference;
+pub use persist::Persist;
+pub(crate) use registry::Registry;
+pub use registry::{RegisterError, UnregisteredError};
+#[cfg(feature = "serde")]
+pub use saved::{LoadError, SavedWorld};
+pub use snapshot::{EntitiesSnapshot, WorldSnapshot};
+pub use store_snapshot::StoreSnapshot;

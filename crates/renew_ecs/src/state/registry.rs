@@ -1,0 +1,161 @@
+//! Which types are a world's state, and under what names.
+
+use std::any::{TypeId, type_name};
+
+use super::kind::{self, Kind};
+use crate::type_map::TypeMap;
+use crate::world::Column;
+use crate::{Component, Entity, Persist, World};
+
+#[derive(Clone, Copy)]
+pub(super) struct Registration {
+    pub(super) name: &'static str,
+    pub(super) id: TypeId,
+    type_name: &'static str,
+    pub(super) kind: &'static dyn Kind,
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct Registry {
+    /// Sorted by name, so that nothing depends on the order of registration.
+    pub(super) state: Vec<Registration>,
+    /// Every registered type, with no name if it is derived.
+    names: TypeMap<Option<&'static str>>,
+}
+
+impl Registry {
+    pub(super) fn find(&self, name: &str) -> Result<usize, usize> {
+        self.state.binary_search_by(|entry| entry.name.cmp(name))
+    }
+
+    pub(super) fn is_state(&self, id: TypeId) -> bool {
+        matches!(self.names.get(&id), Some(Some(_)))
+    }
+
+    /// Whether `T` is registered already, which is an error unless it was in the same way.
+    fn has<T: Component>(&self, name: Option<&str>) -> Result<bool, RegisterError> {
+        let type_name = type_name::<T>();
+        match self.names.get(&TypeId::of::<T>()) {
+            None => Ok(false),
+            Some(&known) if known == name => Ok(true),
+            Some(&Some(name)) => Err(RegisterError::AlreadyNamed { type_name, name }),
+            Some(None) => Err(RegisterError::AlreadyDerived { type_name }),
+        }
+    }
+}
+
+impl World {
+    /// Makes `T` part of this world's state, as a component and as a resource: it is then cloned,
+    /// saved and digested. Doing so again changes nothing.
+    ///
+    /// The name stands for the type in digests and saved worlds, so keep it when you rename the
+    /// type. Names that start with `renew.` are for the built-in components.
+    ///
+    /// # Errors
+    /// If another type has the name, or `T` is already registered in another way.
+    pub fn register<T: Persist>(&mut self, name: &'static str) -> Result<(), RegisterError> {
+        let registry = &mut self.registry;
+        if registry.has::<T>(Some(name))? {
+            return Ok(());
+        }
+        let at = match registry.find(name) {
+            Ok(at) => {
+                return Err(RegisterError::NameTaken {
+                    name,
+                    type_name: registry.state[at].type_name,
+                });
+            }
+            Err(at) => at,
+        };
+        let id = TypeId::of::<T>();
+        registry.state.insert(
+            at,
+            Registration { name, id, type_name: type_name::<T>(), kind: kind::of::<T>() },
+        );
+        registry.names.insert(id, Some(name));
+        Ok(())
+    }
+
+    /// Declares that `T` is no part of the state, because it is rebuilt from the rest or is only
+    /// for show. It is never cloned, saved or digested.
+    ///
+    /// A restore leaves such values alone, except that it drops those of the entities it removes.
+    ///
+    /// # Errors
+    /// If `T` is already registered as state.
+    pub fn register_derived<T: Component>(&mut self) -> Result<(), RegisterError> {
+        self.registry.has::<T>(None)?;
+        self.registry.names.insert(TypeId::of::<T>(), None);
+        Ok(())
+    }
+
+    /// Fails if a living entity's component, or a resource, is of an unregistered type.
+    pub(super) fn check_registered(&self) -> Result<(), UnregisteredError> {
+        self.check_columns(|column| column.first_living(&self.entities))?;
+        let strangers =
+            self.resources.iter().filter(|(id, _)| !self.registry.names.contains_key(id));
+        // The least name, since the order of the map differs between builds.
+        match strangers.map(|(_, resource)| resource.type_name).min() {
+            Some(type_name) => Err(UnregisteredError { type_name, entity: None }),
+            None => Ok(()),
+        }
+    }
+
+    /// Fails if `owner` finds an entity in the store of an unregistered type.
+    pub(super) fn check_columns(
+        &self,
+        owner: impl Fn(&dyn Column) -> Option<Entity>,
+    ) -> Result<(), UnregisteredError> {
+        for column in &self.columns {
+            let (id, type_name) = column.component_type();
+            if !self.registry.names.contains_key(&id)
+                && let entity @ Some(_) = owner(&**column)
+            {
+                return Err(UnregisteredError { type_name, entity });
+            }
+        }
+        Ok(())
+    }
+}
+
+/// A registration contradicts an earlier one, which still stands.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum RegisterError {
+    /// Another type has the name.
+    #[error("the name {name:?} already stands for `{type_name}`")]
+    NameTaken {
+        /// The name that was asked for.
+        name: &'static str,
+        /// The type that has it.
+        type_name: &'static str,
+    },
+    /// The type is state, under a name of its own.
+    #[error("`{type_name}` is already registered as {name:?}")]
+    AlreadyNamed {
+        /// The type.
+        type_name: &'static str,
+        /// The name that it has.
+        name: &'static str,
+    },
+    /// The type is derived.
+    #[error("`{type_name}` is already registered as derived")]
+    AlreadyDerived {
+        /// The type.
+        type_name: &'static str,
+    },
+}
+
+/// A value would have been left out, because the world does not know its type. Nothing was changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[error(
+    "`{type_name}`{} is not registered: call `World::register`, `World::register_derived`, or its crate's `register_components`",
+    entity.map_or(String::new(), |entity| format!(" on entity {entity}"))
+)]
+#[non_exhaustive]
+pub struct UnregisteredError {
+    /// The Rust name of the type.
+    pub type_name: &'static str,
+    /// An entity of the world that has it, or `None` for a resource or a value in a snapshot.
+    pub entity: Option<Entity>,
+}

@@ -1,0 +1,19 @@
+use renew_ecs::{RegisterError, World, persist};
+
+use crate::{Global, Local, Parent, SiblingOrder};
+
+persist!(Local { translation, rotation });
+persist!(Parent(entity));
+persist!(SiblingOrder(key));
+
+/// Registers this crate's components, so that the world can be cloned, saved and digested.
+/// [`Global`] is derived, and the rest are state. Calling it again changes nothing.
+///
+/// # Errors
+/// If one of them, or its name, is already registered in another way.
+pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
+    world.register::<Local>("renew.Local")?;
+    world.register::<Parent>("renew.Parent")?;
+    world.register::<SiblingOrder>("renew.SiblingOrder")?;
+    world.register_derived::<Global>()
+}
