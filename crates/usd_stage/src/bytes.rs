@@ -59,3 +59,9 @@ impl Deref for Bytes {
         &self.buffer[self.range.clone()]
     }
 }
+
+impl AsRef<[u8]> for Bytes {
+    fn as_ref(&self) -> &[u8] {
+        self
+    }
+}

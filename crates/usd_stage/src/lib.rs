@@ -1,5 +1,6 @@
 //! A reader for USD text, binary and packages, with composition.
 
+mod budget;
 mod bytes;
 mod error;
 #[doc(hidden)]
@@ -7,7 +8,9 @@ pub mod layer;
 mod limits;
 mod path;
 mod token;
-#[allow(dead_code, reason = "the parsers construct these")]
+mod usda;
+mod usdc;
+mod usdz;
 mod value;
 #[doc(hidden)]
 pub mod write;

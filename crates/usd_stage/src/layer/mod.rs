@@ -1,10 +1,12 @@
 //! One file's opinions, before composition. A layer never changes once it is read.
 
+mod format;
 mod list_op;
 mod spec;
 
 use std::sync::OnceLock;
 
+pub use format::Format;
 pub use list_op::{ListEdit, ListOp};
 pub use spec::{
     Arcs, LayerOffset, PrimSpec, PropertySpec, Reference, SpecId, Specifier, SubLayer, TimeSamples,
@@ -13,6 +15,7 @@ pub use spec::{
 
 pub use crate::bytes::Bytes;
 pub use crate::path::is_identifier;
+pub use crate::usdz::Package;
 use crate::{Dictionary, Path};
 
 /// A tree of prim specs, stored flat so that nothing recurses over it. Index it by [`SpecId`].
@@ -29,6 +32,11 @@ pub struct Layer {
 const NARROW: usize = 16;
 
 impl Layer {
+    pub(crate) fn new(name: &str, sublayers: Vec<SubLayer>, mut specs: Vec<PrimSpec>) -> Self {
+        specs.shrink_to_fit();
+        Self { name: name.to_owned(), sublayers, specs, wide: OnceLock::new() }
+    }
+
     /// Returns the name that the layer was read under, which errors give.
     pub fn name(&self) -> &str {
         &self.name

@@ -74,6 +74,22 @@ pub struct Arcs {
     pub has_relocates: bool,
 }
 
+impl Arcs {
+    /// Sets `variant_sets` from sets and their variants. Of two of one name, the last is kept.
+    pub(crate) fn set_variants(&mut self, mut variants: Vec<(Token, SpecId)>, specs: &[PrimSpec]) {
+        let name = |id: SpecId| &specs[id.index()].name;
+        variants.reverse();
+        variants.sort_by(|a, b| (&a.0, name(a.1)).cmp(&(&b.0, name(b.1))));
+        variants.dedup_by(|a, b| a.0 == b.0 && name(a.1) == name(b.1));
+        self.variant_sets = (variants.chunk_by(|a, b| a.0 == b.0))
+            .map(|set| VariantSet {
+                name: set[0].0.clone(),
+                variants: set.iter().map(|(_, id)| *id).collect(),
+            })
+            .collect();
+    }
+}
+
 #[derive(Debug)]
 pub struct VariantSet {
     pub name: Token,
@@ -131,4 +147,20 @@ pub struct PropertySpec {
 pub struct TimeSamples {
     pub times: Arc<[f64]>,
     pub values: Box<[Value]>,
+}
+
+impl TimeSamples {
+    /// Takes samples in any order, none at NaN. Of two at one time, the last is kept.
+    pub(crate) fn from_unsorted(mut samples: Vec<(f64, Value)>) -> Option<Arc<Self>> {
+        if !samples.is_sorted_by(|a, b| a.0 < b.0) {
+            samples.reverse();
+            // Adding zero makes the two zeros one time.
+            samples.sort_by(|a, b| (a.0 + 0.0).total_cmp(&(b.0 + 0.0)));
+            samples.dedup_by(|a, b| a.0 == b.0);
+        }
+        (!samples.is_empty()).then(|| {
+            let times = samples.iter().map(|(time, _)| *time).collect();
+            Arc::new(Self { times, values: samples.into_iter().map(|(_, value)| value).collect() })
+        })
+    }
 }

@@ -30,7 +30,7 @@ pub enum Elements {
     I64(Vec<i64>),
     /// `half` and `float`.
     F32(Vec<f32>),
-    /// `double` and `timecode`.
+    /// `double`, `timecode` and `duration`.
     F64(Vec<f64>),
 }
 
@@ -76,7 +76,7 @@ impl Array {
     /// Returns the components as they are stored. The first call decodes them.
     ///
     /// # Errors
-    /// The array's bytes are damaged, or unpack past a limit.
+    /// The array's bytes are damaged.
     pub fn elements(&self) -> Result<&Elements, UsdError> {
         self.0.elements.as_ref().map_err(Clone::clone)
     }

@@ -20,12 +20,13 @@ pub enum Scalar {
     Float,
     Double,
     TimeCode,
+    Duration,
 }
 
 impl Scalar {
     /// Returns whether this is a floating-point type: those are interpolated between time samples.
     pub fn is_real(self) -> bool {
-        matches!(self, Self::Half | Self::Float | Self::Double | Self::TimeCode)
+        matches!(self, Self::Half | Self::Float | Self::Double | Self::TimeCode | Self::Duration)
     }
 
     /// Rounds `value` to this type's precision. As in Pixar, a half is rounded to a float first.

@@ -157,6 +157,7 @@ fn number_type(NumberType { scalar, shape }: NumberType) -> String {
         Scalar::Float => "float",
         Scalar::Double => "double",
         Scalar::TimeCode => "timecode",
+        Scalar::Duration => "duration",
     };
     match shape {
         Shape::Scalar => name.to_owned(),
