@@ -1,0 +1,10 @@
+//! No usdz file may panic, hang or allocate out of proportion to its size.
+
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+use usd_stage::layer::Format;
+
+fuzz_target!(|bytes: &[u8]| -> Corpus {
+    if renew_fuzz::read_usd(bytes, Format::Package) { Corpus::Keep } else { Corpus::Reject }
+});
