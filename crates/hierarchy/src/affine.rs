@@ -41,7 +41,6 @@ impl Affine {
 
     /// Returns `self * local`.
     #[inline]
-    #[allow(dead_code)]
     pub(crate) fn compose(&self, local: &Self) -> Self {
         let [l0, l1, l2] = local.0;
         Self(self.0.map(|p| {

@@ -1,0 +1,66 @@
+use std::fmt;
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+use renew_scene::engine::Batch;
+
+use super::{Locals, lanes};
+use crate::GlobalTransform;
+
+/// An implementation of the arithmetic. All give the same bits; the default is this CPU's fastest.
+#[derive(Clone, Copy)]
+pub struct Kernel {
+    name: &'static str,
+    level: Option<Level>,
+}
+
+impl Kernel {
+    /// The reference, one node at a time.
+    pub const SCALAR: Self = Self { name: "scalar", level: None };
+
+    /// Every kernel that this CPU can run, from the reference to the fastest.
+    pub fn available() -> Vec<Self> {
+        let best = Level::new();
+        #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
+        let levels = [
+            ("sse2", best.as_sse2().map(Simd::level)),
+            ("sse4.2", best.as_sse4_2().map(Simd::level)),
+            ("avx2", best.as_avx2().map(Simd::level)),
+            ("avx512", best.as_avx512().map(Simd::level)),
+        ];
+        #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
+        let levels = [("vector", Some(best))];
+        let vector = levels.into_iter().filter(|(_, level)| level.is_some());
+        [Self::SCALAR].into_iter().chain(vector.map(|(name, level)| Self { name, level })).collect()
+    }
+
+    pub(super) fn place<'a>(
+        self,
+        locals: &Locals<'_>,
+        batch: &mut impl Batch<'a, GlobalTransform>,
+    ) {
+        match self.level {
+            Some(level) => dispatch!(level, simd => lanes::place(simd, locals, batch)),
+            None => place_one_by_one(locals, batch),
+        }
+    }
+}
+
+impl Default for Kernel {
+    fn default() -> Self {
+        Self { name: "best", level: Some(Level::new()) }
+    }
+}
+
+impl fmt::Debug for Kernel {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(self.name)
+    }
+}
+
+fn place_one_by_one<'a>(locals: &Locals<'_>, batch: &mut impl Batch<'a, GlobalTransform>) {
+    for (at, step) in batch.steps().iter().enumerate() {
+        let local = locals.matrix(step.slot());
+        batch.place(at, |parent| GlobalTransform(parent.map_or(local, |up| up.0.compose(&local))));
+    }
+}

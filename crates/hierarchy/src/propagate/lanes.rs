@@ -1,0 +1,176 @@
+//! The vector kernel. It repeats the operations of `trig` and `affine`, in their order.
+//!
+//! It takes a block of nodes at a time. First it turns their transforms into local matrices, with
+//! a lane for each node. Then it multiplies each by its parent's, with a lane for each column: no
+//! lane waits on another there, so a chain is as fast as a tree.
+//!
+//! Everything is inlined into the dispatching function, whose CPU features it must inherit.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x4, u32x4};
+use renew_scene::engine::{Batch, Step};
+
+use super::Locals;
+use crate::GlobalTransform;
+use crate::affine::Affine;
+use crate::trig::{COS, EXACT_LIMIT, QUARTERS_PER_DEGREE, RADIANS_PER_DEGREE, ROUND, SIN};
+
+const BLOCK: usize = 64;
+
+/// Four numbers for each node of a block.
+#[derive(Clone, Copy)]
+#[repr(align(64))]
+struct Quads([[f32; 4]; BLOCK]);
+
+struct Block {
+    /// The nine numbers of each [`Transform`](crate::Transform), as four, four and one.
+    fields: [Quads; 2],
+    last_field: [f32; BLOCK],
+    /// The rows of each local matrix.
+    rows: [Quads; 3],
+}
+
+#[inline(always)]
+pub(super) fn place<'a, S: Simd>(
+    simd: S,
+    locals: &Locals<'_>,
+    batch: &mut impl Batch<'a, GlobalTransform>,
+) {
+    let zeros = Quads([[0.0; 4]; BLOCK]);
+    let mut block = Block { fields: [zeros; 2], last_field: [0.0; BLOCK], rows: [zeros; 3] };
+    for (number, steps) in batch.steps().chunks(BLOCK).enumerate() {
+        block.gather(locals, steps);
+        let mut is_ordinary = true;
+        for first in (0..steps.len()).step_by(S::f32s::LEN) {
+            is_ordinary &= block.make_rows(simd, first);
+        }
+        if !is_ordinary || !locals.shears.is_empty() {
+            block.mend(locals, steps, is_ordinary);
+        }
+        for node in 0..steps.len() {
+            let local = block.matrix(node);
+            batch.place(
+                number * BLOCK + node,
+                #[inline(always)]
+                |parent| match parent {
+                    Some(parent) => GlobalTransform(compose(simd, &parent.0, &local)),
+                    None => GlobalTransform(local),
+                },
+            );
+        }
+    }
+}
+
+impl Block {
+    /// A loop this short keeps many cache misses in flight, which is what a shuffled scene needs.
+    #[inline(always)]
+    fn gather(&mut self, locals: &Locals<'_>, steps: &[Step]) {
+        for (node, step) in (0..BLOCK).zip(steps) {
+            let fields: &[f32; 9] = bytemuck::cast_ref(locals.transform(step.slot()));
+            self.fields[0].0[node].copy_from_slice(&fields[..4]);
+            self.fields[1].0[node].copy_from_slice(&fields[4..8]);
+            self.last_field[node] = fields[8];
+        }
+    }
+
+    /// Makes the matrices of one vector of nodes. Returns whether all angles were within range.
+    #[inline(always)]
+    fn make_rows<S: Simd>(&mut self, simd: S, first: usize) -> bool {
+        let [tx, ty, tz, rx] = self.fields[0].load(simd, first);
+        let [ry, rz, kx, ky] = self.fields[1].load(simd, first);
+        let kz = S::f32s::from_slice(simd, &self.last_field[first..][..S::f32s::LEN]);
+        let (sx, cx) = sin_cos::<S>(rx);
+        let (sy, cy) = sin_cos::<S>(ry);
+        let (sz, cz) = sin_cos::<S>(rz);
+        let (sxsz, sxcz) = (sx * sz, sx * cz);
+        let [top, middle, bottom] = &mut self.rows;
+        top.store::<S>(
+            first,
+            [(cy * cz + sy * sxsz) * kx, (sy * sxcz - cy * sz) * ky, (sy * cx) * kz, tx],
+        );
+        middle.store::<S>(first, [(cx * sz) * kx, (cx * cz) * ky, -sx * kz, ty]);
+        bottom.store::<S>(
+            first,
+            [(cy * sxsz - sy * cz) * kx, (sy * sz + cy * sxcz) * ky, (cy * cx) * kz, tz],
+        );
+        let (x, y, z) = (rx.abs(), ry.abs(), rz.abs());
+        (x.simd_gt(EXACT_LIMIT) | y.simd_gt(EXACT_LIMIT) | z.simd_gt(EXACT_LIMIT)).all_false()
+    }
+
+    /// What is too rare to be worth lanes: shear, and angles that need an exact remainder.
+    #[inline(never)]
+    fn mend(&mut self, locals: &Locals<'_>, steps: &[Step], is_ordinary: bool) {
+        for (node, step) in steps.iter().enumerate() {
+            let matrix = match locals.shear(step.slot()) {
+                _ if !is_ordinary => locals.matrix(step.slot()),
+                Some(shear) => self.matrix(node).sheared(shear),
+                None => continue,
+            };
+            self.rows.iter_mut().zip(matrix.0).for_each(|(rows, row)| rows.0[node] = row);
+        }
+    }
+
+    #[inline(always)]
+    fn matrix(&self, node: usize) -> Affine {
+        Affine([self.rows[0].0[node], self.rows[1].0[node], self.rows[2].0[node]])
+    }
+}
+
+impl Quads {
+    /// Reads a vector of nodes, as one vector for each of their four numbers.
+    #[inline(always)]
+    fn load<S: Simd>(&self, simd: S, first: usize) -> [S::f32s; 4] {
+        let len = S::f32s::LEN;
+        let numbers = self.0[first..][..len].as_flattened();
+        let (a, b) = S::f32s::from_slice(simd, &numbers[..len])
+            .deinterleave(S::f32s::from_slice(simd, &numbers[len..2 * len]));
+        let (c, d) = S::f32s::from_slice(simd, &numbers[2 * len..3 * len])
+            .deinterleave(S::f32s::from_slice(simd, &numbers[3 * len..]));
+        let ((x, z), (y, w)) = (a.deinterleave(c), b.deinterleave(d));
+        [x, y, z, w]
+    }
+
+    /// The inverse of [`load`](Self::load).
+    #[inline(always)]
+    fn store<S: Simd>(&mut self, first: usize, [x, y, z, w]: [S::f32s; 4]) {
+        let len = S::f32s::LEN;
+        let numbers = self.0[first..][..len].as_flattened_mut();
+        let ((a, c), (b, d)) = (x.interleave(z), y.interleave(w));
+        let ((a, b), (c, d)) = (a.interleave(b), c.interleave(d));
+        a.store_slice(&mut numbers[..len]);
+        b.store_slice(&mut numbers[len..2 * len]);
+        c.store_slice(&mut numbers[2 * len..3 * len]);
+        d.store_slice(&mut numbers[3 * len..]);
+    }
+}
+
+/// Right for angles up to [`EXACT_LIMIT`].
+#[inline(always)]
+fn sin_cos<S: Simd>(degrees: S::f32s) -> (S::f32s, S::f32s) {
+    let shifted = degrees * QUARTERS_PER_DEGREE + ROUND;
+    let x = (degrees - (shifted - ROUND) * 90.0) * RADIANS_PER_DEGREE;
+    let z = x * x;
+    let sin = ((z * SIN[2] + SIN[1]) * z + SIN[0]) * (z * x) + x;
+    let cos = (((z * COS[2] + COS[1]) * z + COS[0]) * z - 0.5) * z + 1.0;
+
+    let quarters: S::u32s = shifted.bitcast();
+    let (sin, cos): (S::u32s, S::u32s) = (sin.bitcast(), cos.bitcast());
+    let is_even = (quarters & 1).simd_eq(0);
+    let (sin, cos) = (is_even.select(sin, cos), is_even.select(cos, sin));
+    ((sin ^ ((quarters & 2) << 30)).bitcast(), (cos ^ (((quarters + 1) & 2) << 30)).bitcast())
+}
+
+#[inline(always)]
+fn compose<S: Simd>(simd: S, parent: &Affine, local: &Affine) -> Affine {
+    let [top, middle, bottom] = &parent.0;
+    Affine([row(simd, top, local), row(simd, middle, local), row(simd, bottom, local)])
+}
+
+#[inline(always)]
+fn row<S: Simd>(simd: S, parent: &[f32; 4], local: &Affine) -> [f32; 4] {
+    let [l0, l1, l2] = local.0;
+    let last_lane = u32x4::load_array(simd, [0, 0, 0, u32::MAX]);
+    let offset: f32x4<S> = (f32x4::load_array(simd, *parent).to_bits() & last_lane).bitcast();
+    let sum = f32x4::load_array(simd, l0) * parent[0] + f32x4::load_array(simd, l1) * parent[1];
+    ((sum + f32x4::load_array(simd, l2) * parent[2]) + offset).to_array()
+}
