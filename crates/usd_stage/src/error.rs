@@ -36,6 +36,9 @@ pub enum UsdErrorKind {
     /// The file uses a version or an encoding that we do not read.
     #[error("{0} is not supported")]
     Unsupported(String),
+    /// Sublayers or composition arcs lead back to where they started.
+    #[error("composition loop: {0}")]
+    Loop(String),
     /// The file passes one of the [`Limits`](crate::Limits).
     #[error("over the `{limit}` limit of {value}")]
     Limit {

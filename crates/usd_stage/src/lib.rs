@@ -1,22 +1,40 @@
 //! A reader for USD text, binary and packages, with composition.
 
+mod assets;
+mod attribute;
 mod budget;
 mod bytes;
+mod clips;
+mod compose;
 mod error;
+mod interpolate;
 #[doc(hidden)]
 pub mod layer;
 mod limits;
+mod list;
+mod location;
+mod metadata;
+mod offset;
+mod options;
 mod path;
+mod prim;
+mod stage;
 mod token;
 mod usda;
 mod usdc;
 mod usdz;
 mod value;
+mod warning;
 #[doc(hidden)]
 pub mod write;
 
+pub use attribute::Attribute;
 pub use error::{UsdError, UsdErrorKind};
 pub use limits::Limits;
+pub use options::{OpenOptions, VariantSelection};
 pub use path::Path;
+pub use prim::Prim;
+pub use stage::Stage;
 pub use token::Token;
 pub use value::{Array, Dictionary, Elements, NumberType, Numbers, Scalar, Shape, Value};
+pub use warning::{Warning, WarningKind};

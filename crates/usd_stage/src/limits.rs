@@ -17,6 +17,16 @@ pub struct Limits {
     pub value_nesting: u8,
     /// The most prims in a layer or a stage. Default: 10 million.
     pub prims: usize,
+    /// The most bytes in all the files and package entries of a stage. Default: 32 GiB.
+    pub stage_bytes: u64,
+    /// The most arcs that one prim may add to its parent's, and the most layers in one layer stack.
+    /// Default: 10,000.
+    pub arcs: usize,
+    /// The longest chain of arcs, or of sublayers, each found through the last. Default: 100.
+    pub arc_nesting: u8,
+    /// The most steps that composing a stage may take. A prim costs about 20 for each site that has
+    /// a say in it. Default: 1 billion.
+    pub work: u64,
 }
 
 impl Default for Limits {
@@ -27,6 +37,10 @@ impl Default for Limits {
             prim_nesting: 4096,
             value_nesting: 64,
             prims: 10_000_000,
+            stage_bytes: 32 << 30,
+            arcs: 10_000,
+            arc_nesting: 100,
+            work: 1_000_000_000,
         }
     }
 }

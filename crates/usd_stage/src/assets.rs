@@ -1,0 +1,187 @@
+//! Finding the layers of a stage, and reading each of them once.
+
+use std::path::{Path, PathBuf};
+use std::rc::Rc;
+use std::sync::Arc;
+use std::{env, io};
+
+use foldhash::{HashMap, HashSet};
+
+use crate::layer::{Bytes, Format, Layer, Package};
+use crate::location::Location;
+use crate::{Limits, OpenOptions, Token, UsdError, UsdErrorKind};
+
+/// A layer's place in the stage's list of layers. The root layer is first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct LayerId(u32);
+
+impl LayerId {
+    pub(crate) const ROOT: Self = Self(0);
+
+    pub(crate) fn index(self) -> usize {
+        self.0 as usize
+    }
+}
+
+/// The layers read so far, and the files that were asked for.
+pub(crate) struct Assets<'a> {
+    limits: &'a Limits,
+    confine_to: Option<PathBuf>,
+    /// Where a path that starts with neither `.` nor `/` is tried, after its own layer's folder.
+    search: Vec<PathBuf>,
+    pub(crate) layers: Vec<Arc<Layer>>,
+    locations: Vec<Location>,
+    resolved: HashMap<(LayerId, Token), Rc<Location>>,
+    loaded: HashMap<Location, Result<LayerId, UsdError>>,
+    packages: HashMap<Location, Result<Rc<Package>, UsdError>>,
+    bytes_read: u64,
+    pub(crate) files: Vec<PathBuf>,
+    listed: HashSet<PathBuf>,
+}
+
+impl<'a> Assets<'a> {
+    /// Reads the root layer, from `bytes` if they are given and otherwise from `path`.
+    pub(crate) fn new(
+        path: &Path,
+        bytes: Option<Bytes>,
+        options: &'a OpenOptions,
+    ) -> Result<Self, UsdError> {
+        let root = Location::of_file(path);
+        let real = |folder: &PathBuf| {
+            folder.canonicalize().map_err(|io| UsdError::new(folder.display().to_string(), io))
+        };
+        let mut search = vec![PathBuf::from("."), root.folder().to_owned()];
+        search.extend(env::var_os("PXR_AR_DEFAULT_SEARCH_PATH").iter().flat_map(env::split_paths));
+        let mut assets = Self {
+            limits: &options.limits,
+            confine_to: options.confine_to.as_ref().map(real).transpose()?,
+            search,
+            layers: Vec::new(),
+            locations: Vec::new(),
+            resolved: HashMap::default(),
+            loaded: HashMap::default(),
+            packages: HashMap::default(),
+            bytes_read: 0,
+            files: Vec::new(),
+            listed: HashSet::default(),
+        };
+        let bytes = match bytes {
+            Some(bytes) => bytes,
+            None => {
+                assets.list(&root.file);
+                Bytes::read(path, assets.limits)?
+            }
+        };
+        let layer = assets.parse(&root, &path.display().to_string(), bytes)?;
+        assets.loaded.insert(root, Ok(layer));
+        Ok(assets)
+    }
+
+    pub(crate) fn layer(&self, id: LayerId) -> &Arc<Layer> {
+        &self.layers[id.index()]
+    }
+
+    /// Returns where `asset`, authored in `from`, is; or where it was first expected.
+    pub(crate) fn resolve(&mut self, from: LayerId, asset: &Token) -> Rc<Location> {
+        let key = (from, asset.clone());
+        if let Some(location) = self.resolved.get(&key) {
+            return location.clone();
+        }
+        let asset = asset.split_once(":SDF_FORMAT_ARGS:").map_or(asset.as_str(), |(path, _)| path);
+        let anchor = self.locations[from.index()].clone();
+        let mut found = anchor.sibling(asset);
+        let anchored = asset.starts_with("./") || asset.starts_with("../");
+        if !anchored && Path::new(asset).is_relative() && !self.exists(&found) {
+            let beside_root = anchor.package().and_then(|package| {
+                Some(package.entry(self.package(&package).ok()?.root_layer()).sibling(asset))
+            });
+            let searched = self.search.iter().map(|folder| Location::in_folder(folder, asset));
+            let others: Vec<_> = beside_root.into_iter().chain(searched).collect();
+            found = others.into_iter().find(|other| self.exists(other)).unwrap_or(found);
+        }
+        self.resolved.entry(key).or_insert(Rc::new(found)).clone()
+    }
+
+    pub(crate) fn exists(&mut self, location: &Location) -> bool {
+        match (location.package(), location.entries.last()) {
+            (Some(package), Some(entry)) => {
+                self.package(&package).is_ok_and(|package| package.contains(entry))
+            }
+            _ => location.file.is_file() && self.check_confined(&location.file).is_ok(),
+        }
+    }
+
+    /// Returns the layer at `location`, or the root layer of the package there.
+    pub(crate) fn load(&mut self, location: &Location) -> Result<LayerId, UsdError> {
+        if let Some(known) = self.loaded.get(location) {
+            return known.clone();
+        }
+        let layer = self.read(location);
+        let layer = layer.and_then(|bytes| self.parse(location, &location.to_string(), bytes));
+        self.loaded.insert(location.clone(), layer.clone());
+        layer
+    }
+
+    fn parse(&mut self, at: &Location, name: &str, bytes: Bytes) -> Result<LayerId, UsdError> {
+        if matches!(Format::of(&bytes), Some(Format::Package)) {
+            let package = Rc::new(Package::open(name, bytes, self.limits)?);
+            let root = at.entry(package.root_layer());
+            self.packages.insert(at.clone(), Ok(package));
+            return self.load(&root);
+        }
+        self.layers.push(Arc::new(Layer::parse(name, bytes, self.limits)?));
+        self.locations.push(at.clone());
+        Ok(LayerId(self.layers.len() as u32 - 1))
+    }
+
+    fn package(&mut self, location: &Location) -> Result<Rc<Package>, UsdError> {
+        if let Some(known) = self.packages.get(location) {
+            return known.clone();
+        }
+        let open = |bytes| Package::open(&location.to_string(), bytes, self.limits).map(Rc::new);
+        let package = self.read(location).and_then(open);
+        self.packages.insert(location.clone(), package.clone());
+        package
+    }
+
+    fn read(&mut self, location: &Location) -> Result<Bytes, UsdError> {
+        let over = |limit, value| {
+            UsdError::new(location.to_string(), UsdErrorKind::Limit { limit, value })
+        };
+        if location.entries.len() > self.limits.value_nesting.into() {
+            return Err(over("value_nesting", self.limits.value_nesting.into()));
+        }
+        let bytes = match (location.package(), location.entries.last()) {
+            (Some(package), Some(entry)) => self.package(&package)?.read(entry, self.limits)?,
+            _ => {
+                self.check_confined(&location.file)
+                    .map_err(|kind| UsdError::new(location.to_string(), kind))?;
+                self.list(&location.file);
+                Bytes::read(&location.file, self.limits)?
+            }
+        };
+        self.bytes_read += bytes.len() as u64;
+        if self.bytes_read > self.limits.stage_bytes {
+            return Err(over("stage_bytes", self.limits.stage_bytes));
+        }
+        Ok(bytes)
+    }
+
+    /// Judges a missing file by its nearest folder, so that the answer does not tell whether a file
+    /// outside exists.
+    fn check_confined(&self, file: &Path) -> io::Result<()> {
+        let Some(folder) = &self.confine_to else { return Ok(()) };
+        let real = file.ancestors().find_map(|path| path.canonicalize().ok());
+        if real.is_some_and(|real| real.starts_with(folder)) {
+            return Ok(());
+        }
+        let cause = format!("outside {}, to which assets are confined", folder.display());
+        Err(io::Error::new(io::ErrorKind::PermissionDenied, cause))
+    }
+
+    fn list(&mut self, file: &Path) {
+        if self.listed.insert(file.to_owned()) {
+            self.files.push(file.to_owned());
+        }
+    }
+}

@@ -1,0 +1,119 @@
+//! An attribute of a prim, and its value at a time.
+
+use std::fmt;
+
+use crate::clips::Clips;
+use crate::compose::Source;
+use crate::interpolate::{retime, sample};
+use crate::layer::{LayerOffset, PropertySpec, TimeSamples};
+use crate::metadata::compose;
+use crate::{Prim, UsdError, Value};
+
+/// A handle to an attribute. It knows which opinion wins, so reading it again is cheap.
+#[derive(Clone, Copy)]
+pub struct Attribute<'a> {
+    prim: Prim<'a>,
+    /// The strongest spec.
+    spec: &'a PropertySpec,
+    winner: Winner<'a>,
+}
+
+#[derive(Clone, Copy)]
+enum Winner<'a> {
+    Nothing,
+    Default(&'a Value, &'a LayerOffset),
+    Samples(&'a TimeSamples, &'a LayerOffset),
+    Clips(&'a Clips),
+}
+
+impl<'a> Attribute<'a> {
+    /// The first opinion with any value wins. Within one spec, time samples beat the default.
+    pub(crate) fn find(prim: Prim<'a>, name: &str) -> Option<Self> {
+        let (mut strongest, mut winner, mut animated) = (None, None, true);
+        for opinion in prim.opinions() {
+            let offset = &opinion.to_stage.time;
+            if let Source::Clips(clips) = &opinion.source {
+                if let Some(spec) = clips.declaration(name).filter(|_| animated) {
+                    strongest.get_or_insert(spec);
+                    winner = Some(Winner::Clips(clips));
+                }
+            } else if let Some(spec) = prim.spec(opinion).and_then(|spec| spec.property(name)) {
+                strongest.get_or_insert(spec);
+                winner = match (&spec.time_samples, &spec.default) {
+                    (Some(samples), _) if animated => Some(Winner::Samples(samples, offset)),
+                    (_, Some(Value::Block)) => Some(Winner::Nothing),
+                    (_, None | Some(Value::ArrayEdit | Value::AnimationBlock)) => None,
+                    (_, Some(value)) => Some(Winner::Default(value, offset)),
+                };
+                animated &= !matches!(spec.default, Some(Value::AnimationBlock));
+            }
+            if winner.is_some() {
+                break;
+            }
+        }
+        let spec = strongest.filter(|spec| spec.type_name.is_some())?;
+        Some(Self { prim, spec, winner: winner.unwrap_or(Winner::Nothing) })
+    }
+
+    /// Returns the name.
+    pub fn name(self) -> &'a str {
+        &self.spec.name
+    }
+
+    /// Returns the authored type, such as `point3f[]`.
+    pub fn type_name(self) -> &'a str {
+        self.spec.type_name.as_deref().unwrap_or("")
+    }
+
+    /// Returns the value at a time code of the stage, or `None` if there is none or it is blocked.
+    ///
+    /// Between samples, real numbers are interpolated linearly and quaternions spherically; all
+    /// else is held. It takes logarithmic time, and copies an array only to interpolate it.
+    ///
+    /// # Errors
+    /// An array that has to be interpolated is damaged.
+    pub fn get(self, time: f64) -> Result<Option<Value>, UsdError> {
+        match self.winner {
+            Winner::Nothing => Ok(None),
+            Winner::Default(value, &offset) => retime(value.clone(), offset).map(Some),
+            Winner::Samples(samples, &offset) => {
+                let value = sample(samples, offset.inverse().apply(time))?;
+                value.map(|value| retime(value, offset)).transpose()
+            }
+            Winner::Clips(clips) => clips.get(self.name(), time),
+        }
+    }
+
+    /// Returns the strongest default value as it is authored, passing over time samples and clips;
+    /// or `None` if there is none or it is blocked.
+    pub fn default_value(self) -> Option<&'a Value> {
+        if let Winner::Default(value, _) = self.winner {
+            return Some(value);
+        }
+        (self.prim.property_specs(self.name()).filter_map(|(spec, _)| spec.default.as_ref()))
+            .find(|value| !matches!(value, Value::ArrayEdit | Value::AnimationBlock))
+            .filter(|value| !matches!(value, Value::Block))
+    }
+
+    /// Returns `false` if the value is sure to be the same at all times.
+    pub fn may_vary(self) -> bool {
+        match self.winner {
+            Winner::Nothing | Winner::Default(..) => false,
+            Winner::Samples(samples, _) => samples.times.len() > 1,
+            Winner::Clips(_) => true,
+        }
+    }
+
+    /// Returns metadata such as `interpolation`, combined as by [`Prim::metadata`].
+    pub fn metadata(self, key: &str) -> Option<Value> {
+        compose(
+            self.prim.property_specs(self.name()).filter_map(|(spec, _)| spec.metadata.get(key)),
+        )
+    }
+}
+
+impl fmt::Debug for Attribute<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Attribute({}.{})", self.prim.path(), self.name())
+    }
+}

@@ -1,0 +1,156 @@
+//! Values from clips: layers that take turns at supplying time samples.
+
+use std::sync::Arc;
+
+use crate::interpolate::{blend, sample};
+use crate::layer::{Layer, PropertySpec, TimeSamples};
+use crate::{Path, UsdError, Value};
+
+/// How long before a jump in the clips' time the earlier side of it ends. Pixar's figure.
+const JUMP: f64 = f64::EPSILON * 2e7;
+
+#[derive(Debug)]
+pub(crate) struct ClipSet {
+    /// When each clip becomes active, in order; never empty. `None` is a clip that failed to load.
+    clips: Vec<(f64, Option<Arc<Layer>>)>,
+    /// Stage time and clip time at each corner of the curve between them, in order.
+    times: Vec<(f64, f64)>,
+    manifest: Option<Arc<Layer>>,
+    /// Whether a clip without samples is interpolated across.
+    bridge_gaps: bool,
+}
+
+impl ClipSet {
+    pub(crate) fn new(
+        mut clips: Vec<(f64, Option<Arc<Layer>>)>,
+        mut times: Vec<(f64, f64)>,
+        manifest: Option<Arc<Layer>>,
+        bridge_gaps: bool,
+    ) -> Self {
+        clips.sort_by(|a, b| a.0.total_cmp(&b.0));
+        times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        for at in 1..times.len() {
+            if times[at - 1].0 == times[at].0 {
+                times[at - 1].0 -= JUMP;
+            }
+        }
+        Self { clips, times, manifest, bridge_gaps }
+    }
+
+    fn active(&self, time: f64) -> usize {
+        self.clips.partition_point(|clip| clip.0 <= time).saturating_sub(1)
+    }
+
+    /// Returns the corners at or before `time`, and after it.
+    fn corners(&self, time: f64) -> [Option<(f64, f64)>; 2] {
+        let after = self.times.partition_point(|corner| corner.0 <= time);
+        [self.times[..after].last().copied(), self.times.get(after).copied()]
+    }
+
+    fn clip_time(&self, time: f64) -> f64 {
+        match self.corners(time) {
+            [Some(a), Some(b)] => a.1 + (b.1 - a.1) / (b.0 - a.0) * (time - a.0),
+            [Some(end), None] | [None, Some(end)] => end.1,
+            [None, None] => time,
+        }
+    }
+}
+
+/// A set of clips, as it applies to one prim.
+#[derive(Debug)]
+pub(crate) struct Clips {
+    pub(crate) set: Arc<ClipSet>,
+    /// The prim's path in the clips.
+    pub(crate) prim: Path,
+}
+
+impl Clips {
+    /// Returns a spec of `name` if the clips answer for it: the manifest declares it, or there is
+    /// no manifest and a clip has samples of it.
+    pub(crate) fn declaration(&self, name: &str) -> Option<&PropertySpec> {
+        if self.set.manifest.is_some() {
+            return self.declared(name).filter(|spec| !spec.uniform);
+        }
+        let layers = self.set.clips.iter().filter_map(|(_, layer)| layer.as_deref());
+        layers
+            .filter_map(|layer| self.attribute(layer, name))
+            .find(|spec| spec.time_samples.is_some())
+    }
+
+    /// Interpolates on the stage's clock, so a value also glides from one clip into the next.
+    pub(crate) fn get(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
+        let active = self.set.active(time);
+        let counts = |&clip: &usize| self.counts(clip, name);
+        let [mut before, mut after] = match counts(&active) {
+            true => self.neighbours(active, name, time),
+            false => [None, None],
+        };
+        before = before.or_else(|| {
+            let clip = (0..active).rfind(counts)?;
+            self.neighbours(clip, name, self.set.clips[clip + 1].0.next_down())[0]
+        });
+        after = after.or_else(|| {
+            (active + 1..self.set.clips.len()).find(counts).map(|clip| self.set.clips[clip].0)
+        });
+        match (before, after) {
+            (Some(before), Some(after)) if before < time => {
+                let Some(from) = self.at(name, before)? else { return Ok(None) };
+                let Some(to) = self.at(name, after)? else { return Ok(Some(from)) };
+                blend(&from, &to, (time - before) / (after - before)).map(Some)
+            }
+            (Some(only), _) | (None, Some(only)) => self.at(name, only),
+            (None, None) => Ok(None),
+        }
+    }
+
+    /// Returns the stage times of `clip`'s samples at or before `time`, and after it. The clip's
+    /// start and the corners of the time curve count as samples.
+    fn neighbours(&self, clip: usize, name: &str, time: f64) -> [Option<f64>; 2] {
+        let set = &*self.set;
+        let corners = set.corners(time);
+        let mut found: Vec<f64> = corners.iter().flatten().map(|corner| corner.0).collect();
+        found.push(set.clips[clip].0);
+        if let Some(samples) = self.samples(clip, name) {
+            let at = samples.times.partition_point(|&sample| sample < set.clip_time(time));
+            let near = &samples.times[at.saturating_sub(1)..samples.times.len().min(at + 2)];
+            match corners {
+                [None, None] => found.extend(near),
+                [Some(a), Some(b)] if a.1 != b.1 => {
+                    let on_stage = |&sample: &f64| a.0 + (b.0 - a.0) / (b.1 - a.1) * (sample - a.1);
+                    found.extend(near.iter().map(on_stage).filter(|t| (a.0..b.0).contains(t)));
+                }
+                _ => {}
+            }
+        }
+        let own = found.into_iter().filter(|&sample| set.active(sample) == clip);
+        let before = own.clone().filter(|&sample| sample <= time).max_by(f64::total_cmp);
+        [before, own.filter(|&sample| sample > time).min_by(f64::total_cmp)]
+    }
+
+    fn at(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
+        match self.samples(self.set.active(time), name) {
+            Some(samples) => sample(samples, self.set.clip_time(time)),
+            None => Ok(self.fallback(name).filter(|value| **value != Value::Block).cloned()),
+        }
+    }
+
+    fn counts(&self, clip: usize, name: &str) -> bool {
+        !self.set.bridge_gaps || self.samples(clip, name).is_some() || self.fallback(name).is_some()
+    }
+
+    fn samples(&self, clip: usize, name: &str) -> Option<&TimeSamples> {
+        self.attribute(self.set.clips[clip].1.as_ref()?, name)?.time_samples.as_deref()
+    }
+
+    fn fallback(&self, name: &str) -> Option<&Value> {
+        self.declared(name)?.default.as_ref()
+    }
+
+    fn declared(&self, name: &str) -> Option<&PropertySpec> {
+        self.attribute(self.set.manifest.as_ref()?, name)
+    }
+
+    fn attribute<'a>(&self, layer: &'a Layer, name: &str) -> Option<&'a PropertySpec> {
+        layer[layer.find(&self.prim)?].property(name).filter(|spec| spec.type_name.is_some())
+    }
+}

@@ -1,0 +1,286 @@
+//! Following the arcs of one prim until its graph is whole.
+
+use std::collections::BTreeSet;
+use std::iter::successors;
+
+use super::Composer;
+use super::graph::{ArcKind, Edge, Graph, NodeId};
+use super::paths::{PathId, Step};
+use super::stack::Site;
+use super::variants::Choice;
+use crate::{UsdError, UsdErrorKind};
+
+/// Work on one node. Of two arcs to one class only the first counts, so the order shows in the
+/// result: it is the order here, then implied classes, then variants.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Task {
+    References,
+    Payloads,
+    Inherits,
+    Specializes,
+    Hoist,
+}
+
+/// What an arc brings in.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Reach {
+    /// A muted node that only marks the arc's place.
+    Stub,
+    /// The site and its arcs.
+    Site,
+    /// The site and its arcs, unless the graph has it already.
+    NewSite,
+}
+
+/// A graph that waits while the target of one of its arcs is composed from the top down.
+pub(super) struct Waiting<'a> {
+    graph: &'a Graph,
+    edge: &'a Edge,
+    target: PathId,
+    reach: Reach,
+    outer: Option<&'a Waiting<'a>>,
+}
+
+pub(super) struct Builder<'a, 'o> {
+    pub(super) composer: &'a mut Composer<'o>,
+    pub(super) graph: &'a mut Graph,
+    pub(super) outer: Option<&'a Waiting<'a>>,
+    tasks: BTreeSet<(Task, NodeId)>,
+    /// Nodes whose classes are to be implied on their parents.
+    pub(super) heirs: Vec<NodeId>,
+    /// Variant sets to look for a selection of.
+    pub(super) choices: Vec<Choice>,
+    /// Variant sets with no selection so far.
+    pub(super) undecided: Vec<Choice>,
+}
+
+impl<'a, 'o> Builder<'a, 'o> {
+    /// Adds the arcs that are authored on `graph`'s sites, and all that those lead to.
+    pub(super) fn complete(
+        composer: &'a mut Composer<'o>,
+        graph: &'a mut Graph,
+        outer: Option<&'a Waiting<'a>>,
+    ) -> Result<(), UsdError> {
+        let (tasks, heirs, choices, undecided) = Default::default();
+        let mut builder = Self { composer, graph, outer, tasks, heirs, choices, undecided };
+        for node in builder.graph.ids() {
+            builder.queue_arcs(node);
+            builder.queue_variants(node);
+        }
+        builder.run()
+    }
+
+    fn run(&mut self) -> Result<(), UsdError> {
+        loop {
+            if let Some((task, node)) = self.tasks.pop_first() {
+                match task {
+                    Task::References => self.add_references(node, ArcKind::Reference)?,
+                    Task::Payloads => self.add_references(node, ArcKind::Payload)?,
+                    Task::Inherits => self.add_classes(node, ArcKind::Inherit)?,
+                    Task::Specializes => self.add_classes(node, ArcKind::Specialize)?,
+                    Task::Hoist => self.hoist_subtree(node)?,
+                }
+            } else if let Some(heir) = self.next_heir() {
+                self.imply_classes(heir)?;
+            } else if let Some(choice) = self.next_choice() {
+                self.choose(choice)?;
+            } else {
+                return self.composer.spend(0);
+            }
+        }
+    }
+
+    fn queue_arcs(&mut self, node: NodeId) {
+        if !self.graph[node].is_live() {
+            return;
+        }
+        for arcs in self.composer.arcs_at(self.graph[node].specs) {
+            let authored = [
+                (Task::References, !arcs.references.is_empty()),
+                (Task::Payloads, !arcs.payloads.is_empty()),
+                (Task::Inherits, !arcs.inherits.is_empty()),
+                (Task::Specializes, !arcs.specializes.is_empty()),
+            ];
+            self.tasks.extend(authored.iter().filter(|it| it.1).map(|&(task, _)| (task, node)));
+        }
+    }
+
+    /// Returns an edge for an arc that is authored on `parent`'s own prim.
+    pub(super) fn edge(&self, kind: ArcKind, parent: NodeId, number: usize) -> Edge {
+        let depth = self.composer.paths.depth(self.graph[parent].site.path);
+        let to_parent = super::Mapping::identity();
+        Edge { kind, parent, origin: parent, depth, number: number as u32, to_parent }
+    }
+
+    /// Adds an arc, and queues what it leads to. Returns `None` if it is a repeat.
+    pub(super) fn add(
+        &mut self,
+        edge: Edge,
+        site: Site,
+        mut reach: Reach,
+    ) -> Result<Option<NodeId>, UsdError> {
+        self.admit(&edge, site)?;
+        let stub = reach == Reach::Stub;
+        if self.outer.is_some_and(|outer| outer.reach == Reach::NewSite) {
+            reach = Reach::NewSite;
+        }
+        if reach == Reach::NewSite && self.has_site(site) {
+            return Ok(None);
+        }
+        // The arcs of a prim's ancestors have a say in it, also when it is reached from elsewhere.
+        let paths = &self.composer.paths;
+        let from_the_top = !stub && paths.steps(site.path) > 1 && !paths.is_variant(site.path);
+        let mut subgraph = if from_the_top {
+            let (graph, outer) = (&*self.graph, self.outer);
+            let waiting = Waiting { graph, edge: &edge, target: site.path, reach, outer };
+            compose_target(self.composer, site, &waiting)?
+        } else {
+            Graph::new(site, self.composer)
+        };
+        let top = &mut subgraph[NodeId::ROOT];
+        (top.ancestral, top.direct) = (false, true);
+        if stub {
+            top.mute_throughout();
+            top.has_clips = false;
+        }
+
+        let rules = self.graph[edge.parent].to_root.size() + edge.to_parent.size();
+        let cost = subgraph.nodes.iter().map(|node| (rules + node.to_root.size()).pow(2)).sum();
+        self.composer.spend(cost)?;
+        let top = self.graph.graft(edge, subgraph, &mut self.composer.paths);
+        self.queue_subtree(top, stub, from_the_top);
+        Ok(Some(top))
+    }
+
+    fn queue_subtree(&mut self, top: NodeId, stub: bool, arcs_are_done: bool) {
+        let kind = self.graph[top].edge.kind;
+        if stub && kind == ArcKind::Specialize {
+            return;
+        }
+        if kind == ArcKind::Specialize && self.graph.unhoisted(top) != top {
+            let origin = &self.graph[self.graph.unhoisted(top)];
+            (self.graph[top].ancestral, self.graph[top].direct) = (origin.ancestral, origin.direct);
+        }
+        self.queue_heir(top);
+        if !arcs_are_done {
+            self.queue_arcs(top);
+            self.queue_variants(top);
+        } else if self.outer.is_none() {
+            // Variants and specializes depend on the whole graph, so they have waited until now.
+            self.tasks.insert((Task::Hoist, top));
+            for node in self.graph.ids().skip(top.index()) {
+                self.graph[node].direct |= self.graph[top].direct;
+                self.queue_variants(node);
+                self.queue_ancestral_variants(node);
+            }
+        }
+    }
+
+    /// Refuses an arc that closes a loop or passes a limit.
+    fn admit(&mut self, edge: &Edge, mut site: Site) -> Result<(), UsdError> {
+        let target = site;
+        let (mut nesting, mut nodes) = (0, 0);
+        for (graph, parent, requested) in levels(self.graph, edge.parent, self.outer) {
+            let paths = &mut self.composer.paths;
+            for above in graph.ancestry(parent).map(|node| graph[node].site) {
+                nesting += 1;
+                if edge.kind != ArcKind::Variant
+                    && above.stack == site.stack
+                    && (paths.has_prefix(above.path, site.path)
+                        || paths.has_prefix(site.path, above.path))
+                {
+                    return Err(self.loop_error(edge, target));
+                }
+            }
+            site.path = deepen(graph, site.path, requested, self.composer);
+            nodes += graph.nodes.len();
+        }
+        let composer = &mut *self.composer;
+        composer.arcs_added += 1;
+        composer.check("arcs", composer.arcs_added, composer.options.limits.arcs)?;
+        composer.check("arc_nesting", nesting, composer.options.limits.arc_nesting.into())?;
+        composer.spend(nodes + nesting * composer.paths.steps(site.path) as usize)
+    }
+
+    fn loop_error(&self, edge: &Edge, target: Site) -> UsdError {
+        let composer = &*self.composer;
+        let name = |site: Site| composer.assets.layer(site.stack).name();
+        let source = self.graph[edge.parent].site;
+        let cause = format!(
+            "the arc from <{}> to @{}@<{}> leads back to where it came from",
+            composer.paths.to_path(source.path),
+            name(target),
+            composer.paths.to_path(target.path),
+        );
+        UsdError::new(name(source), UsdErrorKind::Loop(cause))
+    }
+
+    fn has_site(&mut self, mut site: Site) -> bool {
+        levels(self.graph, NodeId::ROOT, self.outer).any(|(graph, _, requested)| {
+            let found = graph.nodes.iter().any(|node| node.site == site && node.is_live());
+            site.path = deepen(graph, site.path, requested, self.composer);
+            found
+        })
+    }
+
+    /// Returns whether the prim being composed is an ancestor of a reference's target, and so has
+    /// no path on the stage.
+    pub(super) fn is_off_stage(&self) -> bool {
+        let mut graph = &*self.graph;
+        successors(self.outer, |waiting| waiting.outer).any(|waiting| {
+            let above_target = graph[NodeId::ROOT].site.path != waiting.target;
+            graph = waiting.graph;
+            above_target && waiting.edge.kind.is_reference()
+        })
+    }
+}
+
+/// Returns `graph` and those that wait for it, innermost first. With each come the node that is
+/// gaining a child, and the path that the graph is on its way down to.
+fn levels<'a>(
+    graph: &'a Graph,
+    parent: NodeId,
+    outer: Option<&'a Waiting<'a>>,
+) -> impl Iterator<Item = (&'a Graph, NodeId, Option<PathId>)> {
+    successors(Some((graph, parent, outer)), |(.., outer)| {
+        outer.map(|waiting| (waiting.graph, waiting.edge.parent, waiting.outer))
+    })
+    .map(|(graph, parent, outer)| (graph, parent, outer.map(|waiting| waiting.target)))
+}
+
+/// Returns what `path`, a site of `graph`, will be once the graph has come down to `requested`.
+fn deepen(
+    graph: &Graph,
+    path: PathId,
+    requested: Option<PathId>,
+    composer: &mut Composer<'_>,
+) -> PathId {
+    let here = graph[NodeId::ROOT].site.path;
+    requested.map_or(path, |requested| composer.paths.replace_prefix(requested, here, path))
+}
+
+/// Composes each prim on the way down to `site`, from the root or from the last variant on it.
+fn compose_target(
+    composer: &mut Composer<'_>,
+    site: Site,
+    waiting: &Waiting<'_>,
+) -> Result<Graph, UsdError> {
+    let (mut start, mut names) = (site, Vec::new());
+    while let (Step::Child(name), true) =
+        (composer.paths.step(start.path), start.path != PathId::ROOT)
+    {
+        names.push(name);
+        start.path = composer.paths.parent(start.path);
+    }
+    let mut graph = Graph::new(start, composer);
+    Builder::complete(composer, &mut graph, Some(waiting))?;
+    for name in names.into_iter().rev() {
+        let known = composer.is_instance_above(graph[NodeId::ROOT].site);
+        if known.unwrap_or_else(|| graph.is_instance(composer)) {
+            graph.mute_unshared(&composer.paths);
+        }
+        graph.descend(name, composer);
+        Builder::complete(composer, &mut graph, Some(waiting))?;
+    }
+    Ok(graph)
+}

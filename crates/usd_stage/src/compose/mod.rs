@@ -1,0 +1,177 @@
+//! Composition: from layers to a tree of prims, each with its opinions in order of strength.
+//!
+//! `tree` walks the namespace. For each prim it takes the parent's `graph` of sites one level down,
+//! and `builder` adds the arcs found there: `references`, `classes` and `variants`. `strength`
+//! orders them. Only the opinions outlive the walk.
+
+mod builder;
+mod classes;
+mod clip_sets;
+mod graph;
+mod mapping;
+mod paths;
+mod references;
+mod stack;
+mod strength;
+mod tree;
+mod variants;
+
+use std::fmt;
+
+use foldhash::{HashMap, HashSet};
+pub(crate) use mapping::Mapping;
+pub(crate) use paths::{PathId, Paths};
+pub(crate) use tree::{Opinion, Record, Source, Tree};
+
+use self::paths::NameId;
+use self::stack::{Site, SiteSpec, Specs, Stack};
+use crate::assets::{Assets, LayerId};
+use crate::layer::{PropertySpec, SpecId};
+use crate::warning::Warnings;
+use crate::{OpenOptions, Token, UsdError, UsdErrorKind, Value, WarningKind};
+
+/// What all the prims of a stage share while it is composed.
+pub(crate) struct Composer<'o> {
+    options: &'o OpenOptions,
+    pub(crate) assets: Assets<'o>,
+    pub(crate) paths: Paths,
+    pub(crate) warnings: Warnings,
+    stacks: HashMap<LayerId, Stack>,
+    specs: Vec<SiteSpec>,
+    /// The specs of the sites that arcs have led to.
+    sites: HashMap<Site, Specs>,
+    /// The caller's selections by prim and set, and whether each has chosen a variant.
+    selections: HashMap<(PathId, NameId), (NameId, bool)>,
+    /// The prims above the one being composed, from `/` down, and whether each is an instance.
+    above: Vec<(PathId, bool)>,
+    /// The assets that a warning has named.
+    reported: HashSet<(LayerId, Token)>,
+    /// Arcs added to the prim being composed.
+    arcs_added: usize,
+    /// The depth of the chain of classes being implied.
+    implying: usize,
+    /// Steps taken, and those foreseen for the subtrees that are put off.
+    work: u64,
+}
+
+impl<'o> Composer<'o> {
+    /// The steps that we charge for making something that takes memory, beside one for a look.
+    const KEPT: usize = 8;
+
+    pub(crate) fn new(assets: Assets<'o>, options: &'o OpenOptions) -> Self {
+        let mut paths = Paths::new();
+        let selections = options.variants.iter().map(|selection| {
+            let [set, variant] =
+                [&selection.set, &selection.variant].map(|name| paths.name_id(&name[..].into()));
+            ((paths.intern(&selection.prim), set), (variant, false))
+        });
+        Self {
+            options,
+            assets,
+            selections: selections.collect(),
+            paths,
+            warnings: Warnings::default(),
+            stacks: HashMap::default(),
+            specs: Vec::new(),
+            sites: HashMap::default(),
+            above: Vec::new(),
+            reported: HashSet::default(),
+            arcs_added: 0,
+            implying: 0,
+            work: 0,
+        }
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), UsdError> {
+        self.work = self.work.saturating_add(steps as u64);
+        match self.options.limits.work {
+            value if self.work > value => Err(self.over("work", value)),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn check(&self, limit: &'static str, n: usize, most: usize) -> Result<(), UsdError> {
+        if n > most { Err(self.over(limit, most as u64)) } else { Ok(()) }
+    }
+
+    fn over(&self, limit: &'static str, value: u64) -> UsdError {
+        UsdError::new(self.assets.layer(LayerId::ROOT).name(), UsdErrorKind::Limit { limit, value })
+    }
+
+    /// Returns whether `site` is an instance, if it is a prim above the one being composed.
+    fn is_instance_above(&self, site: Site) -> Option<bool> {
+        let &(path, instance) = self.above.get(self.paths.steps(site.path) as usize)?;
+        (site == Site { stack: LayerId::ROOT, path }).then_some(instance)
+    }
+
+    /// Returns the layer that `from` names at `at`, or `None` after a warning. Only a limit stops
+    /// the stage from opening.
+    fn load(
+        &mut self,
+        from: LayerId,
+        at: PathId,
+        asset: &Token,
+    ) -> Result<Option<LayerId>, UsdError> {
+        let location = self.assets.resolve(from, asset);
+        let (kind, cause) = if is_expression(asset) {
+            (WarningKind::Unsupported, format!("the expression {asset} is not evaluated"))
+        } else if location.has_extension("mtlx") {
+            (WarningKind::Unsupported, format!("the MaterialX layer @{asset}@ is not read"))
+        } else {
+            match self.assets.load(&location) {
+                Ok(layer) => return Ok(Some(layer)),
+                Err(error) if matches!(error.kind(), UsdErrorKind::Limit { .. }) => {
+                    return Err(error);
+                }
+                Err(error) => (WarningKind::Layer, format!("@{asset}@ is left out: {error}")),
+            }
+        };
+        if self.reported.insert((from, asset.clone())) {
+            self.warn(kind, from, at, format_args!("{cause}"));
+        }
+        Ok(None)
+    }
+
+    fn warn(&mut self, kind: WarningKind, layer: LayerId, at: PathId, cause: fmt::Arguments<'_>) {
+        let file = self.assets.layer(layer).name();
+        let message = match at {
+            PathId::ROOT => format!("{file}: {cause}"),
+            _ => format!("{file}: <{}>: {cause}", self.paths.to_path(at)),
+        };
+        self.work += message.len() as u64;
+        self.warnings.add(kind, message);
+    }
+
+    fn check_relocates(&mut self, layer: LayerId, spec: SpecId, at: PathId) {
+        if self.assets.layer(layer)[spec].arcs.as_ref().is_some_and(|arcs| arcs.has_relocates) {
+            let cause = format_args!("relocates are not applied, so prims keep their old paths");
+            self.warn(WarningKind::Unsupported, layer, at, cause);
+        }
+    }
+
+    /// Warns of what a spec holds that we do not evaluate.
+    fn check_spec(&mut self, layer: LayerId, spec: SpecId, at: PathId) {
+        self.check_relocates(layer, spec, at);
+        let found = |property: &PropertySpec| Some((property.name.clone(), unevaluated(property)?));
+        let properties = self.assets.layer(layer)[spec].properties.iter();
+        for (name, what) in Vec::from_iter(properties.filter_map(found)) {
+            let cause = format_args!("the {what} of `{name}` is not evaluated");
+            self.warn(WarningKind::Unsupported, layer, at, cause);
+        }
+    }
+}
+
+fn unevaluated(property: &PropertySpec) -> Option<&'static str> {
+    let samples = property.time_samples.iter().flat_map(|samples| &samples.values);
+    let in_value = property.default.iter().chain(samples).find_map(|value| match value {
+        Value::ArrayEdit => Some("array edit"),
+        Value::Asset(path) if is_expression(path) => Some("expression"),
+        Value::Assets(paths) if paths.iter().any(|path| is_expression(path)) => Some("expression"),
+        _ => None,
+    });
+    in_value.or(property.has_spline.then_some("spline"))
+}
+
+fn is_expression(text: &str) -> bool {
+    text.len() > 2 && text.starts_with('`') && text.ends_with('`')
+}

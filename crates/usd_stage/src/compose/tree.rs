@@ -1,0 +1,355 @@
+//! The walk over a stage's namespace.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use foldhash::HashMap;
+
+use super::builder::Builder;
+use super::clip_sets::{Anchored, ClipSets};
+use super::graph::{ArcKind, Graph, Node, NodeId};
+use super::paths::{NameId, PathId};
+use super::stack::Site;
+use super::{Composer, Mapping};
+use crate::assets::LayerId;
+use crate::clips::Clips;
+use crate::layer::{ListEdit, SpecId, Specifier};
+use crate::{UsdError, list};
+
+/// A composed prim. Those below an instance are composed once, under the first of its kind.
+#[derive(Clone, Debug)]
+pub(crate) struct Record {
+    pub(crate) path: PathId,
+    pub(crate) opinions: Range<u32>,
+    pub(crate) children: Range<u32>,
+    /// Of an instance, the path that its children were composed under.
+    pub(crate) prototype: Option<PathId>,
+    pub(crate) specifier: Specifier,
+    pub(crate) active: bool,
+    pub(crate) hides_child_opinions: bool,
+}
+
+impl Record {
+    /// Returns whether a traversal that reaches the prim's parent lists the prim.
+    pub(crate) fn is_concrete(&self) -> bool {
+        self.active && self.specifier == Specifier::Def
+    }
+}
+
+/// One source of values for a prim, with the way from its paths and times to the stage's.
+#[derive(Debug)]
+pub(crate) struct Opinion {
+    pub(crate) source: Source,
+    pub(crate) to_stage: Mapping,
+}
+
+#[derive(Debug)]
+pub(crate) enum Source {
+    Spec(LayerId, SpecId),
+    Clips(Box<Clips>),
+}
+
+/// The records of a stage, `/` first, and their opinions, strongest first.
+#[derive(Debug, Default)]
+pub(crate) struct Tree {
+    pub(crate) records: Vec<Record>,
+    pub(crate) opinions: Vec<Opinion>,
+}
+
+/// What decides the prims below an instance: its shared arcs, and the clips on those.
+type Prototype = (Vec<(ArcKind, Site, [u64; 2])>, Vec<usize>);
+
+/// The specs that give a prim children. Prims with the same ones have all but the same subtree.
+type Likeness = Vec<(LayerId, SpecId)>;
+
+#[derive(Clone, Copy)]
+struct Cost {
+    prims: usize,
+    work: u64,
+}
+
+/// A prim whose children are being composed.
+struct Parent {
+    record: usize,
+    graph: Graph,
+    clips: Vec<Arc<Anchored>>,
+    names: std::vec::IntoIter<NameId>,
+    prototype: Option<Prototype>,
+    likeness: Option<Likeness>,
+    /// The totals before its first child.
+    before: Cost,
+}
+
+/// A subtree for the second pass.
+struct PutOff {
+    parent: Parent,
+    above: Vec<(PathId, bool)>,
+    foreseen: Cost,
+}
+
+/// Composes depth first, without recursing.
+///
+/// A few lines of references can ask for more prims than there is time to refuse one by one. So a
+/// subtree that is like a finished one is put off, and charged what that one cost. The first pass
+/// then meets each kind of subtree once, and already knows whether the stage is over a limit.
+struct Walk<'a, 'o> {
+    composer: &'a mut Composer<'o>,
+    tree: Tree,
+    clip_sets: ClipSets,
+    /// For each prototype, the record of its first instance and the number of prims below it.
+    prototypes: HashMap<Prototype, (usize, usize)>,
+    costs: HashMap<Likeness, Cost>,
+    put_off: Vec<PutOff>,
+    first_pass: bool,
+    /// Prims so far, with those below instances and those foreseen.
+    prims: usize,
+    /// For each layer, the specs that have been checked for what we do not evaluate.
+    checked: Vec<Vec<bool>>,
+}
+
+impl Composer<'_> {
+    pub(crate) fn compose(&mut self) -> Result<Tree, UsdError> {
+        self.open_stack(LayerId::ROOT)?;
+        let graph = Graph::new(Site { stack: LayerId::ROOT, path: PathId::ROOT }, self);
+        let mut walk = Walk {
+            composer: self,
+            tree: Tree::default(),
+            clip_sets: ClipSets::default(),
+            prototypes: HashMap::default(),
+            costs: HashMap::default(),
+            put_off: Vec::new(),
+            first_pass: true,
+            prims: 0,
+            checked: Vec::new(),
+        };
+        walk.reserve(1);
+        if let Some(root) = walk.record(0, graph, &[])? {
+            walk.descendants(root)?;
+        }
+        walk.first_pass = false;
+        for PutOff { parent, above, foreseen } in std::mem::take(&mut walk.put_off) {
+            walk.prims -= foreseen.prims;
+            walk.composer.work -= foreseen.work;
+            walk.composer.above = above;
+            walk.descendants(parent)?;
+        }
+        let tree = walk.tree;
+        self.check_selections();
+        Ok(tree)
+    }
+}
+
+impl Walk<'_, '_> {
+    fn descendants(&mut self, top: Parent) -> Result<(), UsdError> {
+        let mut trail = vec![self.enter(top)?];
+        while let Some(parent) = trail.last_mut() {
+            let Some(name) = parent.names.next() else {
+                trail.pop().into_iter().for_each(|parent| self.leave(parent));
+                continue;
+            };
+            let record = self.tree.records[parent.record].children.end as usize;
+            let record = record - parent.names.len() - 1;
+            let mut graph = parent.graph.clone();
+            graph.descend(name, self.composer);
+            self.composer.arcs_added = 0;
+            Builder::complete(self.composer, &mut graph, None)?;
+            self.composer.check_references(&graph);
+            graph.settle(&self.composer.paths);
+            if let Some(child) = self.record(record, graph, &parent.clips)? {
+                trail.push(self.enter(child)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn enter(&mut self, mut parent: Parent) -> Result<Parent, UsdError> {
+        let names = self.child_names(&parent.graph, parent.prototype.is_some());
+        parent.before = Cost { prims: self.prims, work: self.composer.work };
+        self.count(names.len())?;
+        self.tree.records[parent.record].children = self.reserve(names.len());
+        if !names.is_empty() {
+            let limit = self.composer.options.limits.prim_nesting;
+            self.composer.check("prim_nesting", self.composer.above.len() + 1, limit)?;
+        }
+        parent.names = names.into_iter();
+        let path = self.tree.records[parent.record].path;
+        self.composer.above.push((path, parent.prototype.is_some()));
+        Ok(parent)
+    }
+
+    fn leave(&mut self, parent: Parent) {
+        self.composer.above.pop();
+        let prims = self.prims - parent.before.prims;
+        if let Some(prototype) = parent.prototype {
+            self.prototypes.insert(prototype, (parent.record, prims));
+        } else if let Some(likeness) = parent.likeness {
+            self.costs
+                .insert(likeness, Cost { prims, work: self.composer.work - parent.before.work });
+        }
+    }
+
+    fn count(&mut self, prims: usize) -> Result<(), UsdError> {
+        self.prims = self.prims.saturating_add(prims);
+        self.composer.check("prims", self.prims, self.composer.options.limits.prims)
+    }
+
+    fn reserve(&mut self, count: usize) -> Range<u32> {
+        let blank = Record {
+            path: PathId::ROOT,
+            opinions: 0..0,
+            children: 0..0,
+            prototype: None,
+            specifier: Specifier::Def,
+            active: true,
+            hides_child_opinions: false,
+        };
+        let start = self.tree.records.len();
+        self.tree.records.resize(start + count, blank);
+        start as u32..(start + count) as u32
+    }
+
+    /// Fills in a prim's record. Returns the prim if it has children to compose now.
+    fn record(
+        &mut self,
+        at: usize,
+        mut graph: Graph,
+        clips_above: &[Arc<Anchored>],
+    ) -> Result<Option<Parent>, UsdError> {
+        let clips = self.clip_sets.of_prim(&graph, clips_above, self.composer)?;
+        let opinions = self.opinions(&graph, &clips);
+        let composer = &*self.composer;
+        let live = || graph.nodes.iter().filter(|node| node.is_live());
+        let gives_children =
+            |node: &Node| composer.prim_specs(node.specs).any(|spec| !spec.children.is_empty());
+        let record = &mut self.tree.records[at];
+        (record.path, record.opinions) = (graph[NodeId::ROOT].site.path, opinions);
+        if record.path != PathId::ROOT {
+            let mut specs = live().flat_map(|node| composer.prim_specs(node.specs));
+            record.active =
+                specs.find_map(|spec| spec.metadata.get("active")?.as_bool()) != Some(false);
+            record.specifier = specifier(&graph, composer);
+        }
+        if !record.active {
+            return Ok(None);
+        }
+        let (mut prototype, mut likeness) = (None, None);
+        if graph.is_instance(composer) {
+            record.hides_child_opinions = live().any(|node| !node.direct && gives_children(node));
+            let shared = || graph.nodes.iter().filter(|node| node.is_shared());
+            let arcs =
+                shared().map(|node| (node.edge.kind, node.site, node.to_root.time.to_bits()));
+            let sets = clips
+                .iter()
+                .filter(|set| shared().any(|node| set.covers(node.site, &composer.paths)));
+            let key: Prototype =
+                (arcs.collect(), sets.map(|set| Arc::as_ptr(set).addr()).collect());
+            if let Some(&(first, prims)) = self.prototypes.get(&key) {
+                let Record { children, prototype, .. } = self.tree.records[first].clone();
+                (self.tree.records[at].children, self.tree.records[at].prototype) =
+                    (children, prototype);
+                return self.count(prims).map(|()| None);
+            }
+            record.prototype = Some(record.path);
+            prototype = Some(key);
+            graph.mute_unshared(&composer.paths);
+        } else if !live().any(gives_children) {
+            return Ok(None);
+        } else if self.first_pass && graph.nodes.iter().any(|node| node.direct) {
+            let specs = live().flat_map(|node| &composer.specs[node.specs.range()]);
+            let specs = specs.map(|spec| (spec.layer, spec.id));
+            let has_children =
+                |&(layer, id): &_| !composer.assets.layer(layer)[id].children.is_empty();
+            likeness = Some(specs.filter(has_children).collect());
+        }
+        let foreseen = likeness.as_ref().and_then(|likeness| self.costs.get(likeness)).copied();
+        let (names, before) = (Vec::new().into_iter(), Cost { prims: 0, work: 0 });
+        let parent = Parent { record: at, graph, clips, names, prototype, likeness, before };
+        // Putting a subtree off takes memory too, which is not worth it for a small one.
+        let Some(foreseen) = foreseen.filter(|cost| cost.work > 10_000) else {
+            return Ok(Some(parent));
+        };
+        self.put_off.push(PutOff { parent, above: self.composer.above.clone(), foreseen });
+        self.composer.work += foreseen.work;
+        self.count(foreseen.prims)?;
+        self.composer.spend(self.composer.above.len()).map(|()| None)
+    }
+
+    fn opinions(&mut self, graph: &Graph, clips: &[Arc<Anchored>]) -> Range<u32> {
+        let start = self.tree.opinions.len() as u32;
+        for node in graph.nodes.iter().filter(|node| node.is_live()) {
+            // Clips come right after the layer that names their files.
+            let paths = &self.composer.paths;
+            let mut clips: Vec<_> =
+                clips.iter().filter(|set| set.covers(node.site, paths)).collect();
+            clips.sort_by_key(|set| set.position);
+            let mut clips = clips.into_iter().peekable();
+            for at in node.specs.range().map(Some).chain([None]) {
+                let spec = at.map(|at| self.composer.specs[at]);
+                let position = spec.map_or(u32::MAX, |spec| spec.position);
+                while let Some(set) = clips.next_if(|set| set.position < position) {
+                    let source = Source::Clips(set.clips_at(node.site.path, self.composer).into());
+                    self.tree.opinions.push(Opinion { source, to_stage: Mapping::identity() });
+                }
+                let Some(spec) = spec else { break };
+                let mut to_stage = node.to_root.clone();
+                let offset = self.composer.layer_offset(node.site.stack, position);
+                to_stage.time = to_stage.time.after(offset);
+                let source = Source::Spec(spec.layer, spec.id);
+                self.tree.opinions.push(Opinion { source, to_stage });
+                self.check_once(spec.layer, spec.id, node.site.path);
+            }
+        }
+        start..self.tree.opinions.len() as u32
+    }
+
+    fn check_once(&mut self, layer: LayerId, spec: SpecId, path: PathId) {
+        let unseen = &self.composer.assets.layers[self.checked.len()..];
+        self.checked.extend(unseen.iter().map(|layer| vec![false; layer.spec_count()]));
+        if !std::mem::replace(&mut self.checked[layer.index()][spec.index()], true) {
+            self.composer.check_spec(layer, spec, path);
+        }
+    }
+
+    /// Weaker opinions name their children first, and each may reorder those so far.
+    fn child_names(&mut self, graph: &Graph, instance: bool) -> Vec<NameId> {
+        let Composer { assets, paths, specs, work, .. } = &mut *self.composer;
+        let (mut names, mut sources) = (Vec::new(), 0);
+        let counts = |node: &&Node| if instance { node.is_shared() } else { node.is_live() };
+        let nodes = graph.nodes.iter().rev().filter(counts);
+        for spec in nodes.flat_map(|node| specs[node.specs.range()].iter().rev()) {
+            let layer = assets.layer(spec.layer);
+            let spec = &layer[spec.id];
+            names.extend(spec.children.iter().map(|&child| paths.name_id(&layer[child].name)));
+            sources += usize::from(!spec.children.is_empty());
+            *work += spec.children.len() as u64;
+            if let Some(order) = spec.metadata.get("primOrder").and_then(|order| order.as_tokens())
+            {
+                *work += (names.len() + order.len()) as u64;
+                list::keep_first(&mut names);
+                let order = order.iter().map(|name| paths.name_id(name)).collect();
+                list::edit(&mut names, ListEdit::Reorder, order);
+            }
+        }
+        if sources > 1 {
+            list::keep_first(&mut names);
+        }
+        names
+    }
+}
+
+/// Returns the strongest specifier that is not `over`. Inheriting from a class does not make a
+/// class of a prim that is defined anywhere else.
+fn specifier(graph: &Graph, composer: &Composer<'_>) -> Specifier {
+    let mut found = Specifier::Over;
+    let inherits = |id: NodeId| graph[id].edge.kind == ArcKind::Inherit && !graph[id].ancestral;
+    for id in graph.ids().filter(|&id| graph[id].is_live()) {
+        for spec in composer.prim_specs(graph[id].specs) {
+            match spec.specifier {
+                Specifier::Over => {}
+                Specifier::Class if graph.ancestry(id).any(inherits) => found = Specifier::Class,
+                defining => return defining,
+            }
+        }
+    }
+    found
+}
