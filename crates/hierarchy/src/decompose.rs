@@ -41,7 +41,8 @@ pub(crate) fn split(
         return None;
     }
     let columns = columns(&matrix.matrix3);
-    let Frame { axes, spanned } = Frame::of(&matrix.matrix3, hint.scale, preferred);
+    let frame = Frame::of(&matrix.matrix3, hint.scale, preferred);
+    let Frame { axes, spanned } = frame;
     let scale = DVec3::from_array(std::array::from_fn(|i| match spanned[i] {
         true => axes[i].dot(columns[i]),
         false => 0.0,
@@ -54,7 +55,7 @@ pub(crate) fn split(
     let shear = Shear { xy: lean(0, 1), xz: lean(0, 2), yz: lean(1, 2) };
     let transform = Transform {
         translation: narrow(matrix.translation),
-        rotation: rotation::to_euler(&DMat3::from_cols(axes[0], axes[1], axes[2]), hint.rotation),
+        rotation: rotation::to_euler(&frame.rotation(), hint.rotation),
         scale: narrow(scale),
     };
     let fits = columns.iter().all(|column| column.length().is_finite());
@@ -64,7 +65,7 @@ pub(crate) fn split(
 
 /// The right-handed orthonormal axes of a matrix: the `Q` of its QR decomposition.
 pub(crate) struct Frame {
-    pub(crate) axes: [DVec3; 3],
+    axes: [DVec3; 3],
     /// Which axes come from a column. The others are at right angles to every column.
     spanned: [bool; 3],
 }
@@ -92,6 +93,11 @@ impl Frame {
             axes[flip] = -axes[flip];
         }
         Self { axes, spanned }
+    }
+
+    pub(crate) fn rotation(&self) -> DMat3 {
+        let [x, y, z] = self.axes;
+        DMat3::from_cols(x, y, z)
     }
 }
 

@@ -6,7 +6,7 @@ use glam::{DAffine3, DMat3, Mat3, Mat4, Quat, Vec3};
 
 use crate::affine::Affine;
 use crate::decompose::Frame;
-use crate::precise::{columns, narrow};
+use crate::precise::{cofactors, narrow};
 use crate::rotation;
 
 /// Where a node sits in the world.
@@ -38,10 +38,9 @@ impl GlobalTransform {
     /// Returns the rotation that is left when scale and shear are taken out.
     ///
     /// A matrix does not say which of its axes were mirrored, so this takes the reading that turns
-    /// least.
+    /// least. [`world_rotation`](crate::world_rotation) knows what was authored.
     pub fn rotation(&self) -> Quat {
-        let [x, y, z] = Frame::of(&self.linear(), Vec3::ONE, &DMat3::IDENTITY).axes;
-        rotation::to_quat(&DMat3::from_cols(x, y, z))
+        rotation::to_quat(&Frame::of(&self.linear(), Vec3::ONE, &DMat3::IDENTITY).rotation())
     }
 
     /// Returns the unit direction of the node's +X axis, or zero if that axis has collapsed.
@@ -69,11 +68,9 @@ impl GlobalTransform {
     /// It is the inverse transpose. A singular matrix has none, and gives its cofactors instead,
     /// which are still right for a node that is squashed flat.
     pub fn normal_matrix(&self) -> Mat3 {
-        let linear = self.linear();
-        let [x, y, z] = columns(&linear);
-        let determinant = linear.determinant();
+        let (cofactors, determinant) = cofactors(&self.linear());
         let divisor = if determinant == 0.0 { 1.0 } else { determinant };
-        let [x, y, z] = [y.cross(z), z.cross(x), x.cross(y)].map(|axis| narrow(axis / divisor));
+        let [x, y, z] = cofactors.map(|axis| narrow(axis / divisor));
         Mat3::from_cols(x, y, z)
     }
 

@@ -1,31 +1,70 @@
 //! A 3D transform hierarchy with the same bits on every CPU.
 
 mod affine;
+mod chain;
 mod components;
 mod decompose;
+mod duplicate;
+mod error;
+mod fit;
 mod geometry;
 mod global;
+mod interpolation;
+mod listing;
+mod meshes;
+mod names;
+mod place;
 mod precise;
 mod propagate;
 mod register;
+mod reparent;
 mod rotation;
+mod scene_graph;
+mod space;
 mod transform;
 mod trig;
+mod visibility;
 
 pub use glam;
 
+pub use chain::{global_matrix, global_transform, world_position};
 pub use components::{
     Axis, Camera, Flag, Light, LightKind, Mesh, Name, Projection, Shape, ShapeKind, SourceName,
     Transient, TypeName, Visibility,
 };
 pub use decompose::decompose;
+pub use duplicate::clone_subtree;
+pub use error::{EditError, ReparentError};
 pub use geometry::{
     Aabb, Corner, DecodeGeometryError, Geometry, GeometryTable, Interpolation, Primvar, Subdivision,
 };
 pub use global::GlobalTransform;
+pub use interpolation::Interpolator;
+pub use listing::{ancestors_count, children, children_all, descendants, is_ancestor, roots};
+pub use meshes::{add_geometry, geometry_of, world_bounds};
+pub use names::{
+    find_all_by_name, find_by_name, find_by_path, find_descendant, name_of, spawn_named,
+};
+pub use place::{
+    look_at, rotate_around, set_world_matrix, set_world_pose, set_world_position,
+    set_world_rotation, try_set_world_position,
+};
 pub use propagate::update_globals;
 pub use register::register_components;
+pub use renew_ecs::{Cursor, Entity, World};
+pub use renew_scene::{
+    Parent, Propagated, SiblingOrder, Teleport, despawn_recursive, iter_ancestors,
+    iter_descendants, mark_teleported, ordered_children, ordered_roots, parent_of, sibling_index,
+    take_teleport,
+};
+pub use reparent::{
+    Keep, reparent, reparent_at, set_parent, set_parent_local, set_sibling_index, try_set_parent,
+    try_set_parent_local,
+};
+pub use scene_graph::SceneGraph;
+pub use space::{convert_direction, convert_point, world_rotation};
 pub use transform::{IgnoreParentTransform, Shear, Transform};
+pub use visibility::{inherited_visibility, is_visible};
 
 /// Switches for the suites that compare kernels and thread counts. Not part of the API.
 #[doc(hidden)]

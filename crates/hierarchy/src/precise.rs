@@ -10,7 +10,11 @@ use crate::{Shear, Transform, rotation};
 
 /// Returns `T * R * S * H`.
 pub(crate) fn local(transform: &Transform, shear: Option<&Shear>) -> DAffine3 {
-    let turn = rotation::from_euler(transform.rotation);
+    turned(&rotation::from_euler(transform.rotation), transform, shear)
+}
+
+/// As [`local`], with `turn` in place of the transform's own rotation.
+pub(crate) fn turned(turn: &DMat3, transform: &Transform, shear: Option<&Shear>) -> DAffine3 {
     let scale = transform.scale.as_dvec3();
     let (x, y, z) = (turn.x_axis * scale.x, turn.y_axis * scale.y, turn.z_axis * scale.z);
     let matrix3 = match shear {
@@ -26,6 +30,17 @@ pub(crate) fn local(transform: &Transform, shear: Option<&Shear>) -> DAffine3 {
 
 pub(crate) fn columns(matrix: &DMat3) -> [DVec3; 3] {
     [matrix.x_axis, matrix.y_axis, matrix.z_axis]
+}
+
+/// Returns the columns of the matrix of cofactors, and the determinant.
+pub(crate) fn cofactors(matrix: &DMat3) -> ([DVec3; 3], f64) {
+    let [x, y, z] = columns(matrix);
+    ([y.cross(z), z.cross(x), x.cross(y)], x.cross(y).dot(z))
+}
+
+/// Returns whether `matrix` is finite in single precision.
+pub(crate) fn fits(matrix: &DAffine3) -> bool {
+    matrix.to_cols_array().iter().all(|&value| (value as f32).is_finite())
 }
 
 /// Rounds a result to single precision, with one NaN and one zero.

@@ -2,6 +2,7 @@ use renew_ecs::{Cursor, Entities, Entity, Store, World};
 use renew_fixed::{Angle, Rotor};
 
 use crate::engine::{Batch, ChildIndex, Engine, Space, Structure};
+use crate::structure::LoopWatch;
 use crate::{Global, Local, Parent, SiblingOrder};
 
 /// What the world held at a pass, however little of it was recomputed.
@@ -27,6 +28,7 @@ pub struct Propagated {
 #[derive(Debug, Default)]
 pub struct Scratch {
     pub(crate) index: ChildIndex,
+    pub(crate) loops: LoopWatch,
     pass: Pass,
 }
 
@@ -38,7 +40,7 @@ impl Scratch {
 
     #[doc(hidden)]
     pub fn with_engine(engine: Engine) -> Self {
-        Self { index: ChildIndex::default(), pass: Pass { engine, locals: Cursor::new() } }
+        Self { pass: Pass { engine, locals: Cursor::new() }, ..Self::default() }
     }
 }
 

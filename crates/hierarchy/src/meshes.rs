@@ -1,0 +1,57 @@
+//! The geometry that a world's entities have, and the room that it takes.
+
+use std::sync::Arc;
+
+use renew_ecs::{Entity, World};
+
+use crate::affine::Affine;
+use crate::fit::Pose;
+use crate::{
+    Aabb, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Mesh, Shape,
+    global_transform, ordered_children,
+};
+
+/// Puts `geometry` in the world's [`GeometryTable`], and returns the component that names it.
+pub fn add_geometry(world: &mut World, geometry: impl Into<Arc<Geometry>>) -> Mesh {
+    if let Some(table) = world.resource_mut::<GeometryTable>() {
+        return table.insert(geometry);
+    }
+    let mut table = GeometryTable::new();
+    let mesh = table.insert(geometry);
+    world.insert_resource(table);
+    mesh
+}
+
+/// Returns the geometry of `entity`, if it has a [`Mesh`] that the world's table knows.
+pub fn geometry_of(world: &World, entity: Entity) -> Option<&Arc<Geometry>> {
+    world.resource::<GeometryTable>()?.get(*world.get(entity)?)
+}
+
+/// Returns a world-space box around every [`Mesh`] and [`Shape`] on and below `root`, hidden or not.
+///
+/// It encloses each one's own box, as the hierarchy stands, so it is loose around a turned one.
+/// Returns `None` if there is nothing finite to enclose. Costs the subtree plus the depth of `root`,
+/// and reads no points.
+pub fn world_bounds(world: &World, root: Entity) -> Option<Aabb> {
+    let table = world.resource::<GeometryTable>();
+    let mut bounds = None;
+    let mut pending = vec![(root, global_transform(world, root).0)];
+    while let Some((entity, matrix)) = pending.pop() {
+        let mesh = world.get(entity).and_then(|&mesh| table?.bounds(mesh));
+        let shape = world.get(entity).and_then(Shape::bounds);
+        let corners = mesh.iter().chain(&shape).flat_map(Aabb::corners);
+        let placed = corners.map(|corner| GlobalTransform(matrix).transform_point(corner));
+        bounds = bounds.into_iter().chain(Aabb::from_points(placed)).reduce(Aabb::union);
+
+        let children = ordered_children(world, entity).filter(|&child| child != root);
+        pending.extend(children.map(|child| (child, below(world, &matrix, child))));
+    }
+    bounds
+}
+
+/// Returns the world matrix of `child`, given its parent's.
+fn below(world: &World, parent: &Affine, child: Entity) -> Affine {
+    let ignores = world.get::<IgnoreParentTransform>(child).is_some();
+    let parent = if ignores { &Affine::IDENTITY } else { parent };
+    Pose::of(world, child).map_or(*parent, |pose| parent.compose(&pose.affine()))
+}

@@ -1,0 +1,154 @@
+//! A node's coordinate system in double precision, and conversions between two of them.
+
+use glam::{DAffine3, DMat3, DVec3, Quat, Vec3};
+use renew_ecs::{Entity, World};
+
+use crate::chain::{lineage, locals};
+use crate::decompose::Frame;
+use crate::precise::{self, narrow};
+use crate::{EditError, Shear, Transform, parent_of, rotation};
+
+/// Returns the rotation of `entity` in the world, which [`set_world_rotation`] sets.
+///
+/// Mirrored and collapsed axes are read as they were authored, so a node's own scale never changes
+/// the result. A stale handle gives the identity. Costs in proportion to the depth.
+///
+/// [`set_world_rotation`]: crate::set_world_rotation
+pub fn world_rotation(world: &World, entity: Entity) -> Quat {
+    let own = world.get::<Transform>(entity).map_or(Vec3::ZERO, |transform| transform.rotation);
+    rotation::to_quat(&Space::above(world, entity).rotation_of(own))
+}
+
+/// Returns where a point in the space of `from` lies in the space of `to`. `None` is the world.
+///
+/// Costs in proportion to the two depths.
+///
+/// # Errors
+///
+/// If either entity is dead or its pose is not finite, or if `to` is singular.
+pub fn convert_point(
+    world: &World,
+    from: Option<Entity>,
+    to: Option<Entity>,
+    point: Vec3,
+) -> Result<Vec3, EditError> {
+    let (from, to) = (Space::checked(world, from)?, Space::checked(world, to)?);
+    let offset = from.matrix.translation - to.matrix.translation;
+    Ok(narrow(to.inverse()? * (from.matrix.matrix3 * point.as_dvec3() + offset)))
+}
+
+/// As [`convert_point`], for a direction: it is turned and scaled, but not moved or normalised.
+///
+/// # Errors
+///
+/// If either entity is dead or its pose is not finite, or if `to` is singular.
+pub fn convert_direction(
+    world: &World,
+    from: Option<Entity>,
+    to: Option<Entity>,
+    direction: Vec3,
+) -> Result<Vec3, EditError> {
+    let (from, to) = (Space::checked(world, from)?, Space::checked(world, to)?);
+    Ok(narrow(to.inverse()? * (from.matrix.matrix3 * direction.as_dvec3())))
+}
+
+/// The product of a chain of local transforms, with what the matrix alone would forget.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Space {
+    /// Whose space this is, for errors.
+    pub(crate) entity: Entity,
+    pub(crate) matrix: DAffine3,
+    /// The product of the rotations alone.
+    pub(crate) turn: DMat3,
+    /// The product of the signs of the scales.
+    pub(crate) signs: Vec3,
+    /// Whether some scale is zero. Rounding hides that from the determinant.
+    pub(crate) collapsed: bool,
+    /// Whether every pose on the way down fits single precision.
+    pub(crate) finite: bool,
+}
+
+impl Space {
+    const WORLD: Self = Self {
+        entity: Entity::NULL,
+        matrix: DAffine3::IDENTITY,
+        turn: DMat3::IDENTITY,
+        signs: Vec3::ONE,
+        collapsed: false,
+        finite: true,
+    };
+
+    /// Returns the space of a living entity with a finite pose, or the world's.
+    pub(crate) fn checked(world: &World, entity: Option<Entity>) -> Result<Self, EditError> {
+        match entity {
+            None => Ok(Self::WORLD),
+            Some(entity) if !world.is_alive(entity) => Err(EditError::Dead(entity)),
+            Some(entity) => Self::along(world, entity, lineage(world, entity)).finite(),
+        }
+    }
+
+    /// Returns the space in which the transform of `entity` is expressed.
+    pub(crate) fn above(world: &World, entity: Entity) -> Self {
+        let parent = parent_of(world, entity).unwrap_or(entity);
+        Self::along(world, parent, lineage(world, entity).skip(1))
+    }
+
+    fn along(world: &World, entity: Entity, lineage: impl Iterator<Item = Entity>) -> Self {
+        let top = Self { entity, ..Self::WORLD };
+        locals(world, lineage).fold(top, |space, (transform, shear)| space.then(transform, shear))
+    }
+
+    pub(crate) fn then(self, transform: &Transform, shear: Option<&Shear>) -> Self {
+        let turn = rotation::from_euler(transform.rotation);
+        let matrix = self.matrix * precise::turned(&turn, transform, shear);
+        Self {
+            entity: self.entity,
+            matrix,
+            turn: self.turn * turn,
+            signs: self.signs * signs(transform.scale),
+            collapsed: self.collapsed || transform.scale.cmpeq(Vec3::ZERO).any(),
+            finite: self.finite && precise::fits(&matrix),
+        }
+    }
+
+    pub(crate) fn finite(self) -> Result<Self, EditError> {
+        if self.finite { Ok(self) } else { Err(EditError::NonFinite(self.entity)) }
+    }
+
+    /// Returns the matrix that takes directions from the world into this space.
+    pub(crate) fn inverse(&self) -> Result<DMat3, EditError> {
+        let (cofactors, determinant) = precise::cofactors(&self.matrix.matrix3);
+        let [x, y, z] = cofactors.map(|axis| axis / determinant);
+        let inverse = DMat3::from_cols(x, y, z).transpose();
+        let invertible = !self.collapsed && inverse.is_finite();
+        if invertible { Ok(inverse) } else { Err(EditError::Singular(self.entity)) }
+    }
+
+    /// Returns the world rotation of a child whose own is `degrees`.
+    pub(crate) fn rotation_of(&self, degrees: Vec3) -> DMat3 {
+        let own = rotation::from_euler(degrees);
+        Frame::of(&(self.matrix.matrix3 * own), self.signs, &(self.turn * own)).rotation()
+    }
+
+    /// Returns the translation that puts `child` at `position` in the world.
+    pub(crate) fn translation_to(&self, child: Entity, position: DVec3) -> Result<Vec3, EditError> {
+        let origin = self.matrix.translation;
+        let translation = narrow(self.inverse()? * (position - origin));
+        if !translation.is_finite() {
+            return Err(EditError::NonFinite(child));
+        }
+        let miss = self.matrix.transform_point3(translation.as_dvec3()).distance(position);
+        // The sum can only be as precise as its larger term. A miss that no `f32` can show is none.
+        let reach = position.length() + origin.length();
+        let exact = miss <= POSITION_TOLERANCE * reach + f64::from(f32::MIN_POSITIVE);
+        if exact { Ok(translation) } else { Err(EditError::Singular(self.entity)) }
+    }
+}
+
+/// How far an accepted edit may miss a position, as a share of its distance from the origin.
+const POSITION_TOLERANCE: f64 = 1e-4;
+
+/// Returns -1 for each mirrored axis and 1 for the others.
+fn signs(scale: Vec3) -> Vec3 {
+    scale.map(|scale| if scale < 0.0 { -1.0 } else { 1.0 })
+}

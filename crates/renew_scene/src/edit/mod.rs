@@ -1,0 +1,11 @@
+//! Checked edits and conversions in 2D, on a world and on bare stores.
+
+mod error;
+mod nodes;
+mod stores;
+mod world;
+
+pub use error::EditError;
+pub use nodes::Keep;
+pub use stores::Stores;
+pub use world::{convert_point, reparent, reparent_at, set_sibling_index};

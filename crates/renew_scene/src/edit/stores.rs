@@ -1,0 +1,102 @@
+use renew_ecs::{Entities, Entity, Store};
+use renew_fixed::Vec2;
+
+use super::nodes::Nodes;
+use super::{EditError, Keep};
+use crate::engine::Structure;
+use crate::structure::{check_link, doomed, set_link};
+use crate::{Local, Parent, Scratch};
+
+/// Checked edits for a program that keeps its own stores and calls [`propagate`](crate::propagate).
+///
+/// Bare stores have no sibling order: children are in index order.
+///
+/// ```
+/// # use renew_scene::*;
+/// let (mut scratch, mut entities) = (Scratch::new(), Entities::new());
+/// let (mut parents, mut locals) = (Store::new(), Store::new());
+/// let [tank, turret] = [entities.spawn(), entities.spawn()];
+///
+/// let mut stores = Stores::new(&mut scratch, &mut entities, &mut parents, &mut locals);
+/// stores.reparent(turret, Some(tank), Keep::Local)?;
+/// assert_eq!(stores.reparent(tank, Some(turret), Keep::Local), Err(EditError::Cycle(tank)));
+/// assert_eq!(stores.despawn_recursive(tank), [turret, tank]);
+/// # Ok::<(), EditError>(())
+/// ```
+#[derive(Debug)]
+pub struct Stores<'a> {
+    scratch: &'a mut Scratch,
+    entities: &'a mut Entities,
+    parents: &'a mut Store<Parent>,
+    locals: &'a mut Store<Local>,
+}
+
+impl<'a> Stores<'a> {
+    /// Borrows the stores, at no cost. Pass the scratch that propagation uses: it knows the children.
+    pub fn new(
+        scratch: &'a mut Scratch,
+        entities: &'a mut Entities,
+        parents: &'a mut Store<Parent>,
+        locals: &'a mut Store<Local>,
+    ) -> Self {
+        Self { scratch, entities, parents, locals }
+    }
+
+    /// Does what [`reparent`](crate::reparent) does on a world.
+    ///
+    /// # Errors
+    ///
+    /// As for that function.
+    pub fn reparent(
+        &mut self,
+        child: Entity,
+        parent: Option<Entity>,
+        keep: Keep,
+    ) -> Result<(), EditError> {
+        let Scratch { index, loops, .. } = self.scratch;
+        let before = structure(self.entities, self.parents);
+        index.catch_up(before);
+        check_link(before, index, loops, child, parent)?;
+        let nodes = Nodes { structure: before, locals: Some(self.locals) };
+        if let Some(local) = nodes.local_under(child, parent, keep)? {
+            self.locals.overwrite(child, local);
+        }
+        set_link(self.parents, child, parent);
+        loops.trust_link(structure(self.entities, self.parents));
+        Ok(())
+    }
+
+    /// Despawns `root` and all its descendants, and removes their [`Parent`] and [`Local`].
+    ///
+    /// Returns them, children before parents, for the caller to clear from its other stores. A stale
+    /// handle gives none. Costs in proportion to the subtree.
+    pub fn despawn_recursive(&mut self, root: Entity) -> Vec<Entity> {
+        self.scratch.index.refresh(structure(self.entities, self.parents));
+        let doomed = doomed(&self.scratch.index, self.entities, root);
+        for &entity in &doomed {
+            self.entities.despawn(entity);
+            self.parents.remove(entity);
+            self.locals.remove(entity);
+        }
+        doomed
+    }
+
+    /// Does what [`convert_point`](crate::convert_point) does on a world.
+    ///
+    /// # Errors
+    ///
+    /// As for that function.
+    pub fn convert_point(
+        &self,
+        from: Option<Entity>,
+        to: Option<Entity>,
+        point: Vec2,
+    ) -> Result<Vec2, EditError> {
+        let structure = structure(self.entities, self.parents);
+        Nodes { structure, locals: Some(self.locals) }.convert_point(from, to, point)
+    }
+}
+
+fn structure<'a>(entities: &'a Entities, parents: &'a Store<Parent>) -> Structure<'a> {
+    Structure { entities, parents: Some(parents), orders: None }
+}
