@@ -1,5 +1,10 @@
 //! Tests of the public API.
 
+mod game;
+mod registry;
+mod rollback;
+#[cfg(feature = "serde")]
+mod saved;
 mod store;
 mod world;
 

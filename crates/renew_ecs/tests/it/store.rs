@@ -40,7 +40,7 @@ fn cursor_on_a_clone_or_a_stranger_sees_everything() {
     store.overwrite(handle(3, 1), 'a');
     let mut cursor = Cursor::new();
     assert!(store.changes(&mut cursor).is_reset());
-    assert_eq!(changed(&store, &mut cursor), []);
+    assert_eq!(changed(&store, &mut cursor), [0; 0]);
 
     for other in [store.clone(), store.clone()] {
         let changes = other.changes(&mut cursor);
