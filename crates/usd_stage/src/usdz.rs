@@ -29,6 +29,10 @@ impl Package {
         let open = || {
             Budget::new(limits, bytes.len()).check_size(bytes.len() as u64)?;
             let archive = ZipArchive::new(Cursor::new(bytes.clone())).map_err(damaged)?;
+            // In a package that is cut short, the last directory may be that of a nested one.
+            if archive.offset() != 0 {
+                return Err(damaged("the package is cut short"));
+            }
             // Pixar writes UTF-8 names without the flag that says so.
             let names = archive.file_names_raw().map(|name| String::from_utf8_lossy(name));
             let files = names.enumerate().filter(|(_, name)| !name.ends_with('/'));
