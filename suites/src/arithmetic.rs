@@ -1,0 +1,35 @@
+//! The scenario of fixed-point maths.
+
+use renew_scene::{Angle, Fixed, Vec2};
+
+use crate::rng::Rng;
+use crate::trace::Trace;
+
+/// Every operation, on numbers of every size.
+pub(crate) fn run() -> Trace {
+    let (mut rng, mut trace) = (Rng(1), Trace::default());
+    for _ in 0..50_000 {
+        let [a, b, c, d] = [(); 4].map(|()| Fixed::from_bits(rng.next() as i64 >> rng.below(64)));
+        let (u, v) = (Vec2::new(a, b), Vec2::new(c, d));
+        let (angle, other) =
+            (Angle::from_bits(rng.next() as u32), Angle::from_degrees(rng.next() as i32));
+
+        let operators =
+            [a + b, a - b, a * b, a / b, a % b, -a, Fixed::from_ratio(a.to_int(), b.to_int())];
+        let functions = [a.abs(), a.floor(), a.ceil(), a.round(), a.sqrt(), a.lerp(b, c)];
+        let geometry = [angle.sin(), angle.cos(), u.dot(v), u.cross(v), u.length()];
+        let conversions =
+            [Fixed::from_f64(a.to_f64() * b.to_f64()), a.to_string().parse().unwrap_or_default()];
+        [&operators[..], &functions, &geometry, &conversions]
+            .concat()
+            .into_iter()
+            .for_each(|number| trace.fixed(number));
+
+        for vector in [u.rotate(angle), u.normalize().unwrap_or_default(), u.lerp(v, d)] {
+            trace.vec2(vector);
+        }
+        trace.add(Angle::atan2(a, b).to_bits());
+        trace.add(angle.lerp(other, c).to_bits());
+    }
+    trace
+}

@@ -1,0 +1,87 @@
+//! Runs each scenario in every way that could change it, and compares with `digests.txt`.
+
+use std::env::consts::ARCH;
+
+use crate::plane::Plane;
+use crate::scenarios::{Outcome, churn, edits, propagation, rollback};
+use crate::volume::Volume;
+use crate::{Setup, arithmetic};
+
+const PINNED: &str = include_str!("../digests.txt");
+
+/// The most that a scenario's code can tell of its [`Setup`].
+#[derive(Clone, Copy)]
+enum Uses {
+    Nothing,
+    Threads,
+    KernelAndThreads,
+}
+
+type Scenario = (&'static str, Uses, fn(&Setup) -> Outcome);
+
+const SCENARIOS: [Scenario; 9] = [
+    ("fixed-point", Uses::Nothing, |_| Ok(arithmetic::run())),
+    ("propagation-2d", Uses::Threads, propagation::<Plane>),
+    ("propagation-3d", Uses::KernelAndThreads, propagation::<Volume>),
+    ("edits-2d", Uses::Threads, edits::<Plane>),
+    ("edits-3d", Uses::KernelAndThreads, edits::<Volume>),
+    ("churn-2d", Uses::Threads, churn::<Plane>),
+    ("churn-3d", Uses::KernelAndThreads, churn::<Volume>),
+    ("rollback-2d", Uses::Threads, rollback::<Plane>),
+    ("rollback-3d", Uses::KernelAndThreads, rollback::<Volume>),
+];
+
+/// Runs every scenario under `setups`, and returns a line that says what agreed.
+///
+/// # Errors
+/// A line for each run that failed, or did not give its pinned digest.
+pub fn check(setups: &[Setup]) -> Result<String, String> {
+    let (mut runs, mut faults) = (0, Vec::new());
+    for scenario @ (name, uses, _) in SCENARIOS {
+        let pinned = PINNED.lines().find(|line| line.split(' ').next() == Some(name));
+        for (at, setup) in setups.iter().enumerate() {
+            let is_repeat = |earlier: &Setup| match uses {
+                Uses::Nothing => true,
+                Uses::Threads => earlier.threads == setup.threads,
+                Uses::KernelAndThreads => false,
+            };
+            if setups[..at].iter().any(is_repeat) {
+                continue;
+            }
+            runs += 1;
+            match line(scenario, setup) {
+                Ok(line) if pinned == Some(&line) => {}
+                Ok(line) => faults.push(format!(
+                    "{line} on {setup}, but pinned is {}",
+                    pinned.unwrap_or("nothing")
+                )),
+                Err(fault) => faults.push(fault),
+            }
+        }
+    }
+
+    let fma = if cfg!(target_feature = "fma") { " with FMA" } else { "" };
+    let build = format!("{ARCH} {}{fma}", if cfg!(debug_assertions) { "debug" } else { "release" });
+    if faults.is_empty() {
+        let setups: Vec<String> = setups.iter().map(Setup::to_string).collect();
+        Ok(format!("{build}: {runs} runs match, on kernel/threads {}", setups.join(" ")))
+    } else {
+        Err(format!("{build}: {} of {runs} runs differ\n{}", faults.len(), faults.join("\n")))
+    }
+}
+
+/// The content that `digests.txt` needs for this build to pass.
+///
+/// # Errors
+/// If a scenario fails a check of its own.
+pub fn pin() -> Result<String, String> {
+    let lines = SCENARIOS.into_iter().map(|scenario| line(scenario, &Setup::default()));
+    Ok(lines.collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
+fn line((name, _, run): Scenario, setup: &Setup) -> Result<String, String> {
+    match setup.install(|| run(setup)) {
+        Ok(trace) => Ok(format!("{name} {:016x}", trace.0)),
+        Err(fault) => Err(format!("{name} on {setup}: {fault}")),
+    }
+}

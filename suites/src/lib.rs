@@ -1,0 +1,18 @@
+//! The suites behind `cargo xtask determinism` and `cargo xtask relabel`.
+//!
+//! They have no dependency beyond the crates that they test, because xtask builds them once for
+//! each target and set of flags.
+
+pub mod digests;
+pub mod relabel;
+
+mod arithmetic;
+mod plane;
+mod rng;
+mod scenarios;
+mod setup;
+mod space;
+mod trace;
+mod volume;
+
+pub use setup::{Pass, Setup, Wrapper};
