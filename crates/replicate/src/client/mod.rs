@@ -1,0 +1,309 @@
+//! The side that mirrors the scene.
+
+mod audit;
+mod binding;
+mod geometries;
+mod options;
+mod record;
+mod references;
+mod replica;
+mod tree;
+mod values;
+mod waiting;
+
+use std::{fmt, mem};
+
+use renew_ecs::{Entity, World};
+
+use binding::Bindings;
+pub use options::ClientOptions;
+use record::Record;
+use replica::Replica;
+use waiting::Waiting;
+
+use crate::wire::ack::Acks;
+use crate::wire::datagram::{Header, MAX_DATAGRAM};
+use crate::wire::{Inbox, Message, Outbox, Reader, closed_by_peer, digest, hello};
+use crate::{ApplyError, ProtocolError, SceneReplicator};
+
+/// What happened on a [`Client`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum ClientEvent {
+    /// The handshake succeeded.
+    Connected,
+    /// The whole scene has arrived, for the first time or afresh.
+    Synced,
+    /// The world no longer holds what the server sent, so the client has asked to sync afresh.
+    Diverged,
+    /// A value failed the checks of its trust level. The component stays as it was until the
+    /// server's is valid again.
+    Refused(ApplyError),
+}
+
+/// How much of the scene a [`Client`] has.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Progress {
+    /// The entities that have arrived.
+    pub entities: u32,
+    /// The entities that the server means to send, or zero until it has said.
+    pub total: u32,
+    /// The bytes that this connection has brought.
+    pub bytes: u64,
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
+enum Phase {
+    #[default]
+    Greeting,
+    /// The server is due to start the scene, or to start it again.
+    AwaitingRestart,
+    Syncing,
+    Synced,
+    Closed(ProtocolError),
+}
+
+/// What a client holds for one connection.
+#[derive(Debug, Default)]
+struct Connection {
+    phase: Phase,
+    inbox: Inbox,
+    outbox: Outbox,
+    bindings: Bindings,
+    acks: Acks,
+    waiting: Waiting,
+    /// How many records were applied.
+    records: u64,
+    tick: u64,
+    progress: Progress,
+}
+
+/// Mirrors the scene of a [`Server`](crate::Server) into a world, always the same one.
+///
+/// The world may hold entities of its own, and replicated entities may carry components that the
+/// server does not share. Any other local edit is undone when a digest finds it. Globals are not
+/// replicated: update them as on the server.
+pub struct Client {
+    options: ClientOptions,
+    replica: Replica,
+    connection: Connection,
+}
+
+impl Client {
+    /// Returns a client that writes through `replicator`, with its greeting ready to be polled.
+    pub fn new(replicator: SceneReplicator, options: ClientOptions) -> Self {
+        let replica = Replica::new(replicator);
+        let mut client = Self { options, replica, connection: Connection::default() };
+        client.reconnect();
+        client
+    }
+
+    /// Starts over, for a new connection. Nothing of the old one may be handed in afterwards.
+    ///
+    /// The scene stays while it is sent afresh. Entities that the server still has keep their handles
+    /// and their local components, and the others are despawned at the end.
+    pub fn reconnect(&mut self) {
+        self.connection = Connection::default();
+        let registry = self.replica.replicator.registry();
+        self.connection.outbox.push(Message::Hello, |body| hello::write(body, registry));
+    }
+
+    /// Takes in the next bytes of the server's stream, cut up in any way. Each structural record is
+    /// applied whole, by the call that completes it.
+    ///
+    /// # Errors
+    /// If the server breaks the protocol or a limit, its schemas clash with the client's, or it closes
+    /// the connection. The offending message changes nothing. The connection is then over, though
+    /// [`poll_stream`](Self::poll_stream) still gives the bytes that tell the server why.
+    pub fn handle_stream(&mut self, world: &mut World, bytes: &[u8]) -> Result<(), ProtocolError> {
+        self.check_open()?;
+        self.connection.progress.bytes += bytes.len() as u64;
+        let (mut inbox, limit) =
+            (mem::take(&mut self.connection.inbox), self.options.max_message_bytes);
+        let result =
+            inbox.receive(bytes, limit, |kind, body| self.handle_message(world, kind, body));
+        match &result {
+            Ok(()) => self.connection.inbox = inbox,
+            Err(error) => {
+                self.connection.outbox.push_close(error);
+                self.connection.phase = Phase::Closed(error.clone());
+            }
+        }
+        result
+    }
+
+    /// Takes in one datagram. If it has overtaken the structure that it depends on, it waits for it.
+    ///
+    /// Unless it must wait, or holds references or refused values, this does not allocate.
+    ///
+    /// # Errors
+    /// If the connection is over, or if the datagram is malformed, which changes nothing.
+    pub fn handle_datagram(
+        &mut self,
+        world: &mut World,
+        bytes: &[u8],
+    ) -> Result<(), ProtocolError> {
+        self.check_open()?;
+        if bytes.len() > MAX_DATAGRAM {
+            let (what, limit) = ("bytes in a datagram", MAX_DATAGRAM as u64);
+            return Err(ProtocolError::LimitExceeded { what, limit });
+        }
+        let mut body = Reader(bytes);
+        let header = Header::read(&mut body)?;
+        if self.connection.phase == Phase::Greeting {
+            // It cannot be read yet. Unacknowledged, it will come again.
+            return Ok(());
+        }
+        values::check(body, &mut self.connection.bindings)?;
+        self.connection.progress.bytes += bytes.len() as u64;
+        if header.records > self.connection.records {
+            self.connection.waiting.push(header, bytes, self.options.max_waiting_bytes);
+            return Ok(());
+        }
+        self.apply_datagram(world, bytes)
+    }
+
+    /// Ends a batch of `handle_` calls: runs the replicator's post-processors.
+    pub fn end_batch(&mut self, world: &mut World) {
+        self.replica.replicator.end_batch(world);
+    }
+
+    /// Writes the next bytes for the server to `buffer`, and returns how many. Call it until it
+    /// returns zero after each batch, since the server waits for its acknowledgements.
+    pub fn poll_stream(&mut self, buffer: &mut [u8]) -> usize {
+        let is_open = self.check_open().is_ok();
+        let Connection { outbox, acks, .. } = &mut self.connection;
+        if is_open && outbox.is_empty() && !acks.is_empty() {
+            outbox.push(Message::Ack, |body| acks.write(body));
+        }
+        outbox.take(buffer)
+    }
+
+    /// Returns the oldest unread event. At most 1,024 are kept, and at most 512 refusals.
+    pub fn poll_event(&mut self) -> Option<ClientEvent> {
+        self.replica.events.pop_front()
+    }
+
+    /// Returns whether the whole scene has arrived on this connection, with no divergence since.
+    pub fn is_synced(&self) -> bool {
+        self.connection.phase == Phase::Synced
+    }
+
+    /// Returns how much of the scene has arrived.
+    pub fn progress(&self) -> Progress {
+        self.connection.progress
+    }
+
+    /// Returns the latest of the server's ticks that anything was applied from, or zero.
+    pub fn tick(&self) -> u64 {
+        self.connection.tick
+    }
+
+    /// Returns the client's handle for one of the server's, if it has that entity.
+    pub fn local_entity(&self, server_entity: Entity) -> Option<Entity> {
+        self.replica.tree.resolve(server_entity)
+    }
+
+    /// Returns the replicator that the client writes through.
+    pub fn replicator(&self) -> &SceneReplicator {
+        &self.replica.replicator
+    }
+
+    fn check_open(&self) -> Result<(), ProtocolError> {
+        match &self.connection.phase {
+            Phase::Closed(error) => Err(error.clone()),
+            _ => Ok(()),
+        }
+    }
+
+    fn handle_message(
+        &mut self,
+        world: &mut World,
+        kind: Message,
+        body: Reader<'_>,
+    ) -> Result<(), ProtocolError> {
+        let Self { connection, replica, options } = self;
+        match (kind, connection.phase == Phase::Greeting) {
+            (Message::Close, _) => return Err(closed_by_peer(body)),
+            (Message::Hello, true) => {
+                let matches = hello::read(body, replica.replicator.registry())?;
+                connection.bindings = Bindings::new(&replica.replicator, matches);
+                connection.phase = Phase::AwaitingRestart;
+                replica.emit(ClientEvent::Connected);
+            }
+            (Message::Restart, false) => {
+                body.finish()?;
+                replica.tree.restart();
+                replica.geometries.restart();
+                (connection.phase, connection.progress.entities) = (Phase::Syncing, 0);
+            }
+            (Message::Geometry, false) => {
+                replica.geometries.receive(body.0, options.max_geometry_bytes)?;
+            }
+            (Message::Record, false) => self.handle_record(world, body)?,
+            (Message::Digest, false) => {
+                let (tick, groups) = digest::read(body)?;
+                let differs =
+                    |group| audit::differs(group, tick, world, replica, &connection.bindings);
+                if connection.phase == Phase::Synced && groups.into_iter().any(differs) {
+                    replica.diverged = true;
+                }
+                self.finish_message(world);
+            }
+            _ => return Err(ProtocolError::Malformed("a message out of turn")),
+        }
+        Ok(())
+    }
+
+    fn handle_record(&mut self, world: &mut World, body: Reader<'_>) -> Result<(), ProtocolError> {
+        let Self { connection, replica, options } = self;
+        let record = Record::check(body, replica, &mut connection.bindings, options.max_entities)?;
+        let completes = record.header.complete && connection.phase == Phase::Syncing;
+        connection.records += 1;
+        connection.tick = connection.tick.max(record.header.tick);
+        connection.progress.total = record.header.total;
+        record.apply(world, replica, &mut connection.bindings, completes)?;
+        connection.progress.entities = replica.tree.fresh;
+        if completes {
+            connection.phase = Phase::Synced;
+            replica.emit(ClientEvent::Synced);
+        }
+        self.finish_message(world);
+        while let Some(datagram) = self.connection.waiting.pop(self.connection.records) {
+            self.apply_datagram(world, &datagram)?;
+        }
+        Ok(())
+    }
+
+    /// Applies a datagram that has been checked.
+    fn apply_datagram(&mut self, world: &mut World, bytes: &[u8]) -> Result<(), ProtocolError> {
+        let (mut body, connection) = (Reader(bytes), &mut self.connection);
+        let Header { sequence, tick, .. } = Header::read(&mut body)?;
+        values::apply(body, tick, world, &mut self.replica, &mut connection.bindings)?;
+        connection.acks.push(sequence);
+        connection.tick = connection.tick.max(tick);
+        self.finish_message(world);
+        Ok(())
+    }
+
+    fn finish_message(&mut self, world: &World) {
+        self.replica.announce(world);
+        if mem::take(&mut self.replica.diverged) && self.connection.phase != Phase::AwaitingRestart
+        {
+            self.connection.phase = Phase::AwaitingRestart;
+            self.connection.outbox.push(Message::Resync, |_| {});
+            self.replica.emit(ClientEvent::Diverged);
+        }
+    }
+}
+
+impl fmt::Debug for Client {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let Connection { phase, progress, .. } = &self.connection;
+        f.debug_struct("Client")
+            .field("phase", phase)
+            .field("progress", progress)
+            .finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,183 @@
+//! A structural record, which is checked whole and only then applied.
+
+use renew_ecs::World;
+
+use super::binding::Bindings;
+use super::replica::Replica;
+use crate::collections::{Paged, find_loops};
+use crate::wire::record::{Action, Edit, Header};
+use crate::wire::{ProtocolError, Reader};
+
+#[derive(Debug)]
+struct Entry<'a> {
+    id: u32,
+    action: Action,
+    /// From the entry's first edit on.
+    edits: Reader<'a>,
+}
+
+/// A record that is known to leave a sound forest.
+#[derive(Debug)]
+pub(super) struct Record<'a> {
+    pub(super) header: Header<'a>,
+    entries: Vec<Entry<'a>>,
+}
+
+impl<'a> Record<'a> {
+    pub(super) fn check(
+        mut body: Reader<'a>,
+        replica: &Replica,
+        bindings: &mut Bindings,
+        max_entities: u32,
+    ) -> Result<Self, ProtocolError> {
+        let mut record = Self { header: Header::read(&mut body)?, entries: Vec::new() };
+        // By id: the entry's position plus one.
+        let mut listed = Paged::<u32>::default();
+        while !body.is_empty() {
+            let (id, action) = Action::read(&mut body)?;
+            if id >= max_entities {
+                let (what, limit) = ("entities", max_entities.into());
+                return Err(ProtocolError::LimitExceeded { what, limit });
+            }
+            let is_spawn = matches!(action, Action::Spawn { .. });
+            if listed[id] != 0 {
+                return Err(ProtocolError::Malformed("an entity is listed twice"));
+            } else if !is_spawn && replica.tree.get(id).is_none() {
+                return Err(ProtocolError::Malformed("an entity that was never spawned"));
+            }
+            record.entries.push(Entry { id, action, edits: body });
+            listed[id] = record.entries.len() as u32;
+            if action != Action::Despawn {
+                let is_new = |position: usize| is_spawn || replica.ticks[position][id] == 0;
+                check_edits(&mut body, bindings, is_new)?;
+            }
+        }
+        record.check_links(replica, &listed)?;
+        Ok(record)
+    }
+
+    fn check_links(&self, replica: &Replica, listed: &Paged<u32>) -> Result<(), ProtocolError> {
+        let before = |id| replica.tree.get(id).map(|remote| remote.place);
+        let after = |id| match listed[id] {
+            0 => before(id),
+            number => self.entries[number as usize - 1].action.place(),
+        };
+        let parent = |id| after(id)?.parent;
+        let ids = || self.entries.iter().map(|entry| entry.id);
+        if ids().filter_map(parent).any(|parent| after(parent).is_none()) {
+            return Err(ProtocolError::Malformed("a parent that does not exist"));
+        }
+        // A loop has a moved entity in it, or else only new ones. So a new entity need not climb
+        // past an old one, and a deep scene can arrive in many pieces.
+        let moved = ids().filter(|&id| before(id).is_some_and(|old| old.parent != parent(id)));
+        let is_new = |&id: &u32| before(id).is_none();
+        if find_loops(moved, parent).is_empty()
+            && find_loops(ids().filter(is_new), |id| parent(id).filter(is_new)).is_empty()
+        {
+            return Ok(());
+        }
+        Err(ProtocolError::Malformed("an entity would be its own ancestor"))
+    }
+
+    /// With `sweep`, also destroys whatever is still stale.
+    pub(super) fn apply(
+        self,
+        world: &mut World,
+        replica: &mut Replica,
+        bindings: &mut Bindings,
+        sweep: bool,
+    ) -> Result<(), ProtocolError> {
+        // The ids that now stand for another entity, or for none.
+        let mut replaced = Vec::new();
+        for &Entry { id, action, .. } in &self.entries {
+            let known = replica.tree.get(id).map(|remote| remote.generation);
+            let stays = match action {
+                Action::Despawn => false,
+                Action::Update { .. } => true,
+                Action::Spawn { generation, .. } => {
+                    known == Some(generation) && world.is_alive(replica.tree.local(id))
+                }
+            };
+            if !stays {
+                replaced.push(id);
+                if known.is_some() {
+                    replica.despawn(world, id);
+                }
+            }
+        }
+
+        replica.geometries.publish_arrived(world);
+        // The components that an entity had before its spawn entry, which may not list them again.
+        let mut doubtful = Vec::new();
+        for &Entry { id, action, .. } in &self.entries {
+            match action {
+                Action::Spawn { generation, place } => {
+                    if replica.tree.get(id).is_some() {
+                        let known = (0..replica.ticks.len()).filter(|&at| replica.forget(id, at));
+                        let shared = bindings.iter().map(|(_, binding)| binding.position);
+                        doubtful.extend(known.chain(shared).map(|position| (id, position)));
+                    }
+                    replica.tree.adopt(world, id, generation);
+                    replica.tree.loosen(id, place);
+                }
+                Action::Update { place }
+                    if replica.tree.get(id).is_some_and(|r| r.place != place) =>
+                {
+                    replica.tree.loosen(id, place);
+                }
+                Action::Update { .. } | Action::Despawn => {}
+            }
+        }
+
+        for entry in self.entries.iter().filter(|entry| entry.action != Action::Despawn) {
+            let mut edits = entry.edits;
+            while let Some(edit) = Edit::read(&mut edits)? {
+                let (binding, runs) = bindings.get(edit.component())?;
+                if let Edit::Write { mask, .. } = edit {
+                    let payload = binding.read_payload(mask, runs, &mut edits)?;
+                    replica.write(world, binding, entry.id, self.header.tick, runs, payload);
+                } else {
+                    replica.remove(world, entry.id, binding.position);
+                }
+            }
+        }
+        for (id, position) in doubtful {
+            if replica.ticks[position][id] == 0 {
+                replica.remove(world, id, position);
+            }
+        }
+        replica.tree.hang_loose(world);
+
+        if sweep {
+            let stale = replica.tree.stale();
+            stale.iter().for_each(|&id| replica.despawn(world, id));
+            replica.tree.hang_loose(world);
+            replaced.extend(stale);
+            replica.geometries.forget(world, &replica.geometries.stale());
+        }
+        replaced.into_iter().for_each(|id| replica.retarget(world, id));
+        replica.geometries.forget(world, self.header.forgotten);
+        Ok(())
+    }
+}
+
+fn check_edits(
+    body: &mut Reader<'_>,
+    bindings: &mut Bindings,
+    is_new: impl Fn(usize) -> bool,
+) -> Result<(), ProtocolError> {
+    let mut last = None;
+    while let Some(edit) = Edit::read(body)? {
+        let (binding, runs) = bindings.get(edit.component())?;
+        if last.replace(edit.component()) >= Some(edit.component()) {
+            return Err(ProtocolError::Malformed("components are out of order"));
+        }
+        if let Edit::Write { mask, .. } = edit {
+            binding.read_payload(mask, runs, body)?;
+            if mask != binding.shared && is_new(binding.position) {
+                return Err(ProtocolError::Malformed("a new component lacks a property"));
+            }
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,204 @@
+//! The server's entities as the client knows them, and their places in the client's world.
+//!
+//! Siblings sort by `SiblingOrder` and then by index, and the client's indices are not the server's.
+//! So the client copies the server's key where that gives the right order, and otherwise makes one up.
+
+use std::collections::BTreeSet;
+use std::ops::Bound::{Excluded, Unbounded};
+
+use renew_ecs::{Component, Entity, World};
+use renew_scene::{Parent, SiblingOrder};
+
+use crate::collections::Paged;
+use crate::wire::record::Place;
+
+/// The most that a made-up key leaves free before it, so that appending does not use up the range.
+const STRIDE: i64 = 1024;
+
+#[derive(Clone, Copy, Debug, Default)]
+pub(super) struct Remote {
+    /// The generation on the server, or zero for an id that is not in use.
+    pub(super) generation: u32,
+    pub(super) place: Place,
+    /// The `SiblingOrder` in the client's world.
+    key: Option<u32>,
+    /// Whether the server has not mentioned it since the last restart.
+    pub(super) stale: bool,
+    /// Whether it is among the `siblings`.
+    hung: bool,
+}
+
+/// The parent, the server's key and the id, which sort as the server's siblings do.
+type Rank = (Option<u32>, u32, u32);
+
+#[derive(Debug, Default)]
+pub(super) struct Tree {
+    remotes: Paged<Remote>,
+    /// The bits of each id's handle in the client's world, apart because every row needs them.
+    locals: Paged<u64>,
+    siblings: BTreeSet<Rank>,
+    /// The ids that wait for [`hang_loose`](Self::hang_loose).
+    loose: Vec<u32>,
+    /// How many entities are not stale.
+    pub(super) fresh: u32,
+}
+
+impl Tree {
+    pub(super) fn get(&self, id: u32) -> Option<&Remote> {
+        Some(&self.remotes[id]).filter(|remote| remote.generation != 0)
+    }
+
+    #[inline]
+    pub(super) fn local(&self, id: u32) -> Entity {
+        Entity::from_bits(self.locals[id])
+    }
+
+    /// The client's handle for one of the server's.
+    pub(super) fn resolve(&self, entity: Entity) -> Option<Entity> {
+        let remote = self.get(entity.index())?;
+        (remote.generation == entity.generation()).then(|| self.local(entity.index()))
+    }
+
+    pub(super) fn restart(&mut self) {
+        self.siblings.iter().for_each(|&(.., id)| self.remotes[id].stale = true);
+        self.fresh = 0;
+    }
+
+    pub(super) fn stale(&self) -> Vec<u32> {
+        self.remotes.iter().filter(|(_, remote)| remote.stale).map(|(id, _)| id).collect()
+    }
+
+    /// Makes an entity for an id that is not in use, or takes a stale one back.
+    pub(super) fn adopt(&mut self, world: &mut World, id: u32, generation: u32) {
+        if self.get(id).is_none() {
+            self.locals[id] = world.spawn().to_bits();
+            self.remotes[id] = Remote { generation, stale: true, ..Remote::default() };
+        }
+        self.fresh += u32::from(std::mem::take(&mut self.remotes[id].stale));
+    }
+
+    /// Destroys an entity. Any children that it leaves become loose roots.
+    pub(super) fn despawn(&mut self, world: &mut World, id: u32) {
+        self.unhang(id);
+        let children = (Some(id), 0, 0)..=(Some(id), u32::MAX, u32::MAX);
+        while let Some(&(.., child)) = self.siblings.range(children.clone()).next() {
+            self.loosen(child, Place { parent: None, ..self.remotes[child].place });
+        }
+        world.despawn(Entity::from_bits(self.locals.take(id)));
+        self.fresh -= u32::from(!self.remotes.take(id).stale);
+    }
+
+    /// Gives an entity a new place, which the world learns of in `hang_loose`.
+    pub(super) fn loosen(&mut self, id: u32, place: Place) {
+        self.unhang(id);
+        self.remotes[id].place = place;
+        self.loose.push(id);
+    }
+
+    /// Writes the `Parent` and `SiblingOrder` of every loose entity.
+    pub(super) fn hang_loose(&mut self, world: &mut World) {
+        for id in std::mem::take(&mut self.loose) {
+            if self.get(id).is_some_and(|remote| !remote.hung) {
+                write(world, self.local(id), self.parent(id));
+                self.choose_key(world, id);
+                self.siblings.insert(self.rank(id));
+                self.remotes[id].hung = true;
+            }
+        }
+    }
+
+    /// Whether the entity is alive, and hangs where it was put.
+    pub(super) fn is_intact(&self, world: &World, id: u32) -> bool {
+        let entity = self.local(id);
+        world.is_alive(entity)
+            && world.get::<Parent>(entity).copied() == self.parent(id)
+            && world.get::<SiblingOrder>(entity).map(|order| order.0) == self.remotes[id].key
+    }
+
+    fn parent(&self, id: u32) -> Option<Parent> {
+        self.remotes[id].place.parent.map(|parent| Parent(self.local(parent)))
+    }
+
+    fn rank(&self, id: u32) -> Rank {
+        let Place { parent, order } = self.remotes[id].place;
+        (parent, order.unwrap_or(0), id)
+    }
+
+    fn unhang(&mut self, id: u32) {
+        if std::mem::take(&mut self.remotes[id].hung) {
+            self.siblings.remove(&self.rank(id));
+        }
+    }
+
+    fn key(&self, id: u32) -> i64 {
+        self.remotes[id].key.unwrap_or(0).into()
+    }
+
+    fn set_key(&mut self, world: &mut World, id: u32, key: Option<u32>) {
+        self.remotes[id].key = key;
+        write(world, self.local(id), key.map(SiblingOrder));
+    }
+
+    /// The siblings before `id` and those after it, nearest first.
+    fn neighbours(&self, id: u32) -> (impl Iterator<Item = u32>, impl Iterator<Item = u32>) {
+        let rank = self.rank(id);
+        let sibling = move |&(parent, _, id): &Rank| (parent == rank.0).then_some(id);
+        let (before, after) = ((Unbounded, Excluded(rank)), (Excluded(rank), Unbounded));
+        let (before, after) = (self.siblings.range(before).rev(), self.siblings.range(after));
+        (before.map_while(sibling), after.map_while(sibling))
+    }
+
+    fn choose_key(&mut self, world: &mut World, id: u32) {
+        let (before, after) = {
+            let (mut before, mut after) = self.neighbours(id);
+            (before.next(), after.next())
+        };
+        let index = |id| self.local(id).index();
+        let low = before.map_or(0, |other| self.key(other) + i64::from(index(other) > index(id)));
+        let high = after
+            .map_or(u32::MAX.into(), |other| self.key(other) - i64::from(index(other) < index(id)));
+        let order = self.remotes[id].place.order;
+        if (low..=high).contains(&i64::from(order.unwrap_or(0))) {
+            self.set_key(world, id, order);
+        } else if low <= high {
+            self.set_key(world, id, Some((low + STRIDE.min((high - low) / 2)) as u32));
+        } else {
+            self.spread(world, id);
+        }
+    }
+
+    /// Spaces out the keys around `id`. A wider window must be sparser before it is chosen, which is
+    /// what keeps the amortised cost of an insertion low.
+    fn spread(&mut self, world: &mut World, id: u32) {
+        for reach in (0..usize::BITS).map(|doublings| 1 << doublings) {
+            let (mut before, mut after) = self.neighbours(id);
+            let mut window: Vec<u32> = before.by_ref().take(reach).collect();
+            window.reverse();
+            window.push(id);
+            window.extend(after.by_ref().take(reach));
+            let (below, above) = (before.next(), after.next());
+            drop((before, after));
+
+            let low = below.map_or(-1, |other| self.key(other));
+            let high = above.map_or(1 << 32, |other| self.key(other));
+            let step = (high - low) / (window.len() as i64 + 1);
+            if step > window.len().isqrt() as i64 || (below, above) == (None, None) {
+                for (place, id) in (1..).zip(window) {
+                    self.set_key(world, id, Some((low + place * step) as u32));
+                }
+                return;
+            }
+        }
+    }
+}
+
+/// Sets or removes a component, without reporting a change that is none.
+fn write<T: Component + PartialEq>(world: &mut World, entity: Entity, value: Option<T>) {
+    if world.get(entity) != value.as_ref() {
+        match value {
+            // The application may have despawned the entity, which a digest will find.
+            Some(value) => drop(world.insert(entity, value)),
+            None => drop(world.remove::<T>(entity)),
+        }
+    }
+}

@@ -1,0 +1,69 @@
+//! The body of a datagram, which is checked whole and only then applied.
+
+use renew_ecs::World;
+
+use super::binding::{Binding, Bindings};
+use super::replica::Replica;
+use crate::wire::datagram::{Runs, read_section};
+use crate::wire::{ProtocolError, Reader};
+
+pub(super) fn check(mut body: Reader<'_>, bindings: &mut Bindings) -> Result<(), ProtocolError> {
+    while let Some(component) = body.optional()? {
+        let (binding, runs) = bindings.get(component)?;
+        if binding.is_string {
+            return Err(ProtocolError::Malformed("text in a datagram"));
+        }
+        read_section(&mut body, binding.shared, runs, |_, _, _| {})?;
+    }
+    body.finish()
+}
+
+/// Applies the rows that are newer than what the client has. A row for a component that the client
+/// lacks is from before its removal.
+pub(super) fn apply(
+    mut body: Reader<'_>,
+    tick: u64,
+    world: &mut World,
+    replica: &mut Replica,
+    bindings: &mut Bindings,
+) -> Result<(), ProtocolError> {
+    while let Some(component) = body.optional()? {
+        let (binding, runs) = bindings.get(component)?;
+        if binding.is_direct {
+            apply_in_place(&mut body, tick, world, replica, binding, runs)?;
+            continue;
+        }
+        read_section(&mut body, binding.shared, runs, |id, runs, payload| {
+            if (1..tick).contains(&replica.ticks[binding.position][id]) {
+                replica.write(world, binding, id, tick, runs, payload);
+            }
+        })?;
+    }
+    Ok(())
+}
+
+fn apply_in_place(
+    body: &mut Reader<'_>,
+    tick: u64,
+    world: &mut World,
+    replica: &mut Replica,
+    binding: &Binding,
+    runs: &mut Runs,
+) -> Result<(), ProtocolError> {
+    let position = binding.position;
+    let observed = replica.replicator.is_observed(position);
+    let mut store = replica.replicator.kind(position).column.open(world);
+    read_section(body, binding.shared, runs, |id, runs, payload| {
+        let known = replica.ticks[position].existing(id);
+        let Some(known) = known.filter(|known| (1..tick).contains(*known)) else { return };
+        *known = tick;
+        let entity = replica.tree.local(id);
+        let Some(component) = store.as_mut().and_then(|store| store.bytes_mut(entity)) else {
+            return replica.note_loss(id);
+        };
+        runs.scatter(payload, component);
+        if observed {
+            replica.unannounced.push((entity, position));
+        }
+    })
+}

@@ -1,0 +1,56 @@
+use std::ops::{Index, IndexMut};
+
+const PAGE: usize = 256;
+
+/// An endless array of `T::default()`, which takes memory only around the slots that are written.
+#[derive(Debug, Default)]
+pub(crate) struct Paged<T> {
+    pages: Vec<Option<Box<[T; PAGE]>>>,
+    vacant: T,
+}
+
+impl<T: Copy + Default> Paged<T> {
+    /// Sets a slot back to the default, without making its page, and returns what it held.
+    #[inline]
+    pub(crate) fn take(&mut self, slot: u32) -> T {
+        self.existing(slot).map(std::mem::take).unwrap_or_default()
+    }
+
+    /// The slot, unless nothing near it was ever written.
+    #[inline]
+    pub(crate) fn existing(&mut self, slot: u32) -> Option<&mut T> {
+        let page = self.pages.get_mut(slot as usize / PAGE)?.as_mut()?;
+        Some(&mut page[slot as usize % PAGE])
+    }
+
+    /// Every slot that may have been written, ascending.
+    pub(crate) fn iter(&self) -> impl Iterator<Item = (u32, &T)> {
+        let pages = self.pages.iter().enumerate();
+        let pages = pages.filter_map(|(number, page)| Some((number * PAGE, page.as_deref()?)));
+        pages.flat_map(|(first, page)| (first..).map(|slot| slot as u32).zip(page))
+    }
+}
+
+impl<T> Index<u32> for Paged<T> {
+    type Output = T;
+
+    #[inline]
+    fn index(&self, slot: u32) -> &T {
+        match self.pages.get(slot as usize / PAGE) {
+            Some(Some(page)) => &page[slot as usize % PAGE],
+            _ => &self.vacant,
+        }
+    }
+}
+
+impl<T: Copy> IndexMut<u32> for Paged<T> {
+    #[inline]
+    fn index_mut(&mut self, slot: u32) -> &mut T {
+        let number = slot as usize / PAGE;
+        if self.pages.len() <= number {
+            self.pages.resize(number + 1, None);
+        }
+        let page = self.pages[number].get_or_insert_with(|| Box::new([self.vacant; PAGE]));
+        &mut page[slot as usize % PAGE]
+    }
+}

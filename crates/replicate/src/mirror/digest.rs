@@ -1,0 +1,70 @@
+use renew_ecs::{Entity, World};
+
+use super::{Mirror, Structure};
+use crate::collections::Paged;
+use crate::schema::Fnv;
+use crate::{PropertyType, SceneReplicator};
+
+impl SceneReplicator {
+    /// Returns a hash of all that a [`Server`](crate::Server) would replicate from `world`.
+    ///
+    /// It covers the tree in sibling order, every registered property, and whom references point at.
+    /// It does not depend on handles or on the order of registration, so it is equal on a server and
+    /// on a client that has caught up, has the same schemas and only `Transient` entities of its own.
+    /// It costs a copy of the scene, and a sort of each list of siblings.
+    pub fn digest(&self, world: &World) -> u64 {
+        let mut mirror = Mirror::new(self.registry());
+        mirror.update(world, 1);
+        mirror.tracks.sort_by_key(|track| track.kind.schema.hash());
+        let order = depth_first(&mirror.structure);
+        let mut numbers = Paged::<u64>::default();
+        (1..).zip(&order).for_each(|(number, &slot)| numbers[slot] = number);
+
+        let mut hash = Fnv::new();
+        for slot in order {
+            hash.word(mirror.structure.forest.parent(slot).map_or(0, |parent| numbers[parent]));
+            for track in &mirror.tracks {
+                let Some(row) = track.row(slot) else { continue };
+                let mut sum = track.kind.schema.hash().0;
+                for property in track.kind.schema.properties() {
+                    let (mut part, bytes) = (Fnv::new(), property.slice(row.bytes));
+                    part.word(property.hash().0);
+                    if property.ty() != PropertyType::Entity {
+                        part.bytes(bytes);
+                    } else if let target = bytemuck::pod_read_unaligned::<Entity>(bytes)
+                        && mirror.structure.is_alive(target)
+                        && numbers[target.index()] != 0
+                    {
+                        part.word(numbers[target.index()]);
+                    }
+                    sum = sum.wrapping_add(part.finish());
+                }
+                hash.word(sum);
+                if let Some(mesh) = track.mesh(slot) {
+                    hash.word(mirror.geometries.get(mesh).is_some().into());
+                }
+            }
+        }
+        hash.finish()
+    }
+}
+
+/// The replicated slots, each before its children, and siblings in their order.
+fn depth_first(structure: &Structure) -> Vec<u32> {
+    let push = |stack: &mut Vec<u32>, siblings: &mut dyn Iterator<Item = u32>| {
+        let start = stack.len();
+        stack.extend(siblings.filter(|&slot| structure.is_public(slot)));
+        let key = |&slot: &u32| std::cmp::Reverse((structure.place(slot).order.unwrap_or(0), slot));
+        stack[start..].sort_unstable_by_key(key);
+    };
+    let (mut stack, mut order) = (Vec::new(), Vec::new());
+    push(
+        &mut stack,
+        &mut structure.slots().filter(|&slot| structure.forest.parent(slot).is_none()),
+    );
+    while let Some(slot) = stack.pop() {
+        order.push(slot);
+        push(&mut stack, &mut structure.forest.children(slot));
+    }
+    order
+}

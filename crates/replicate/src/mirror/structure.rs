@@ -1,0 +1,148 @@
+use std::collections::BTreeSet;
+use std::mem;
+
+use hierarchy::Transient;
+use renew_ecs::{Changes, Cursor, Entity, World};
+use renew_scene::{Parent, SiblingOrder};
+
+use crate::collections::{BitSet, Forest, Paged, find_loops};
+use crate::wire::record::Place;
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+struct Node {
+    /// Zero in an empty slot.
+    generation: u32,
+    /// The `Parent` as it was written, which may be dead or close a loop.
+    link: Option<Entity>,
+    order: Option<u32>,
+    transient: bool,
+}
+
+/// Who is alive and where they hang, always as a sound forest.
+///
+/// An entity whose parent is dead is a root here, and so is the lowest member of a loop.
+#[derive(Debug, Default)]
+pub(crate) struct Structure {
+    nodes: Paged<Node>,
+    /// One more than the highest slot ever seen.
+    slots: u32,
+    pub(crate) forest: Forest,
+    /// The slots that changed in the last update.
+    pub(crate) changed: BitSet,
+    /// Dead parents with their children, since a rollback can bring a parent back.
+    dangling: BTreeSet<(Entity, u32)>,
+    /// The slots whose links were ignored to open a loop.
+    cuts: Vec<u32>,
+    cursors: [Cursor; 4],
+    written: BitSet,
+    unlinked: BitSet,
+}
+
+impl Structure {
+    pub(crate) fn slots(&self) -> std::ops::Range<u32> {
+        0..self.slots
+    }
+
+    /// The generation in a slot, or zero.
+    pub(crate) fn generation(&self, slot: u32) -> u32 {
+        self.nodes[slot].generation
+    }
+
+    pub(crate) fn entity(&self, slot: u32) -> Entity {
+        Entity::from_bits(u64::from(self.generation(slot)) << 32 | u64::from(slot))
+    }
+
+    pub(crate) fn is_alive(&self, entity: Entity) -> bool {
+        entity.generation() != 0 && self.generation(entity.index()) == entity.generation()
+    }
+
+    /// Whether the slot holds an entity that is not itself `Transient`.
+    pub(crate) fn is_public(&self, slot: u32) -> bool {
+        self.nodes[slot].generation != 0 && !self.nodes[slot].transient
+    }
+
+    pub(crate) fn place(&self, slot: u32) -> Place {
+        Place { parent: self.forest.parent(slot), order: self.nodes[slot].order }
+    }
+
+    pub(super) fn update(&mut self, world: &World) {
+        self.changed.clear();
+        self.slots = self.slots.max(world.entities().slot_count());
+        let ([alive, parents, orders, transients], written) =
+            (&mut self.cursors, &mut self.written);
+        let reset = collect(world.entities().changes(alive), written)
+            | collect(world.changes::<Parent>(parents), written)
+            | collect(world.changes::<SiblingOrder>(orders), written)
+            | collect(world.changes::<Transient>(transients), written);
+        if reset {
+            self.slots().for_each(|slot| self.written.insert(slot));
+        }
+        while let Some(slot) = self.written.pop_first() {
+            self.set(slot, read(world, slot).unwrap_or_default());
+        }
+        if !self.unlinked.is_empty() {
+            self.relink();
+        }
+    }
+
+    fn set(&mut self, slot: u32, node: Node) {
+        if self.nodes[slot] == node {
+            return;
+        }
+        self.changed.insert(slot);
+        let old = mem::replace(&mut self.nodes[slot], node);
+        if old.link != node.link {
+            if let Some(link) = old.link {
+                self.dangling.remove(&(link, slot));
+            }
+            self.unlinked.insert(slot);
+        }
+        if old.generation != node.generation {
+            let entity = self.entity(slot);
+            let waiting =
+                self.dangling.range((entity, 0)..=(entity, u32::MAX)).map(|(_, child)| *child);
+            self.forest.children(slot).chain(waiting).for_each(|child| self.unlinked.insert(child));
+        }
+    }
+
+    fn relink(&mut self) {
+        // Any edit may have opened a loop elsewhere than at its cut.
+        self.cuts.drain(..).for_each(|slot| self.unlinked.insert(slot));
+        for slot in self.unlinked.iter() {
+            let link = self.nodes[slot].link;
+            let parent = link.filter(|&link| self.is_alive(link));
+            match (link, parent) {
+                (Some(link), None) => self.dangling.insert((link, slot)),
+                (Some(link), Some(_)) => self.dangling.remove(&(link, slot)),
+                (None, _) => false,
+            };
+            self.forest.set_parent(slot, parent.map(Entity::index));
+        }
+        let inner =
+            self.unlinked.iter().filter(|&slot| self.forest.children(slot).next().is_some());
+        self.cuts = find_loops(inner, |slot| self.forest.parent(slot));
+        for &slot in &self.cuts {
+            self.forest.set_parent(slot, None);
+            self.changed.insert(slot);
+        }
+        self.changed.extend(&self.unlinked);
+        self.unlinked.clear();
+    }
+}
+
+/// Adds the changed slots to `slots`, and returns whether the cursor was reset.
+fn collect<T>(changes: Changes<'_, T>, slots: &mut BitSet) -> bool {
+    let reset = changes.is_reset();
+    changes.for_each(|change| slots.insert(change.index));
+    reset
+}
+
+fn read(world: &World, slot: u32) -> Option<Node> {
+    let entity = world.entities().at(slot)?;
+    Some(Node {
+        generation: entity.generation(),
+        link: world.get::<Parent>(entity).map(|parent| parent.0),
+        order: world.get::<SiblingOrder>(entity).map(|order| order.0),
+        transient: world.get::<Transient>(entity).is_some(),
+    })
+}

@@ -1,0 +1,393 @@
+//! Checked writes at schema offsets, and the hooks that follow them.
+
+mod error;
+mod sanitise;
+
+use std::fmt;
+
+use bytemuck::Pod;
+use renew_ecs::{Component, Entity, World};
+
+pub use error::ApplyError;
+
+use crate::collections::BitSet;
+use crate::schema::Kind;
+use crate::{
+    ComponentHash, ComponentSchema, ComponentTrustLevel, PropertyHash, PropertyValue, SchemaError,
+    SchemaRegistry,
+};
+
+type Validator = Box<dyn Fn(&[u8]) -> Result<(), String> + Send>;
+type Observer = Box<dyn FnMut(&World, Entity) + Send>;
+type PostProcessor = Box<dyn FnMut(&mut World, Entity) + Send>;
+
+#[derive(Default)]
+struct Hooks {
+    validators: Vec<Validator>,
+    observers: Vec<Observer>,
+    post_processors: Vec<PostProcessor>,
+    /// The slots that await the post-processors.
+    written: BitSet,
+}
+
+/// The bridge between bytes and a [`World`]: it knows each component's schema, checks a write as
+/// the component's trust level demands, copies it to its offset, and tells the application.
+///
+/// It takes no lock. A write to a `Pod` component costs one B-tree look-up and does not allocate.
+///
+/// ```
+/// use hierarchy::{Transform, glam::Vec3};
+/// use replicate::{ComponentHash, PropertyHash, SceneReplicator};
+///
+/// let mut world = renew_ecs::World::new();
+/// let entity = world.spawn();
+/// let mut replicator = SceneReplicator::new();
+/// replicator.create_default_component(&mut world, entity, ComponentHash::of("renew.Transform"))?;
+///
+/// let translation = PropertyHash::of("renew.Transform", "translation");
+/// replicator.apply_property_update(&mut world, entity, translation, &Vec3::X)?;
+/// assert_eq!(world.get(entity), Some(&Transform::from_translation(Vec3::X)));
+/// # Ok::<(), replicate::ApplyError>(())
+/// ```
+pub struct SceneReplicator {
+    registry: SchemaRegistry,
+    /// In the order of the registry's kinds.
+    hooks: Vec<Hooks>,
+    /// Where a component that must be checked is put together.
+    candidate: Vec<u8>,
+}
+
+impl SceneReplicator {
+    /// Returns a replicator that knows the built-in components, each as `renew.` and its type's name.
+    pub fn new() -> Self {
+        let registry = SchemaRegistry::with_builtins();
+        let hooks = registry.iter().map(|_| Hooks::default()).collect();
+        Self { registry, hooks, candidate: Vec::new() }
+    }
+
+    /// Returns the registered schemas.
+    pub fn registry(&self) -> &SchemaRegistry {
+        &self.registry
+    }
+
+    /// Links the Rust type `T` to a schema, and returns the schema's hash.
+    ///
+    /// # Errors
+    /// If the layout is unsound or not `T`'s size, the type or the name is taken, a hash collides, or
+    /// an `External` component's default fails its own checks.
+    pub fn register_component<T: Pod + Component>(
+        &mut self,
+        schema: ComponentSchema,
+        trust: ComponentTrustLevel,
+    ) -> Result<ComponentHash, SchemaError> {
+        self.register(Kind::pod::<T>(schema, trust)?)
+    }
+
+    /// Registers an `External` component that has no Rust type, and returns its hash. Read it through
+    /// the [`registry`](Self::registry).
+    ///
+    /// # Errors
+    /// As [`register_component`](Self::register_component).
+    pub fn register_external(
+        &mut self,
+        schema: ComponentSchema,
+    ) -> Result<ComponentHash, SchemaError> {
+        self.register(Kind::external(schema)?)
+    }
+
+    fn register(&mut self, kind: Kind) -> Result<ComponentHash, SchemaError> {
+        let schema = &kind.schema;
+        if kind.trust == ComponentTrustLevel::External
+            && let Some((property, reason)) = sanitise::first_fault(schema, schema.default_bytes())
+        {
+            return Err(
+                schema.refusal(format!("has a default {:?} that {reason}", property.name()))
+            );
+        }
+        let hash = self.registry.add(kind)?;
+        self.hooks.push(Hooks::default());
+        Ok(hash)
+    }
+
+    /// Adds a check that sees the component as a write would leave it, and may refuse the write with
+    /// a reason. For a component with no Rust type, `T` can be an array of bytes.
+    ///
+    /// # Errors
+    /// If the component is unknown, is trusted as `Builtin`, or is not of `T`'s size.
+    pub fn register_validator<T: Pod>(
+        &mut self,
+        component: ComponentHash,
+        validator: impl Fn(&T) -> Result<(), String> + Send + 'static,
+    ) -> Result<(), SchemaError> {
+        let position = self.registry.position(component).ok_or(SchemaError::Unknown(component))?;
+        let Kind { schema, trust, .. } = self.kind(position);
+        if *trust == ComponentTrustLevel::Builtin {
+            return Err(schema.refusal("is fully trusted, so it takes no validator"));
+        }
+        schema.check_size_of::<T>()?;
+        let on_bytes = move |bytes: &[u8]| validator(&bytemuck::pod_read_unaligned(bytes));
+        self.hooks[position].validators.push(Box::new(on_bytes));
+        Ok(())
+    }
+
+    /// Adds an observer that runs after each write to the component, its creation included.
+    ///
+    /// On a [`Client`](crate::Client) it waits until the whole message is applied.
+    ///
+    /// # Errors
+    /// If the component is unknown.
+    pub fn on_set(
+        &mut self,
+        component: ComponentHash,
+        observer: impl FnMut(&World, Entity) + Send + 'static,
+    ) -> Result<(), SchemaError> {
+        self.hooks_of(component).map(|hooks| hooks.observers.push(Box::new(observer)))
+    }
+
+    /// Adds a hook that [`end_batch`](Self::end_batch) runs once for each entity whose component was
+    /// written in the batch, however often, and is still there.
+    ///
+    /// # Errors
+    /// If the component is unknown.
+    pub fn register_post_processor(
+        &mut self,
+        component: ComponentHash,
+        post_processor: impl FnMut(&mut World, Entity) + Send + 'static,
+    ) -> Result<(), SchemaError> {
+        self.hooks_of(component).map(|hooks| hooks.post_processors.push(Box::new(post_processor)))
+    }
+
+    fn hooks_of(&mut self, component: ComponentHash) -> Result<&mut Hooks, SchemaError> {
+        let position = self.registry.position(component).ok_or(SchemaError::Unknown(component))?;
+        Ok(&mut self.hooks[position])
+    }
+
+    /// Gives the entity a component with its schema's default value. One that it has is kept.
+    ///
+    /// # Errors
+    /// If the entity is dead or the component unknown.
+    pub fn create_default_component(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        component: ComponentHash,
+    ) -> Result<(), ApplyError> {
+        let position = self.target(world, entity, component)?;
+        let Kind { schema, column, .. } = self.kind(position);
+        if column.get(world, entity).is_none() {
+            column.set(world, entity, schema.default_bytes());
+            self.announce(world, entity, position);
+        }
+        Ok(())
+    }
+
+    /// Takes a component from the entity, if it has it.
+    ///
+    /// # Errors
+    /// If the entity is dead or the component unknown.
+    pub fn remove_component(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        component: ComponentHash,
+    ) -> Result<(), ApplyError> {
+        let position = self.target(world, entity, component)?;
+        self.kind(position).column.remove(world, entity);
+        Ok(())
+    }
+
+    /// Creates or replaces a whole component from its bytes, which are checked as one.
+    ///
+    /// # Errors
+    /// If the entity is dead, the component unknown, the size wrong, or a check of the component's
+    /// trust level fails.
+    pub fn apply_component(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        component: ComponentHash,
+        bytes: &[u8],
+    ) -> Result<(), ApplyError> {
+        let position = self.target(world, entity, component)?;
+        let schema = &self.kind(position).schema;
+        if !schema.is_string() {
+            check_size(schema, schema.size(), bytes)?;
+        }
+        self.store(world, entity, position, bytes)?;
+        self.announce(world, entity, position);
+        Ok(())
+    }
+
+    /// Writes the property called `property` of one of the entity's components.
+    ///
+    /// # Errors
+    /// As [`apply_property_update`](Self::apply_property_update).
+    pub fn apply_property<'v>(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        component: ComponentHash,
+        property: &str,
+        value: impl Into<PropertyValue<'v>>,
+    ) -> Result<(), ApplyError> {
+        let position = self.target(world, entity, component)?;
+        let schema = &self.kind(position).schema;
+        let Some(index) = schema.properties().iter().position(|p| p.name() == property) else {
+            let (component, property) = (schema.name().into(), property.into());
+            return Err(ApplyError::NoSuchProperty { component, property });
+        };
+        self.write(world, entity, (position, index), value.into())
+    }
+
+    /// Writes the property with this hash, straight from the value's bytes to its offset.
+    ///
+    /// # Errors
+    /// If the entity is dead or lacks the component, the property is unknown, the value is of another
+    /// type or size, or a check of the component's trust level fails.
+    pub fn apply_property_update<'v>(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        property: PropertyHash,
+        value: impl Into<PropertyValue<'v>>,
+    ) -> Result<(), ApplyError> {
+        check_alive(world, entity)?;
+        let place = self.registry.locate(property).ok_or(ApplyError::UnknownProperty(property))?;
+        self.write(world, entity, place, value.into())
+    }
+
+    /// Ends a batch of writes: runs the post-processors, by component and then by entity index.
+    pub fn end_batch(&mut self, world: &mut World) {
+        for (kind, hooks) in self.registry.kinds().iter().zip(&mut self.hooks) {
+            while let Some(slot) = hooks.written.pop_first() {
+                let Some(entity) = world.entities().at(slot) else { continue };
+                for post_processor in &mut hooks.post_processors {
+                    if kind.column.get(world, entity).is_some() {
+                        post_processor(world, entity);
+                    }
+                }
+            }
+        }
+    }
+
+    fn target(
+        &self,
+        world: &World,
+        entity: Entity,
+        component: ComponentHash,
+    ) -> Result<usize, ApplyError> {
+        check_alive(world, entity)?;
+        self.registry.position(component).ok_or(ApplyError::UnknownComponent(component))
+    }
+
+    fn write(
+        &mut self,
+        world: &mut World,
+        entity: Entity,
+        (position, index): (usize, usize),
+        value: PropertyValue<'_>,
+    ) -> Result<(), ApplyError> {
+        let direct = self.is_direct(position);
+        let Kind { schema, column, .. } = &self.registry.kinds()[position];
+        let property = &schema.properties()[index];
+        if value.ty.tag() != property.ty().tag() {
+            let (expected, found) = (property.ty(), value.ty);
+            let (component, property) = (schema.name().into(), property.name().into());
+            return Err(ApplyError::WrongType { component, property, expected, found });
+        }
+        let missing = || ApplyError::MissingComponent { entity, component: schema.name().into() };
+        if schema.is_string() {
+            column.get(world, entity).ok_or_else(missing)?;
+            self.store(world, entity, position, value.bytes)?;
+        } else if direct {
+            check_size(schema, property.size(), value.bytes)?;
+            let bytes = column.open(world).and_then(|slots| slots.bytes_mut(entity));
+            bytes.ok_or_else(missing)?[property.span()].copy_from_slice(value.bytes);
+        } else {
+            check_size(schema, property.size(), value.bytes)?;
+            column.get(world, entity).ok_or_else(missing)?.clone_into(&mut self.candidate);
+            self.candidate[property.span()].copy_from_slice(value.bytes);
+            self.store(world, entity, position, &self.candidate)?;
+        }
+        self.announce(world, entity, position);
+        Ok(())
+    }
+
+    #[inline]
+    pub(crate) fn kind(&self, position: usize) -> &Kind {
+        &self.registry.kinds()[position]
+    }
+
+    /// Whether any bytes of the right size may go straight into the component.
+    pub(crate) fn is_direct(&self, position: usize) -> bool {
+        let kind = self.kind(position);
+        kind.trust != ComponentTrustLevel::External
+            && !kind.schema.is_string()
+            && self.hooks[position].validators.is_empty()
+    }
+
+    /// Checks a whole component of the right size, and gives it to a living entity.
+    pub(crate) fn store(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        position: usize,
+        bytes: &[u8],
+    ) -> Result<(), ApplyError> {
+        let Kind { schema, trust, column, .. } = self.kind(position);
+        // Sanitised first, so that a validator never meets a NaN.
+        if (*trust == ComponentTrustLevel::External || schema.is_string())
+            && let Some((property, reason)) = sanitise::first_fault(schema, bytes)
+        {
+            let (component, property) = (schema.name().into(), property.name().into());
+            return Err(ApplyError::InvalidValue { entity, component, property, reason });
+        }
+        for validator in &self.hooks[position].validators {
+            validator(bytes).map_err(|reason| ApplyError::Refused {
+                entity,
+                component: schema.name().into(),
+                reason,
+            })?;
+        }
+        column.set(world, entity, bytes);
+        Ok(())
+    }
+
+    /// Whether anyone listens to [`announce`](Self::announce).
+    pub(crate) fn is_observed(&self, position: usize) -> bool {
+        let hooks = &self.hooks[position];
+        !hooks.observers.is_empty() || !hooks.post_processors.is_empty()
+    }
+
+    /// Tells the application of a write.
+    pub(crate) fn announce(&mut self, world: &World, entity: Entity, position: usize) {
+        let hooks = &mut self.hooks[position];
+        hooks.observers.iter_mut().for_each(|observer| observer(world, entity));
+        if !hooks.post_processors.is_empty() {
+            hooks.written.insert(entity.index());
+        }
+    }
+}
+
+fn check_alive(world: &World, entity: Entity) -> Result<(), ApplyError> {
+    world.is_alive(entity).then_some(()).ok_or(ApplyError::DeadEntity(entity))
+}
+
+fn check_size(schema: &ComponentSchema, expected: usize, bytes: &[u8]) -> Result<(), ApplyError> {
+    if bytes.len() == expected {
+        return Ok(());
+    }
+    Err(ApplyError::WrongSize { component: schema.name().into(), expected, found: bytes.len() })
+}
+
+impl Default for SceneReplicator {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for SceneReplicator {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("SceneReplicator").field("registry", &self.registry).finish_non_exhaustive()
+    }
+}

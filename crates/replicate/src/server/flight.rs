@@ -1,0 +1,102 @@
+use std::collections::VecDeque;
+use std::ops::RangeInclusive;
+use std::time::Duration;
+
+/// A datagram is lost once one this many numbers later is acknowledged.
+const REORDERING: u64 = 3;
+const FIRST_PROBE: Duration = Duration::from_millis(50);
+const MAX_DOUBLINGS: u32 = 4;
+
+/// A row of a datagram: its lane and its slot.
+pub(super) type RowId = (u32, u32);
+
+#[derive(Debug)]
+struct Sent {
+    sequence: u64,
+    tick: u64,
+    bytes: usize,
+    rows: usize,
+    acknowledged: bool,
+}
+
+/// The datagrams whose fate is not yet known.
+///
+/// No timer declares a loss, so no round-trip time is too long. After a silence an empty datagram
+/// goes out instead, and its acknowledgement condemns whatever is still missing before it.
+#[derive(Debug, Default)]
+pub(super) struct Flight {
+    sent: VecDeque<Sent>,
+    /// The rows of `sent`, end to end.
+    rows: VecDeque<RowId>,
+    /// The rows of the datagram that is being filled.
+    pub(super) filling: Vec<RowId>,
+    pub(super) bytes: usize,
+    pub(super) next_sequence: u64,
+    last_sent: Duration,
+    unanswered_probes: u32,
+}
+
+impl Flight {
+    pub(super) fn is_empty(&self) -> bool {
+        self.sent.is_empty()
+    }
+
+    /// Records the datagram that was being filled.
+    pub(super) fn push(&mut self, tick: u64, bytes: usize, now: Duration) {
+        let (sequence, rows) = (self.next_sequence, self.filling.len());
+        self.sent.push_back(Sent { sequence, tick, bytes, rows, acknowledged: false });
+        self.rows.extend(&self.filling);
+        self.filling.clear();
+        self.bytes += bytes;
+        self.next_sequence += 1;
+        self.last_sent = now;
+    }
+
+    /// Returns the sequence number for a probe, if one is due.
+    pub(super) fn probe(&mut self, now: Duration) -> Option<u64> {
+        let patience = FIRST_PROBE * (1 << self.unanswered_probes);
+        if self.is_empty() || now.saturating_sub(self.last_sent) < patience {
+            return None;
+        }
+        self.unanswered_probes = MAX_DOUBLINGS.min(self.unanswered_probes + 1);
+        self.last_sent = now;
+        self.next_sequence += REORDERING;
+        Some(self.next_sequence - 1)
+    }
+
+    /// Takes in acknowledgements. For the rows of each datagram whose fate they settle, calls `settle`
+    /// with the datagram's tick if it arrived, and `None` if it was lost.
+    pub(super) fn acknowledge(
+        &mut self,
+        runs: impl Iterator<Item = RangeInclusive<u64>>,
+        mut settle: impl FnMut(&[RowId], Option<u64>),
+    ) {
+        // In order, so that overlapping runs cannot make the marking quadratic.
+        let mut runs: Vec<_> = runs.collect();
+        runs.sort_unstable_by_key(|run| *run.start());
+        let mut beyond = 0;
+        for run in runs {
+            let first = self.sent.partition_point(|sent| sent.sequence < beyond.max(*run.start()));
+            let covered =
+                self.sent.range_mut(first..).take_while(|sent| sent.sequence <= *run.end());
+            covered.for_each(|sent| sent.acknowledged = true);
+            beyond = beyond.max(run.end() + 1);
+            self.unanswered_probes = 0;
+        }
+        let is_settled = |sent: &mut Sent| sent.acknowledged || sent.sequence + REORDERING < beyond;
+        while let Some(sent) = self.sent.pop_front_if(is_settled) {
+            let (front, back) = self.rows.as_slices();
+            let split = sent.rows.min(front.len());
+            for rows in [&front[..split], &back[..sent.rows - split]] {
+                settle(rows, sent.acknowledged.then_some(sent.tick));
+            }
+            self.rows.drain(..sent.rows);
+            self.bytes -= sent.bytes;
+        }
+    }
+
+    /// Forgets every datagram. The numbering goes on, so late acknowledgements match nothing.
+    pub(super) fn clear(&mut self) {
+        *self = Self { next_sequence: self.next_sequence, ..Self::default() };
+    }
+}

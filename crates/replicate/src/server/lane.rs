@@ -1,0 +1,131 @@
+use crate::Property;
+use crate::collections::{BitSet, Paged, ones};
+use crate::mirror::{Mirror, Track};
+use crate::schema::Fnv;
+use crate::wire::Put;
+use crate::wire::datagram::{Runs, Writer};
+use crate::wire::hello::Match;
+use crate::wire::record::Edit;
+
+/// What one client has of one component that both sides know.
+#[derive(Debug)]
+pub(super) struct Lane {
+    component: u32,
+    /// The properties that both sides know.
+    shared: u64,
+    runs: Runs,
+    /// By slot: the tick up to which the client has the value, or zero if it lacks the component.
+    acknowledged: Paged<u64>,
+    /// The slots that may need a datagram.
+    pub(super) due: BitSet,
+}
+
+impl Lane {
+    pub(super) fn new(mirror: &Mirror, matched: &Match) -> Self {
+        let schema = &mirror.tracks[matched.position].kind.schema;
+        Self {
+            component: matched.position as u32,
+            shared: matched.properties.iter().flatten().fold(0, |mask, index| mask | 1 << index),
+            runs: Runs::new(schema.properties().iter().map(Property::span)),
+            acknowledged: Paged::default(),
+            due: BitSet::default(),
+        }
+    }
+
+    #[inline]
+    pub(super) fn track<'m>(&self, mirror: &'m Mirror) -> &'m Track {
+        &mirror.tracks[self.component as usize]
+    }
+
+    /// Notes that the client has nothing, for any entity.
+    pub(super) fn clear(&mut self) {
+        (self.acknowledged, self.due) = Default::default();
+    }
+
+    /// Notes that the client lacks this entity's component.
+    pub(super) fn forget(&mut self, slot: u32) {
+        self.acknowledged.take(slot);
+    }
+
+    /// Notes the tick of a row that arrived, or with `None` that it must go again.
+    #[inline]
+    pub(super) fn settle(&mut self, slot: u32, arrived: Option<u64>) {
+        match (arrived, self.acknowledged.existing(slot)) {
+            (Some(tick), Some(known @ 1..)) => *known = tick.max(*known),
+            (Some(_), _) => {}
+            (None, _) => self.due.insert(slot),
+        }
+    }
+
+    /// The properties that the client may lack, and the component's bytes, if both sides have it.
+    #[inline]
+    pub(super) fn unacknowledged<'m>(
+        &self,
+        track: &'m Track,
+        slot: u32,
+    ) -> Option<(u64, &'m [u8])> {
+        let (row, known) = (track.row(slot)?, self.acknowledged[slot]);
+        let mask = row.changed_after(known) & self.shared;
+        (known != 0 && mask != 0).then_some((mask, row.bytes))
+    }
+
+    /// Adds due rows from slot `from` on, other than those that `held` gives for each word of slots.
+    /// Returns the slot whose row did not fit, if any.
+    #[inline]
+    pub(super) fn fill(
+        &mut self,
+        track: &Track,
+        from: u32,
+        held: impl Fn(usize) -> u64,
+        writer: &mut Writer<'_>,
+        mut sent: impl FnMut(u32),
+    ) -> Option<u32> {
+        let mut from = u64::from(from);
+        while let Some((index, due)) = self.due.word_from(from) {
+            for bit in ones(due & !held(index)) {
+                let slot = (index * 64 + bit) as u32;
+                let Some((mask, bytes)) = self.unacknowledged(track, slot) else { continue };
+                if !writer.row((self.component, slot), mask, &mut self.runs, bytes) {
+                    self.due.remove_word(index, due & ((1 << bit) - 1));
+                    return Some(slot);
+                }
+                sent(slot);
+            }
+            self.due.remove_word(index, due);
+            from = (index as u64 + 1) * 64;
+        }
+        None
+    }
+
+    /// Adds to a record's entry whatever brings the client up to date, which then counts as done.
+    pub(super) fn write_edit(&mut self, mirror: &Mirror, slot: u32, body: &mut Vec<u8>) {
+        let (track, component) = (self.track(mirror), self.component);
+        let Some(row) = track.row(slot) else {
+            if self.acknowledged.take(slot) != 0 {
+                Edit::Remove { component }.write(body);
+            }
+            return;
+        };
+        let known = std::mem::replace(&mut self.acknowledged[slot], mirror.tick);
+        let mask = row.changed_after(known) & self.shared;
+        if known == 0 || mask != 0 {
+            Edit::Write { component, mask }.write(body);
+            if !track.kind.schema.is_string() {
+                self.runs.select(mask);
+                self.runs.gather(row.bytes, body);
+            } else if mask != 0 {
+                body.put_text(row.bytes);
+            }
+        }
+    }
+
+    pub(super) fn hash(&self, mirror: &Mirror, slot: u32, hash: &mut Fnv) {
+        let track = self.track(mirror);
+        if let Some(row) = track.row(slot) {
+            hash.word(self.component.into());
+            for index in ones(self.shared) {
+                hash.bytes(track.kind.schema.properties()[index].slice(row.bytes));
+            }
+        }
+    }
+}

@@ -1,0 +1,213 @@
+use std::mem;
+use std::time::Duration;
+
+use super::ServerOptions;
+use super::budget::{Budget, Channel};
+use super::flight::Flight;
+use super::view::View;
+use crate::SchemaRegistry;
+use crate::mirror::Mirror;
+use crate::wire::datagram::{Header, Writer};
+use crate::wire::{Inbox, Message, Outbox, ProtocolError, Reader, ack, closed_by_peer, hello};
+
+/// The largest message that a client may send, which its greeting must fit.
+const MAX_MESSAGE_BYTES: u32 = 1 << 20;
+/// How long a client that asks to sync afresh waits after the last time.
+const RESTART_INTERVAL: Duration = Duration::from_secs(1);
+/// With none, polling until there is nothing to send would never end.
+const MIN_DIGEST_INTERVAL: Duration = Duration::from_millis(1);
+
+/// What all the connections of a server share.
+pub(super) struct Shared {
+    pub(super) registry: SchemaRegistry,
+    pub(super) options: ServerOptions,
+    pub(super) mirror: Mirror,
+}
+
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Phase {
+    Greeting { deadline: Duration },
+    Open,
+    Closed(ProtocolError),
+}
+
+/// The server's end of one connection.
+#[derive(Debug)]
+pub(super) struct Peer {
+    pub(super) phase: Phase,
+    pub(super) view: View,
+    pub(super) budget: Budget,
+    /// Whether the application was told that the scene is complete.
+    pub(super) announced: bool,
+    inbox: Inbox,
+    outbox: Outbox,
+    flight: Flight,
+    /// How many records the transport has wholly taken.
+    records: u64,
+    /// The tick of the record in the outbox.
+    sending: Option<u64>,
+    wants_restart: bool,
+    next_restart: Duration,
+    next_digest: Duration,
+    /// The start of the current second, and the bytes received in it.
+    received: (Duration, u64),
+}
+
+impl Peer {
+    pub(super) fn new(shared: &Shared, now: Duration) -> Self {
+        let mut outbox = Outbox::default();
+        outbox.push(Message::Hello, |body| hello::write(body, &shared.registry));
+        Self {
+            phase: Phase::Greeting {
+                deadline: now.saturating_add(shared.options.handshake_timeout),
+            },
+            view: View::default(),
+            budget: Budget::new(shared.options.bytes_per_second, now),
+            announced: false,
+            inbox: Inbox::default(),
+            outbox,
+            flight: Flight::default(),
+            records: 0,
+            sending: None,
+            wants_restart: true,
+            next_restart: now,
+            next_digest: now,
+            received: (now, 0),
+        }
+    }
+
+    pub(super) fn close(&mut self, error: ProtocolError) {
+        self.outbox.push_close(&error);
+        (self.inbox, self.view, self.flight, self.sending) = Default::default();
+        self.phase = Phase::Closed(error);
+    }
+
+    pub(super) fn is_settled(&self) -> bool {
+        let has_work = self.wants_restart || self.view.needs_record() || self.view.needs_datagram();
+        self.phase == Phase::Open && !has_work && self.outbox.is_empty() && self.flight.is_empty()
+    }
+
+    /// Whether the transport has taken a whole scene.
+    pub(super) fn is_synced(&self) -> bool {
+        self.view.synced && self.sending.is_none()
+    }
+
+    pub(super) fn receive(
+        &mut self,
+        shared: &Shared,
+        now: Duration,
+        bytes: &[u8],
+    ) -> Result<(), ProtocolError> {
+        if now.saturating_sub(self.received.0) >= Duration::from_secs(1) {
+            self.received = (now, 0);
+        }
+        self.received.1 += bytes.len() as u64;
+        let limit = shared.options.max_incoming_bytes_per_second;
+        if self.received.1 > limit {
+            return Err(ProtocolError::LimitExceeded {
+                what: "bytes a second from a client",
+                limit,
+            });
+        }
+        let mut inbox = mem::take(&mut self.inbox);
+        inbox.receive(bytes, MAX_MESSAGE_BYTES, |kind, body| self.handle(shared, kind, body))?;
+        self.inbox = inbox;
+        Ok(())
+    }
+
+    fn handle(
+        &mut self,
+        shared: &Shared,
+        kind: Message,
+        body: Reader<'_>,
+    ) -> Result<(), ProtocolError> {
+        match (kind, &self.phase) {
+            (Message::Close, _) => return Err(closed_by_peer(body)),
+            (Message::Hello, Phase::Greeting { .. }) => {
+                let matches = hello::read(body, &shared.registry)?;
+                self.view.agree(&shared.mirror, matches.into_iter().flatten().collect());
+                self.phase = Phase::Open;
+            }
+            (Message::Ack, Phase::Open) => {
+                let runs = ack::read(body, self.flight.next_sequence)?;
+                self.flight.acknowledge(runs, |rows, arrived| self.view.settle(rows, arrived));
+            }
+            (Message::Resync, Phase::Open) => {
+                body.finish()?;
+                self.wants_restart = true;
+            }
+            _ => return Err(ProtocolError::Malformed("a message out of turn")),
+        }
+        Ok(())
+    }
+
+    pub(super) fn poll_stream(
+        &mut self,
+        shared: &Shared,
+        now: Duration,
+        buffer: &mut [u8],
+    ) -> usize {
+        if self.phase != Phase::Open {
+            return self.outbox.take(buffer);
+        }
+        let room = buffer.len().min(self.budget.available(Channel::Stream, now));
+        if room != 0 && self.outbox.is_empty() && shared.mirror.tick != 0 {
+            self.refill(shared, now);
+        }
+        let count = self.outbox.take(&mut buffer[..room]);
+        self.budget.spend(Channel::Stream, count);
+        if let Some(tick) = self.sending.take_if(|_| self.outbox.is_empty()) {
+            self.records += 1;
+            self.view.record_sent(&shared.mirror, tick);
+        }
+        count
+    }
+
+    /// Makes the next messages. This is put off until the last moment, so that edits coalesce.
+    fn refill(&mut self, Shared { mirror, options, .. }: &Shared, now: Duration) {
+        if self.wants_restart && now >= self.next_restart {
+            self.wants_restart = false;
+            self.next_restart = now.saturating_add(RESTART_INTERVAL);
+            self.view.restart(mirror);
+            self.flight.clear();
+            self.outbox.push(Message::Restart, |_| {});
+        } else if self.wants_restart {
+            return;
+        }
+        if !self.view.synced || now >= self.next_digest {
+            if self.view.synced {
+                self.view.write_digest(mirror, &mut self.outbox);
+            }
+            self.next_digest = now.saturating_add(options.digest_interval.max(MIN_DIGEST_INTERVAL));
+        }
+        if self.view.needs_record() {
+            self.view.write_record(mirror, &mut self.outbox);
+            self.sending = Some(mirror.tick);
+        }
+    }
+
+    pub(super) fn poll_datagram(
+        &mut self,
+        shared: &Shared,
+        now: Duration,
+        buffer: &mut [u8],
+    ) -> usize {
+        let (tick, records) = (shared.mirror.tick, self.records);
+        if self.view.needs_datagram()
+            && self.flight.bytes <= shared.options.max_unacknowledged_bytes
+            && self.budget.available(Channel::Datagrams, now) != 0
+        {
+            let sequence = self.flight.next_sequence;
+            let mut writer = Writer::new(buffer, Header { sequence, tick, records });
+            self.view.fill(&shared.mirror, &mut writer, &mut self.flight.filling);
+            if writer.has_rows() {
+                let length = writer.finish();
+                self.flight.push(tick, length, now);
+                self.budget.spend(Channel::Datagrams, length);
+                return length;
+            }
+        }
+        let probe = self.flight.probe(now);
+        probe.map_or(0, |sequence| Writer::new(buffer, Header { sequence, tick, records }).finish())
+    }
+}

@@ -1,0 +1,33 @@
+/// Why a message was refused, or a connection cannot go on. The message changed nothing.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+#[expect(missing_docs, reason = "the fields are named for what they hold")]
+pub enum ProtocolError {
+    /// A message ends before what it announces.
+    #[error("a message is truncated")]
+    Truncated,
+    /// A message breaks a rule of the protocol.
+    #[error("malformed message: {0}")]
+    Malformed(&'static str),
+    /// The peer asks for more than the options allow.
+    #[error("the limit of {limit} {what} is exceeded")]
+    LimitExceeded { what: &'static str, limit: u64 },
+    /// The server takes no more clients.
+    #[error("the server is full, with {limit} clients")]
+    ServerFull { limit: usize },
+    /// The peer speaks another version of the protocol.
+    #[error("the peer speaks version {theirs} of the protocol, and this side version {ours}")]
+    VersionMismatch { ours: u32, theirs: u32 },
+    /// Both sides have a property of this name, but with different types or sizes.
+    #[error("property {property:?} of {component:?} is {ours} here, but {theirs} on the peer")]
+    SchemaMismatch { component: String, property: String, ours: String, theirs: String },
+    /// The client did not greet the server in time.
+    #[error("the client did not finish its handshake in time")]
+    HandshakeTimeout,
+    /// The peer gave up, for the reason that it quotes.
+    #[error("the peer closed the connection: {reason:?}")]
+    ClosedByPeer { reason: String },
+    /// The server has no client with this id.
+    #[error("the client is not connected")]
+    UnknownClient,
+}

@@ -1,0 +1,125 @@
+//! Messages on the reliable stream: a `u32` length, a kind, and that many bytes of body.
+
+use super::{ProtocolError, Put, Reader};
+
+const HEADER: usize = 5;
+/// A buffer that one large message has grown beyond this is given back.
+const KEPT_CAPACITY: usize = 256 << 10;
+const MAX_REASON_BYTES: usize = 1024;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum Message {
+    Hello,
+    Close,
+    Restart,
+    Geometry,
+    Record,
+    Digest,
+    Ack,
+    Resync,
+}
+
+impl Message {
+    /// Returns `None` for the kinds that later versions may add and this one skips.
+    fn from_byte(byte: u8) -> Result<Option<Self>, ProtocolError> {
+        use Message::*;
+        match [Hello, Close, Restart, Geometry, Record, Digest, Ack, Resync].get(usize::from(byte))
+        {
+            None if byte < 0x80 => Err(ProtocolError::Malformed("an unknown kind of message")),
+            kind => Ok(kind.copied()),
+        }
+    }
+}
+
+/// Puts messages together from chunks of any size.
+#[derive(Debug, Default)]
+pub(crate) struct Inbox(Vec<u8>);
+
+impl Inbox {
+    /// Hands each message that `bytes` completes to `handle`, up to the first error.
+    pub(crate) fn receive(
+        &mut self,
+        mut bytes: &[u8],
+        limit: u32,
+        mut handle: impl FnMut(Message, Reader<'_>) -> Result<(), ProtocolError>,
+    ) -> Result<(), ProtocolError> {
+        while self.fill(HEADER, &mut bytes) {
+            let mut header = Reader(&self.0);
+            let length = u32::from_le_bytes(header.array()?);
+            let kind = Message::from_byte(header.byte()?)?;
+            if length > limit {
+                let (what, limit) = ("bytes in a message", limit.into());
+                return Err(ProtocolError::LimitExceeded { what, limit });
+            }
+            if !self.fill(HEADER.saturating_add(length as usize), &mut bytes) {
+                break;
+            }
+            kind.map_or(Ok(()), |kind| handle(kind, Reader(&self.0[HEADER..])))?;
+            recycle(&mut self.0);
+        }
+        Ok(())
+    }
+
+    /// Takes what it needs of `bytes` to hold `length`, and returns whether it does.
+    fn fill(&mut self, length: usize, bytes: &mut &[u8]) -> bool {
+        let (taken, rest) = bytes.split_at(length.saturating_sub(self.0.len()).min(bytes.len()));
+        self.0.put(taken);
+        *bytes = rest;
+        self.0.len() >= length
+    }
+}
+
+/// Messages on their way to the transport.
+#[derive(Debug, Default)]
+pub(crate) struct Outbox {
+    bytes: Vec<u8>,
+    taken: usize,
+}
+
+impl Outbox {
+    pub(crate) fn len(&self) -> usize {
+        self.bytes.len() - self.taken
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.len() == 0
+    }
+
+    pub(crate) fn push(&mut self, kind: Message, body: impl FnOnce(&mut Vec<u8>)) {
+        let start = self.bytes.len();
+        self.bytes.put(&[0, 0, 0, 0, kind as u8]);
+        body(&mut self.bytes);
+        // A body too long to describe reads as too long to accept.
+        let length = u32::try_from(self.bytes.len() - start - HEADER).unwrap_or(u32::MAX);
+        self.bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
+    }
+
+    /// Tells the peer why this side gives up, unless it was the peer that did.
+    pub(crate) fn push_close(&mut self, error: &ProtocolError) {
+        if !matches!(error, ProtocolError::ClosedByPeer { .. }) {
+            self.push(Message::Close, |body| body.put(error.to_string().as_bytes()));
+        }
+    }
+
+    /// Moves as much as fits into `buffer`, and returns how much that was.
+    pub(crate) fn take(&mut self, buffer: &mut [u8]) -> usize {
+        let count = self.len().min(buffer.len());
+        buffer[..count].copy_from_slice(&self.bytes[self.taken..][..count]);
+        self.taken += count;
+        if self.is_empty() {
+            recycle(&mut self.bytes);
+            self.taken = 0;
+        }
+        count
+    }
+}
+
+pub(crate) fn closed_by_peer(Reader(body): Reader<'_>) -> ProtocolError {
+    let reason = String::from_utf8_lossy(&body[..body.len().min(MAX_REASON_BYTES)]).into_owned();
+    ProtocolError::ClosedByPeer { reason }
+}
+
+fn recycle(buffer: &mut Vec<u8>) {
+    buffer.clear();
+    buffer.shrink_to(KEPT_CAPACITY);
+}
