@@ -1,3 +1,43 @@
-//! The renew command line.
+//! The `renew` command line. Each subcommand is one module.
+//!
+//! Results go to stdout; messages and progress go to stderr.
 
-fn main() {}
+mod export;
+mod listing;
+mod load;
+mod messages;
+mod tree;
+
+use std::io;
+use std::process::ExitCode;
+
+use clap::Parser;
+
+/// Lists, draws, edits and serves USD scenes.
+#[derive(Parser)]
+#[command(name = "renew", version)]
+enum Command {
+    /// Write a scene as one flat file, and say what was left out.
+    Export(export::Args),
+    /// List a scene with world placements.
+    Tree(tree::Args),
+}
+
+fn main() -> ExitCode {
+    let outcome = match Command::parse() {
+        Command::Export(args) => export::run(&args),
+        Command::Tree(args) => tree::run(&args),
+    };
+    match outcome {
+        Err(error) if !is_closed_pipe(&error) => {
+            messages::say(format_args!("error: {error:#}"));
+            ExitCode::FAILURE
+        }
+        _ => ExitCode::SUCCESS,
+    }
+}
+
+/// A reader such as `head` has had all that it wants.
+fn is_closed_pipe(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,1 +1,30 @@
 //! USD import, export and two-way sync for a scene.
+
+#![allow(dead_code, reason = "the sync service uses the rest")]
+
+mod attribute;
+mod content;
+mod error;
+mod export;
+mod file;
+mod import;
+mod left_out;
+mod names;
+mod node;
+mod outline;
+mod pose;
+mod put;
+mod report;
+mod schema;
+mod space;
+mod xform;
+
+pub use {hierarchy, usd_stage};
+
+pub use error::{ExportError, ImportError, SyncError, WriteError};
+pub use export::{
+    ExportOptions, export_world_to_file, export_world_to_usd, export_world_to_writer,
+};
+pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_usd_into_world};
+pub use outline::{OutlineEntry, outline};
+pub use report::{Note, Report};

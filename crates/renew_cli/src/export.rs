@@ -1,0 +1,42 @@
+//! `renew export`.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::ensure;
+use hierarchy::World;
+use usd_sync::{ExportOptions, export_world_to_file};
+
+use crate::load::Source;
+use crate::messages;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// The file to write.
+    #[arg(short, long, value_name = "OUT.usda")]
+    output: PathBuf,
+}
+
+pub(crate) fn run(Args { source, output }: &Args) -> anyhow::Result<()> {
+    let (world, imported) = source.load()?;
+    ensure!(!imported.is_source(output), "{}: the scene is read from it", output.display());
+    write(&world, output)?;
+    if imported.is_animated() {
+        let time = imported.time();
+        messages::say(format_args!(
+            "left out: transforms and visibility at times other than {time}"
+        ));
+    }
+    messages::list("left out", imported.left_out().notes());
+    Ok(())
+}
+
+/// Exports `world` to the file at `path`, and prints what it could not hold.
+pub(crate) fn write(world: &World, path: &Path) -> anyhow::Result<()> {
+    let report = messages::while_showing(format!("writing {}", path.display()), || {
+        export_world_to_file(world, path, &ExportOptions::default())
+    })?;
+    messages::list("warning", report.notes());
+    Ok(())
+}

@@ -1,0 +1,196 @@
+//! A world as lines of text or JSON. It reads only components, so a replica lists the same.
+
+use std::io::{self, BufWriter, Write};
+
+use anyhow::Context;
+use hierarchy::glam::{Mat4, Vec3};
+use hierarchy::{
+    Camera, Entity, GlobalTransform, Light, Mesh, Shape, Transform, TypeName, Visibility, World,
+    decompose,
+};
+use usd_sync::{OutlineEntry, outline};
+
+/// Deeper lines are indented no further, and longer names push the columns aside.
+const MOST_INDENT: usize = 32;
+const WIDEST_COLUMN: usize = 48;
+
+/// What to list, and how.
+#[derive(Default, clap::Args)]
+pub(crate) struct Listing {
+    /// Print one JSON object a line.
+    #[arg(long)]
+    pub(crate) json: bool,
+    /// List only this prim and those below it.
+    #[arg(long, value_name = "PATH")]
+    pub(crate) subtree: Option<String>,
+    /// List only this many levels.
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) depth: Option<u32>,
+}
+
+struct Row<'w> {
+    entry: OutlineEntry<'w>,
+    type_name: &'w str,
+    visible: bool,
+    /// A node without a transform has its parent's.
+    placed: Option<&'w GlobalTransform>,
+}
+
+impl Listing {
+    /// Prints `world`, whose globals must be up to date, to stdout.
+    pub(crate) fn print(&self, world: &World) -> anyhow::Result<()> {
+        let rows = rows(world);
+        let path = self.subtree.as_deref().unwrap_or("/");
+        let chosen = subtree(&rows, path).with_context(|| format!("no prim at {path}"))?;
+        let top = chosen.first().map_or(0, |row| row.entry.depth);
+        let limit = self.depth.map_or(usize::MAX, |depth| top.saturating_add(depth as usize));
+        // Each chunk is a row to print, and the rows below it that are too deep.
+        let chunks = chosen.chunk_by(|_, next| next.entry.depth >= limit);
+
+        let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
+        if self.json {
+            let above = names(path).take(top).collect();
+            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]))?;
+        } else {
+            write_text(&mut out, chunks, top)?;
+            write_summary(&mut out, world, chosen, top)?;
+        }
+        Ok(out.flush()?)
+    }
+}
+
+fn rows(world: &World) -> Vec<Row<'_>> {
+    let mut rows = Vec::with_capacity(world.entities().len());
+    let mut ancestors = Vec::new();
+    for entry in outline(world) {
+        ancestors.truncate(entry.depth);
+        let (visible, placed) = ancestors.last().copied().unwrap_or((true, None));
+        let entity = entry.entity;
+        let visible = visible && world.get(entity).is_none_or(|own: &Visibility| own.is_visible());
+        let placed = world.get(entity).or(placed);
+        ancestors.push((visible, placed));
+        let type_name = world.get(entity).map_or("", TypeName::as_str);
+        rows.push(Row { entry, type_name, visible, placed });
+    }
+    rows
+}
+
+fn names(path: &str) -> impl Iterator<Item = &str> {
+    path.split('/').filter(|name| !name.is_empty())
+}
+
+fn subtree<'a, 'w>(rows: &'a [Row<'w>], path: &str) -> Option<&'a [Row<'w>]> {
+    names(path).enumerate().try_fold(rows, |rows, (depth, name)| {
+        let mut subtrees = rows.chunk_by(|_, next| next.entry.depth > depth);
+        subtrees.find(|rows| rows[0].entry.depth == depth && rows[0].entry.name == name)
+    })
+}
+
+impl Row<'_> {
+    fn matrix(&self) -> Mat4 {
+        self.placed.map_or(Mat4::IDENTITY, GlobalTransform::matrix)
+    }
+}
+
+/// `path` starts as the names above the first row.
+fn write_json<'a>(
+    out: &mut impl Write,
+    mut path: Vec<&'a str>,
+    rows: impl Iterator<Item = &'a Row<'a>>,
+) -> io::Result<()> {
+    for row in rows {
+        path.truncate(row.entry.depth);
+        path.push(&row.entry.name);
+        write!(out, r#"{{"path":"/{}","type":"#, path.join("/"))?;
+        serde_json::to_writer(&mut *out, row.type_name)?;
+        write!(out, r#","visible":{},"world":"#, row.visible)?;
+        serde_json::to_writer(&mut *out, &row.matrix().to_cols_array())?;
+        out.write_all(b"}\n")?;
+    }
+    Ok(())
+}
+
+fn write_text<'a>(
+    out: &mut impl Write,
+    chunks: impl Iterator<Item = &'a [Row<'a>]> + Clone,
+    top: usize,
+) -> io::Result<()> {
+    let indent = |row: &Row<'_>| 2 * (row.entry.depth - top).min(MOST_INDENT);
+    let widest = |width: &dyn Fn(&Row<'_>) -> usize| {
+        chunks.clone().map(|chunk| width(&chunk[0])).max().unwrap_or(0).min(WIDEST_COLUMN)
+    };
+    let names = widest(&|row| indent(row) + row.entry.name.chars().count());
+    let types = widest(&|row| row.type_name.len());
+
+    for chunk in chunks {
+        let (row, below) = (&chunk[0], chunk.len() - 1);
+        let name = " ".repeat(indent(row)) + &row.entry.name;
+        let type_name = row.type_name.escape_debug().to_string();
+        let matrix = row.matrix();
+        write!(out, "{name:names$}  {type_name:types$}  at {}", triple(matrix.w_axis.truncate()))?;
+        if let Some((pose, shear)) = decompose(matrix.as_dmat4(), &Transform::IDENTITY) {
+            for (label, value, plain) in
+                [("turned", pose.rotation, "(0, 0, 0)"), ("scaled", pose.scale, "(1, 1, 1)")]
+            {
+                let value = triple(value);
+                if value != plain {
+                    write!(out, "  {label} {value}")?;
+                }
+            }
+            if shear.is_some_and(|it| Vec3::new(it.xy, it.xz, it.yz).length() > 1e-4) {
+                write!(out, "  sheared")?;
+            }
+        }
+        if !row.visible {
+            write!(out, "  hidden")?;
+        }
+        if below > 0 {
+            write!(out, "  [{below} below]")?;
+        }
+        writeln!(out)?;
+    }
+    Ok(())
+}
+
+/// Rounds to about four digits of the largest component, and drops trailing zeros.
+fn triple(vector: Vec3) -> String {
+    let largest = vector.abs().max_element();
+    let places =
+        1 + [100.0, 10.0, 0.1, 0.01, 0.001].iter().filter(|&&bound| largest < bound).count();
+    let places = if largest < 1e-4 { 4 } else { places };
+    let [x, y, z] = vector.to_array().map(|number| {
+        let text = format!("{number:.places$}");
+        let text = text.trim_end_matches('0').trim_end_matches('.');
+        if text == "-0" { "0" } else { text }.to_owned()
+    });
+    format!("({x}, {y}, {z})")
+}
+
+fn write_summary(
+    out: &mut impl Write,
+    world: &World,
+    rows: &[Row<'_>],
+    top: usize,
+) -> io::Result<()> {
+    fn has<T: Send + Sync + 'static>(world: &World, entity: Entity) -> bool {
+        world.get::<T>(entity).is_some()
+    }
+    let count = |test: fn(&World, Entity) -> bool| {
+        rows.iter().filter(|row| test(world, row.entry.entity)).count()
+    };
+    let depth = rows.iter().map(|row| row.entry.depth + 1 - top).max().unwrap_or(0);
+    let plural = if rows.len() == 1 { "" } else { "s" };
+    write!(out, "{} prim{plural}, {depth} deep", rows.len())?;
+    for (count, one, many) in [
+        (count(has::<Mesh>), "mesh", "meshes"),
+        (count(has::<Shape>), "shape", "shapes"),
+        (count(has::<Light>), "light", "lights"),
+        (count(has::<Camera>), "camera", "cameras"),
+        (rows.iter().filter(|row| !row.visible).count(), "hidden", "hidden"),
+    ] {
+        if count > 0 {
+            write!(out, ", {count} {}", if count == 1 { one } else { many })?;
+        }
+    }
+    writeln!(out)
+}

@@ -1,0 +1,59 @@
+//! Loading a stage into a world, for every subcommand that takes one.
+
+use std::path::PathBuf;
+
+use anyhow::Context;
+use hierarchy::{Entity, World, update_globals};
+use usd_sync::{ImportOptions, ImportedStage, import_usd_into_world};
+
+use crate::messages;
+
+/// A stage, and when to read it.
+#[derive(clap::Args)]
+pub(crate) struct Source {
+    /// A USD file: text, binary or a package.
+    pub(crate) file: PathBuf,
+    /// The time code at which to read it [default: its start time].
+    #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = finite)]
+    pub(crate) time: Option<f64>,
+}
+
+impl Source {
+    /// Returns the scene with its globals up to date, having printed its warnings.
+    pub(crate) fn load(&self) -> anyhow::Result<(World, ImportedStage)> {
+        let (world, imported) =
+            self.open(|world, options| import_usd_into_world(world, &self.file, options))?;
+        print_warnings(&imported);
+        Ok((world, imported))
+    }
+
+    /// Returns the entity of the prim at `path`.
+    #[allow(dead_code, reason = "`edit` and `draw` use it")]
+    pub(crate) fn entity(&self, imported: &ImportedStage, path: &str) -> anyhow::Result<Entity> {
+        imported.entity(path).with_context(|| format!("{}: no prim at {path}", self.file.display()))
+    }
+
+    fn open<T, E>(
+        &self,
+        import: impl FnOnce(&mut World, &ImportOptions) -> Result<T, E>,
+    ) -> Result<(World, T), E> {
+        let mut options = ImportOptions::default();
+        options.time = self.time;
+        messages::while_showing(format!("loading {}", self.file.display()), || {
+            let mut world = World::new();
+            let imported = import(&mut world, &options)?;
+            _ = update_globals(&mut world);
+            Ok((world, imported))
+        })
+    }
+}
+
+pub(crate) fn print_warnings(imported: &ImportedStage) {
+    messages::list("warning", imported.stage().warnings());
+    messages::list("warning", imported.report().notes());
+}
+
+pub(crate) fn finite(text: &str) -> Result<f64, String> {
+    let number = text.trim().parse().ok().filter(|number: &f64| number.is_finite());
+    number.ok_or_else(|| format!("`{text}` is not a finite number"))
+}

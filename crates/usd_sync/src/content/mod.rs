@@ -1,0 +1,239 @@
+//! What a prim is, beyond a place in the tree: a mesh, a shape, a light or a camera.
+
+mod field;
+mod mesh;
+
+use std::mem::discriminant;
+
+use bytemuck::bytes_of;
+use hierarchy::{Aabb, Camera, GeometryTable, Light, LightKind, Mesh, Shape, ShapeKind};
+use renew_ecs::{Entity, World};
+use usd_stage::{Prim, UsdError};
+
+pub(crate) use mesh::MeshReader;
+
+use crate::Report;
+use crate::attribute::{Attribute, Datum};
+use crate::put::put;
+
+/// By `ShapeKind`.
+const SHAPES: [&str; 6] = ["Cube", "Sphere", "Cylinder", "Cone", "Capsule", "Plane"];
+/// By `LightKind`.
+const LIGHTS: [&str; 9] = [
+    "SphereLight",
+    "DistantLight",
+    "DiskLight",
+    "RectLight",
+    "CylinderLight",
+    "DomeLight",
+    "PortalLight",
+    "GeometryLight",
+    "PluginLight",
+];
+/// The types that have a second version, and its name.
+const REVISED: [(&str, &str); 3] =
+    [("Cylinder", "Cylinder_1"), ("Capsule", "Capsule_1"), ("DomeLight", "DomeLight_1")];
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Content {
+    Mesh(Mesh),
+    Shape(Shape),
+    Light(Light),
+    Camera(Camera),
+}
+
+impl Content {
+    /// Returns what a prim of this type is when nothing is authored.
+    pub(crate) fn fallback(type_name: &str) -> Option<Self> {
+        let first = REVISED.iter().find(|names| names.1 == type_name).map_or(type_name, |n| n.0);
+        let kind = |names: &[&str]| names.iter().position(|&name| name == first).map(|k| k as u32);
+        match type_name {
+            "Xform" => None,
+            "Mesh" => Some(Self::Mesh(Mesh::default())),
+            "Camera" => Some(Self::Camera(Camera::default())),
+            _ => (kind(&SHAPES).map(|kind| Self::Shape(Shape::new(ShapeKind(kind)))))
+                .or_else(|| kind(&LIGHTS).map(|kind| Self::Light(Light::new(LightKind(kind))))),
+        }
+    }
+
+    pub(crate) fn read(
+        prim: Prim<'_>,
+        type_name: &str,
+        time: f64,
+        meshes: &mut MeshReader,
+        report: &mut Report,
+    ) -> Result<Option<Self>, UsdError> {
+        let mut content = match Self::fallback(type_name) {
+            None => return Ok(None),
+            Some(Self::Mesh(_)) => return Ok(Some(Self::Mesh(meshes.read(prim, time, report)?))),
+            Some(content) => content,
+        };
+        let mut outcome = Ok(());
+        content.visit(type_name, &mut |_, name, field| {
+            let read = || -> Result<(), UsdError> {
+                if let Some(value) = value_of(prim, name, time)?
+                    && !Datum::of(&value)?.is_some_and(|datum| field.set(&datum))
+                {
+                    mistyped(prim, name, report);
+                }
+                Ok(())
+            };
+            if outcome.is_ok() {
+                outcome = read();
+            }
+        });
+        outcome.map(|()| Some(content))
+    }
+
+    /// Returns what `entity` has. A prim has one type, so of several it is the one that is `like`
+    /// the source prim's, or else the first.
+    pub(crate) fn of(
+        world: &World,
+        entity: Entity,
+        like: Option<&Self>,
+        note: &mut dyn FnMut(&str),
+    ) -> Option<Self> {
+        let all = [
+            world.get(entity).copied().map(Self::Mesh),
+            world.get(entity).copied().map(Self::Shape),
+            world.get(entity).copied().map(Self::Light),
+            world.get(entity).copied().map(Self::Camera),
+        ];
+        let all = all.iter().flatten();
+        let chosen =
+            *all.clone().min_by_key(|it| Some(discriminant(*it)) != like.map(discriminant))?;
+        if all.count() > 1 {
+            note("has more than one of a mesh, shape, light and camera, and only one is written");
+        }
+        if let Self::Mesh(mesh) = chosen
+            && world.resource::<GeometryTable>().and_then(|table| table.get(mesh)).is_none()
+        {
+            note("has a mesh that the world's geometry table lacks");
+        }
+        if chosen.type_name("").is_none() {
+            note("has a kind of shape or light that USD lacks");
+            return None;
+        }
+        Some(chosen)
+    }
+
+    pub(crate) fn put(self, world: &mut World, entity: Entity) {
+        match self {
+            Self::Mesh(mesh) => put(world, entity, Some(mesh)),
+            Self::Shape(shape) => put(world, entity, Some(shape)),
+            Self::Light(light) => put(world, entity, Some(light)),
+            Self::Camera(camera) => put(world, entity, Some(camera)),
+        }
+    }
+
+    /// Removes the component of this kind.
+    pub(crate) fn remove(self, world: &mut World, entity: Entity) {
+        match self {
+            Self::Mesh(_) => put::<Mesh>(world, entity, None),
+            Self::Shape(_) => put::<Shape>(world, entity, None),
+            Self::Light(_) => put::<Light>(world, entity, None),
+            Self::Camera(_) => put::<Camera>(world, entity, None),
+        }
+    }
+
+    /// Returns the type that holds this, in the version of `preferred` if that can hold it too.
+    /// Returns `None` for a kind that USD does not have.
+    pub(crate) fn type_name(&self, preferred: &str) -> Option<&'static str> {
+        let (first, tapered) = match self {
+            Self::Mesh(_) => ("Mesh", false),
+            Self::Shape(shape) => (
+                *SHAPES.get(shape.kind.0 as usize)?,
+                shape.radius.to_bits() != shape.radius_top.to_bits(),
+            ),
+            Self::Light(light) => (*LIGHTS.get(light.kind.0 as usize)?, false),
+            Self::Camera(_) => ("Camera", false),
+        };
+        let revised = REVISED.iter().find(|names| names.0 == first).map(|names| names.1);
+        Some(revised.filter(|&name| tapered || name == preferred).unwrap_or(first))
+    }
+
+    /// Returns every attribute of a prim of `type_name` that holds this, fallback values included.
+    pub(crate) fn attributes(
+        mut self,
+        type_name: &str,
+        table: Option<&GeometryTable>,
+    ) -> Vec<Attribute> {
+        let mut all = Vec::new();
+        let bounds = match self {
+            Self::Mesh(mesh) => {
+                let geometry = table.and_then(|table| table.get(mesh));
+                all = mesh::attributes(geometry.map(|geometry| &**geometry));
+                table.and_then(|table| table.bounds(mesh))
+            }
+            Self::Shape(shape) => shape.bounds(),
+            Self::Light(_) | Self::Camera(_) => None,
+        };
+        self.visit(type_name, &mut |declaration, name, field| {
+            all.extend(field.get().map(|datum| Attribute::new(declaration, name, datum)));
+        });
+        all.extend(bounds.map(|Aabb { min, max, .. }| {
+            let corners = [min.to_array(), max.to_array()].concat();
+            Attribute::new("float3[]", "extent", Datum::Vectors(corners, 3))
+        }));
+        all
+    }
+
+    /// Sets the fields that `attributes` name. A mesh has none.
+    pub(crate) fn overlay(&mut self, type_name: &str, attributes: &[Attribute]) {
+        self.visit(type_name, &mut |_, name, field| {
+            if let Some(attribute) = attributes.iter().find(|attribute| attribute.name == name) {
+                field.set(&attribute.datum);
+            }
+        });
+    }
+
+    /// Returns whether the attribute called `name` goes into a prim's component.
+    pub(crate) fn holds(prim: Prim<'_>, type_name: &str, name: &str) -> bool {
+        let Some(mut content) = Self::fallback(type_name) else { return false };
+        let mut found = matches!(content, Self::Mesh(_)) && mesh::holds(prim, name);
+        content.visit(type_name, &mut |_, known, _| found |= known == name);
+        found
+    }
+
+    fn visit(&mut self, type_name: &str, visitor: &mut field::Visitor<'_>) {
+        match self {
+            Self::Mesh(_) => {}
+            Self::Shape(shape) => field::shape(shape, type_name.ends_with("_1"), visitor),
+            Self::Light(light) => field::light(light, visitor),
+            Self::Camera(camera) => field::camera(camera, visitor),
+        }
+    }
+}
+
+/// By bits, so that content with a NaN in it does not look changed for ever.
+impl PartialEq for Content {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Mesh(a), Self::Mesh(b)) => a == b,
+            (Self::Shape(a), Self::Shape(b)) => bytes_of(a) == bytes_of(b),
+            (Self::Light(a), Self::Light(b)) => bytes_of(a) == bytes_of(b),
+            (Self::Camera(a), Self::Camera(b)) => bytes_of(a) == bytes_of(b),
+            _ => false,
+        }
+    }
+}
+
+/// Returns the API schemas that must be applied for `attributes` to count.
+pub(crate) fn api_schemas(attributes: &[Attribute]) -> Vec<&'static str> {
+    let used = |prefix| attributes.iter().any(|attribute| attribute.name.starts_with(prefix));
+    let all = [("inputs:shadow:", "ShadowAPI"), ("inputs:shaping:", "ShapingAPI")];
+    all.into_iter().filter(|&(prefix, _)| used(prefix)).map(|(_, schema)| schema).collect()
+}
+
+/// Returns the authored value of an attribute, if it has one at `time`.
+pub(crate) fn value_of(
+    prim: Prim<'_>,
+    name: &str,
+    time: f64,
+) -> Result<Option<usd_stage::Value>, UsdError> {
+    prim.attribute(name).map_or(Ok(None), |attribute| attribute.get(time))
+}
+
+pub(crate) fn mistyped(prim: Prim<'_>, name: &str, report: &mut Report) {
+    report.add(&format!("{name} has an unusable value, and is ignored"), || prim.path());
+}

@@ -1,0 +1,85 @@
+//! Why an import, export or sync was refused.
+
+use std::io;
+use std::path::PathBuf;
+
+use renew_ecs::Entity;
+use usd_stage::UsdError;
+
+/// Why a stage could not be read into a world.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ImportError {
+    /// A file is missing, damaged or over a limit.
+    #[error(transparent)]
+    Usd(#[from] UsdError),
+    /// The time code is NaN.
+    #[error("the time is not a number")]
+    NanTime,
+    /// A `PointInstancer`'s instances would pass the `prims` limit.
+    #[error("{path}: its instances are over the `prims` limit of {limit}")]
+    TooManyInstances {
+        /// The instancer.
+        path: String,
+        /// The value of the limit.
+        limit: usize,
+    },
+}
+
+/// Why a world could not be exported.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum ExportError {
+    /// The entity is in or below a loop of `Parent` links.
+    #[error("entity {0} is in or below a loop of parents")]
+    Loop(Entity),
+    /// The writer failed.
+    #[error(transparent)]
+    Io(#[from] io::Error),
+    /// The file could not be written.
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+/// A file that could not be written, and is as it was.
+#[derive(Debug, thiserror::Error)]
+#[error("{}: {cause}", path.display())]
+#[non_exhaustive]
+pub struct WriteError {
+    /// The file.
+    pub path: PathBuf,
+    /// What went wrong.
+    pub cause: io::Error,
+}
+
+/// Why a world and its stage could not be brought into step. Neither has changed.
+#[derive(Debug, thiserror::Error)]
+#[non_exhaustive]
+pub enum SyncError {
+    /// The stage could not be read.
+    #[error(transparent)]
+    Import(#[from] ImportError),
+    /// A layer no longer loads, or changed while it was being read. It may be half written.
+    #[error("{0}")]
+    Incomplete(String),
+    /// The entity is in or below a loop of `Parent` links.
+    #[error("entity {0} is in or below a loop of parents")]
+    Loop(Entity),
+    /// An override layer cannot express an edit without changing something else.
+    #[error("{path}: {reason}")]
+    Refused {
+        /// The prim, by its path in the source.
+        path: String,
+        /// What stands in the way.
+        reason: String,
+    },
+    /// The file is one of the stage's own, or could not be written.
+    #[error(transparent)]
+    Write(#[from] WriteError),
+}
+
+impl From<UsdError> for SyncError {
+    fn from(error: UsdError) -> Self {
+        Self::Import(error.into())
+    }
+}

@@ -1,0 +1,191 @@
+//! From entities to one flat layer.
+
+use std::io;
+use std::path::Path;
+
+use hierarchy::{GeometryTable, Transform, Transient, TypeName};
+use renew_ecs::{Entity, World};
+use usd_stage::Limits;
+use usd_stage::layer::is_identifier;
+use usd_stage::write::{Literal, UsdaWriter};
+
+use crate::attribute::{Attribute, difference};
+use crate::content::{Content, api_schemas};
+use crate::file::PendingFile;
+use crate::names::{REAL_NAME, name_of};
+use crate::node::{VISIBILITY, is_shown};
+use crate::pose::Pose;
+use crate::schema::Class;
+use crate::xform::{OpNames, write_pose};
+use crate::{ExportError, OutlineEntry, Report, outline};
+
+/// How much text is gathered before it goes to the writer.
+const CHUNK: usize = 1 << 16;
+
+/// How to export a world.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ExportOptions {}
+
+/// Returns the world as USDA text, in metres with Y up.
+///
+/// Each entity of the world's [`outline`] becomes a prim. Importing the text and exporting again
+/// gives the same bytes. [`export_world_to_writer`] takes options, and says what it left out.
+///
+/// # Errors
+/// The world has a loop of `Parent` links.
+pub fn export_world_to_usd(world: &World) -> Result<String, ExportError> {
+    let (writer, _) = export(world, &ExportOptions::default(), |_| Ok(()))?;
+    Ok(writer.finish())
+}
+
+/// As [`export_world_to_usd`], in pieces to `sink`, which need not be buffered.
+///
+/// Returns what could not be written. Costs time linear in the entities and their geometry.
+///
+/// # Errors
+/// The world has a loop of `Parent` links, and then nothing is written; or `sink` fails.
+pub fn export_world_to_writer(
+    world: &World,
+    mut sink: impl io::Write,
+    options: &ExportOptions,
+) -> Result<Report, ExportError> {
+    let drain = |writer: &mut UsdaWriter| writer.drain(&mut sink);
+    let (mut writer, report) = export(world, options, drain)?;
+    writer.drain(&mut sink)?;
+    sink.flush()?;
+    Ok(report)
+}
+
+/// As [`export_world_to_writer`], to a `.usda` or `.usd` file that is replaced all at once.
+///
+/// # Errors
+/// The world has a loop of `Parent` links, or the file cannot be written. It is left as it was.
+pub fn export_world_to_file(
+    world: &World,
+    path: impl AsRef<Path>,
+    options: &ExportOptions,
+) -> Result<Report, ExportError> {
+    let mut file = PendingFile::create(path.as_ref())?;
+    let report = match export_world_to_writer(world, file.sink(), options) {
+        Err(ExportError::Io(cause)) => Err(file.error(cause).into()),
+        other => other,
+    }?;
+    file.commit()?;
+    Ok(report)
+}
+
+fn export(
+    world: &World,
+    _options: &ExportOptions,
+    mut drain: impl FnMut(&mut UsdaWriter) -> io::Result<()>,
+) -> Result<(UsdaWriter, Report), ExportError> {
+    let entries: Vec<_> = outline(world).collect();
+    if let Some(entity) = stranded(world, &entries) {
+        return Err(ExportError::Loop(entity));
+    }
+    let mut metadata = vec![("metersPerUnit", Literal::Int(1)), ("upAxis", Literal::Text("Y"))];
+    if let Some(first) = entries.first() {
+        metadata.insert(0, ("defaultPrim", Literal::Text(&first.name)));
+    }
+    let mut writer = UsdaWriter::new(&metadata);
+    let mut report = Report::default();
+    let nesting = Limits::default().prim_nesting;
+    let mut open: Vec<&str> = Vec::new();
+    for entry in &entries {
+        open.drain(entry.depth..).for_each(|_| writer.close());
+        open.push(&entry.name);
+        let mut note = |cause: &str| report.add(cause, || format!("/{}", open.join("/")));
+        if entry.depth == nesting {
+            note("nests deeper than the default `prim_nesting` limit lets it be read back");
+        }
+        write_prim(&mut writer, world, entry, note);
+        if writer.buffered() >= CHUNK {
+            drain(&mut writer)?;
+        }
+    }
+    open.iter().for_each(|_| writer.close());
+    Ok((writer, report))
+}
+
+/// Returns an entity that hangs from neither a root nor a transient entity, and so from a loop.
+fn stranded(world: &World, entries: &[OutlineEntry<'_>]) -> Option<Entity> {
+    if entries.len() == world.entities().len() {
+        return None;
+    }
+    let mut reached = vec![false; world.entities().slot_count() as usize];
+    entries.iter().for_each(|entry| reached[entry.entity.index() as usize] = true);
+    let mut pending: Vec<_> = world.query::<&Transient>().map(|(transient, _)| transient).collect();
+    while let Some(entity) = pending.pop() {
+        if !std::mem::replace(&mut reached[entity.index() as usize], true) {
+            pending.extend(hierarchy::children(world, entity));
+        }
+    }
+    world.entities().iter().find(|entity| !reached[entity.index() as usize])
+}
+
+/// Opens the entity's prim, and writes its properties.
+fn write_prim(
+    writer: &mut UsdaWriter,
+    world: &World,
+    &OutlineEntry { entity, ref name, .. }: &OutlineEntry<'_>,
+    mut note: impl FnMut(&str),
+) {
+    let Description { type_name, attributes } = Description::of(world, entity, &mut note);
+    let schemas = api_schemas(&attributes);
+    let applied = (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas)));
+    writer.def(type_name, name, applied.as_slice());
+    if name_of(world, entity) != name {
+        write_real_name(writer, name_of(world, entity));
+    }
+    attributes.iter().for_each(|attribute| attribute.write(writer));
+    if !is_shown(world, entity) {
+        write_visibility(writer, false);
+    }
+    if let Some(pose) = Pose::of(world, entity) {
+        write_pose(writer, &pose, &OpNames::PLAIN);
+    }
+}
+
+/// The type of a new prim for an entity, and the attributes that differ from that type's fallbacks.
+pub(crate) struct Description<'w> {
+    pub(crate) type_name: &'w str,
+    pub(crate) attributes: Vec<Attribute>,
+}
+
+impl<'w> Description<'w> {
+    /// Keeps the entity's own `TypeName` if a prim of that type can hold its components.
+    pub(crate) fn of(world: &'w World, entity: Entity, note: &mut dyn FnMut(&str)) -> Self {
+        let own = world.get(entity).map(TypeName::as_str);
+        if let Some(content) = Content::of(world, entity, None, note)
+            && let Some(type_name) = content.type_name(own.unwrap_or_default())
+            && let Some(fallback) = Content::fallback(type_name)
+        {
+            let all = content.attributes(type_name, world.resource::<GeometryTable>());
+            let attributes = difference(all, &fallback.attributes(type_name, None));
+            return Self { type_name, attributes };
+        }
+        let (needed, plain) = if world.get::<Transform>(entity).is_some() {
+            (Class::Xformable, "Xform")
+        } else if is_shown(world, entity) {
+            (Class::Inert, "Scope")
+        } else {
+            (Class::Imageable, "Scope")
+        };
+        let fits = |name: &&str| {
+            Class::of(name) >= needed
+                && Content::fallback(name).is_none()
+                && (name.is_empty() || is_identifier(name))
+        };
+        Self { type_name: own.filter(fits).unwrap_or(plain), attributes: Vec::new() }
+    }
+}
+
+pub(crate) fn write_real_name(writer: &mut UsdaWriter, name: &str) {
+    writer.property("custom string", REAL_NAME, Literal::Text(name));
+}
+
+pub(crate) fn write_visibility(writer: &mut UsdaWriter, visible: bool) {
+    let token = if visible { "inherited" } else { "invisible" };
+    writer.property("token", VISIBILITY, Literal::Text(token));
+}

@@ -1,0 +1,259 @@
+//! From a stage to entities.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use hierarchy::{GeometryTable, roots};
+use renew_ecs::{Entity, World};
+use usd_stage::{OpenOptions, Prim, Stage};
+
+use crate::file::is_same_file;
+use crate::node::{Node, NodeReader, read_visibility, show};
+use crate::outline::order_key;
+use crate::pose::Pose;
+use crate::space::Space;
+use crate::xform::read_pose;
+use crate::{ImportError, Report};
+
+/// How to import a stage.
+#[derive(Clone, Debug, Default)]
+#[non_exhaustive]
+pub struct ImportOptions {
+    /// How to compose the stage: variant selections, payloads and limits.
+    pub stage: OpenOptions,
+    /// The time code at which to read it. Default: the stage's start time.
+    pub time: Option<f64>,
+}
+
+/// Composes the stage at `path` and spawns one entity for each prim, in authored order.
+///
+/// The entities are in metres with Y up. Call `hierarchy::update_globals` to place them. Costs time
+/// linear in the prims, and in the distinct geometry.
+///
+/// # Errors
+/// The file is missing, damaged or over a limit. The world is left as it was.
+pub fn import_usd_into_world(
+    world: &mut World,
+    path: impl AsRef<Path>,
+    options: &ImportOptions,
+) -> Result<ImportedStage, ImportError> {
+    import_stage_into_world(world, Stage::open_with(path, &options.stage)?, options)
+}
+
+/// As [`import_usd_into_world`], for a stage that is already open, such as one read from bytes.
+///
+/// # Errors
+/// A value in the stage is damaged. The world is left as it was.
+pub fn import_stage_into_world(
+    world: &mut World,
+    stage: Stage,
+    options: &ImportOptions,
+) -> Result<ImportedStage, ImportError> {
+    let time = options.time.unwrap_or(stage.start_time());
+    let (mut imported, geometry) = ImportedStage::read(stage, options, time, time)?;
+    imported.spawn(world, geometry);
+    Ok(imported)
+}
+
+/// A stage, and the entities that were made from its prims.
+#[derive(Debug)]
+pub struct ImportedStage {
+    pub(crate) stage: Stage,
+    pub(crate) space: Space,
+    /// What the stage says at `time`, by prim index. The first is the pseudo-root.
+    pub(crate) nodes: Vec<Node>,
+    /// By prim index.
+    pub(crate) entities: Vec<Entity>,
+    /// The sibling order key that each prim was given, by prim index.
+    pub(crate) orders: Vec<u32>,
+    /// Prim indices, by entity index.
+    prims: Vec<u32>,
+    /// The prims whose pose or visibility may vary.
+    pub(crate) animated: Vec<usize>,
+    time: f64,
+    pub(crate) content_time: f64,
+    report: Report,
+}
+
+impl ImportedStage {
+    /// Returns the stage, for its time range, its warnings and whatever was not imported.
+    pub fn stage(&self) -> &Stage {
+        &self.stage
+    }
+
+    /// Returns the entity that was made from the prim at `path`. It may since have been despawned.
+    pub fn entity(&self, path: &str) -> Option<Entity> {
+        self.entity_of(self.stage.prim(path)?)
+    }
+
+    /// Returns the path of the prim from which `entity` was made. Costs the prim's depth.
+    pub fn path(&self, entity: Entity) -> Option<String> {
+        self.prim_of(entity).map(|prim| prim.path().to_string())
+    }
+
+    /// Returns the values that were unusable. [`Stage::warnings`] has the faults of composition, and
+    /// [`left_out`](Self::left_out) the data that no component holds.
+    pub fn report(&self) -> &Report {
+        &self.report
+    }
+
+    /// Returns whether `path` is one of the stage's files, under any of its names.
+    pub fn is_source(&self, path: impl AsRef<Path>) -> bool {
+        self.stage.files().iter().any(|source| is_same_file(source, path.as_ref()))
+    }
+
+    /// Returns the time code at which transforms and visibility were last read.
+    pub fn time(&self) -> f64 {
+        self.time
+    }
+
+    /// Returns whether [`set_time`](Self::set_time) has anything to move, show or hide.
+    pub fn is_animated(&self) -> bool {
+        !self.animated.is_empty()
+    }
+
+    /// Gives the animated transforms and visibility their values at the time code `time`.
+    ///
+    /// It writes only components whose values differ, and costs time in proportion to the animated
+    /// prims. It overwrites your edits to those; `UsdSyncService` keeps them.
+    ///
+    /// # Errors
+    /// `time` is NaN, or a time sample is damaged. The world is left as it was.
+    pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<(), ImportError> {
+        self.sample(time)?;
+        for &prim in &self.animated {
+            let (node, entity) = (&self.nodes[prim], self.entities[prim]);
+            if node.pose_varies {
+                Pose::put(node.pose, world, entity);
+            }
+            if node.visibility_varies {
+                show(world, entity, node.visible);
+            }
+        }
+        Ok(())
+    }
+
+    /// Moves the nodes, all or none, to `time`.
+    pub(crate) fn sample(&mut self, time: f64) -> Result<(), ImportError> {
+        check_time(time)?;
+        let mut samples = Vec::with_capacity(self.animated.len());
+        // The import has reported these ops already.
+        let mut repeats = Report::default();
+        for &index in &self.animated {
+            let (prim, node) = (self.prim(index), &self.nodes[index]);
+            let (mut pose, mut visible) = (node.pose, node.visible);
+            if node.pose_varies {
+                pose = Some(read_pose(prim, time, self.space, node.topmost, &mut repeats)?.0);
+            }
+            if node.visibility_varies {
+                visible = read_visibility(prim, time)?.0;
+            }
+            samples.push((pose, visible));
+        }
+        for (&index, (pose, visible)) in self.animated.iter().zip(samples) {
+            (self.nodes[index].pose, self.nodes[index].visible) = (pose, visible);
+        }
+        self.time = time;
+        Ok(())
+    }
+
+    /// Does everything that can fail. The result has no entities yet.
+    pub(crate) fn read(
+        stage: Stage,
+        _options: &ImportOptions,
+        time: f64,
+        content_time: f64,
+    ) -> Result<(Self, GeometryTable), ImportError> {
+        check_time(time)?;
+        let mut report = Report::default();
+        let space = Space::of(&stage, &mut report);
+        let mut reader = NodeReader::new(space, time, content_time, report);
+        let mut nodes = Vec::with_capacity(stage.prim_count() + 1);
+        nodes.push(Node::blank());
+        let (mut animated, mut firsts) = (Vec::new(), HashMap::new());
+        for prim in stage.prims() {
+            let topmost = nodes[parent_index(prim)].has_topmost_children();
+            // Instances share their descendants' values, so those are read once.
+            let first = match prim.is_instance_proxy() {
+                true => *firsts.entry((prim.source(), topmost)).or_insert(prim.index()),
+                false => prim.index(),
+            };
+            let node = nodes.get(first).cloned().map_or_else(|| reader.read(prim, topmost), Ok)?;
+            if node.pose_varies || node.visibility_varies {
+                animated.push(prim.index());
+            }
+            nodes.push(node);
+        }
+        let imported = Self {
+            entities: vec![Entity::NULL; nodes.len()],
+            orders: vec![0; nodes.len()],
+            prims: Vec::new(),
+            stage,
+            space,
+            nodes,
+            animated,
+            time,
+            content_time,
+            report: reader.report,
+        };
+        Ok((imported, reader.meshes.table))
+    }
+
+    fn spawn(&mut self, world: &mut World, geometry: GeometryTable) {
+        add_geometry(world, geometry);
+        let mut next_order = vec![0; self.nodes.len()];
+        let after_roots = roots(world).into_iter().map(|root| order_key(world, root)).max();
+        next_order[0] = after_roots.map_or(0, |last| last.saturating_add(1));
+        for prim in self.stage.prims() {
+            let (index, parent) = (prim.index(), parent_index(prim));
+            let order = next_order[parent];
+            next_order[parent] = order.saturating_add(1);
+            let parent = (parent != 0).then(|| self.entities[parent]);
+            self.entities[index] = self.nodes[index].spawn(world, parent, order);
+            self.orders[index] = order;
+        }
+        self.index_entities(world);
+    }
+
+    pub(crate) fn index_entities(&mut self, world: &World) {
+        self.prims = vec![0; world.entities().slot_count() as usize];
+        for (prim, &entity) in self.entities.iter().enumerate() {
+            if world.is_alive(entity) {
+                self.prims[entity.index() as usize] = prim as u32;
+            }
+        }
+    }
+
+    pub(crate) fn prim(&self, index: usize) -> Prim<'_> {
+        self.stage.prim_at(index).expect("indices come from this stage")
+    }
+
+    /// Returns the prim whose entity has, or once had, the slot `index`.
+    pub(crate) fn prim_in_slot(&self, index: u32) -> Option<usize> {
+        self.prims.get(index as usize).filter(|&&prim| prim != 0).map(|&prim| prim as usize)
+    }
+
+    pub(crate) fn prim_of(&self, entity: Entity) -> Option<Prim<'_>> {
+        let index = self.prim_in_slot(entity.index())?;
+        (self.entities[index] == entity).then(|| self.prim(index))
+    }
+
+    pub(crate) fn entity_of(&self, prim: Prim<'_>) -> Option<Entity> {
+        self.entities.get(prim.index()).copied().filter(|&entity| entity != Entity::NULL)
+    }
+}
+
+pub(crate) fn parent_index(prim: Prim<'_>) -> usize {
+    prim.parent().map_or(0, |parent| parent.index())
+}
+
+pub(crate) fn add_geometry(world: &mut World, geometry: GeometryTable) {
+    match world.resource_mut::<GeometryTable>() {
+        Some(table) => table.merge(geometry),
+        None => _ = world.insert_resource(geometry),
+    }
+}
+
+fn check_time(time: f64) -> Result<(), ImportError> {
+    if time.is_nan() { Err(ImportError::NanTime) } else { Ok(()) }
+}

@@ -1,0 +1,51 @@
+//! What a stage has that no component holds.
+
+use usd_stage::Prim;
+
+use crate::content::Content;
+use crate::names::REAL_NAME;
+use crate::node::VISIBILITY;
+use crate::schema::{Class, schema_of};
+use crate::xform::{INVERT, ORDER, op_order};
+use crate::{ImportedStage, Report};
+
+impl ImportedStage {
+    /// Returns the properties that were not imported, and that an export of the world will lack.
+    ///
+    /// An override layer keeps them. Costs a pass over every property of the stage.
+    pub fn left_out(&self) -> Report {
+        let mut report = Report::default();
+        for prim in self.stage.prims() {
+            let schema = schema_of(prim, prim.type_name());
+            let is_known =
+                matches!(schema, "" | "Xform" | "Scope") || Content::fallback(schema).is_some();
+            for name in prim.properties() {
+                let cause = if Content::holds(prim, schema, name) {
+                    if !prim.attribute(name).is_some_and(|attribute| attribute.may_vary()) {
+                        continue;
+                    }
+                    format!("the animation of {name}")
+                } else if is_structural(prim, Class::of(schema), name) {
+                    continue;
+                } else if is_known {
+                    name.to_owned()
+                } else {
+                    report.add(&format!("the properties of type {schema}"), || prim.path());
+                    break;
+                };
+                report.add(&cause, || prim.path());
+            }
+        }
+        report
+    }
+}
+
+/// Returns whether a property goes into the name, pose or visibility, or follows from the content.
+fn is_structural(prim: Prim<'_>, class: Class, name: &str) -> bool {
+    let is_op = || op_order(prim).iter().any(|op| op.trim_start_matches(INVERT) == name);
+    match name {
+        REAL_NAME | "extent" => true,
+        VISIBILITY => class != Class::Inert,
+        _ => class == Class::Xformable && (name == ORDER || is_op()),
+    }
+}

@@ -1,0 +1,158 @@
+//! A prim's state as components, read in full before any world is touched.
+
+use std::collections::BTreeMap;
+
+use hierarchy::{
+    IgnoreParentTransform, Name, Parent, SiblingOrder, SourceName, TypeName, Visibility,
+};
+use renew_ecs::{Component, Entity, World};
+use usd_stage::{Prim, UsdError};
+
+use crate::Report;
+use crate::content::{Content, MeshReader};
+use crate::names::{self, REAL_NAME};
+use crate::pose::Pose;
+use crate::schema::{Class, schema_of};
+use crate::space::Space;
+use crate::xform::read_pose;
+
+pub(crate) const VISIBILITY: &str = "visibility";
+
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Node {
+    pub(crate) name: Name,
+    pub(crate) source_name: Option<SourceName>,
+    pub(crate) type_name: TypeName,
+    pub(crate) class: Class,
+    /// Whether no ancestor has a transform, so that the stage's space is folded into `pose`.
+    pub(crate) topmost: bool,
+    /// `None` unless the class is `Xformable`.
+    pub(crate) pose: Option<Pose>,
+    pub(crate) pose_varies: bool,
+    pub(crate) visible: bool,
+    pub(crate) visibility_varies: bool,
+    pub(crate) content: Option<Box<Content>>,
+}
+
+impl Node {
+    /// Returns a typeless node with nothing above it, as the pseudo-root is.
+    pub(crate) fn blank() -> Self {
+        Self {
+            name: Name::default(),
+            source_name: None,
+            type_name: TypeName::default(),
+            class: Class::Inert,
+            topmost: true,
+            pose: None,
+            pose_varies: false,
+            visible: true,
+            visibility_varies: false,
+            content: None,
+        }
+    }
+
+    pub(crate) fn has_topmost_children(&self) -> bool {
+        self.topmost && self.pose.is_none()
+    }
+
+    pub(crate) fn spawn(&self, world: &mut World, parent: Option<Entity>, order: u32) -> Entity {
+        fn add<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
+            if let Some(component) = component {
+                world.store_mut().overwrite(entity, component);
+            }
+        }
+        let entity = world.spawn();
+        add(world, entity, parent.map(Parent));
+        add(world, entity, Some(SiblingOrder(order)));
+        add(world, entity, Some(self.name.clone()));
+        add(world, entity, self.source_name.clone());
+        add(world, entity, Some(self.type_name.clone()));
+        if let Some(pose) = self.pose {
+            add(world, entity, Some(pose.transform));
+            add(world, entity, pose.shear);
+            add(world, entity, pose.reset.then_some(IgnoreParentTransform));
+        }
+        add(world, entity, (!self.visible).then_some(Visibility::HIDDEN));
+        if let Some(content) = &self.content {
+            content.put(world, entity);
+        }
+        entity
+    }
+}
+
+/// Returns an entity's own visibility, which ignores its ancestors.
+pub(crate) fn is_shown(world: &World, entity: Entity) -> bool {
+    world.get(entity).is_none_or(|own: &Visibility| own.is_visible())
+}
+
+pub(crate) fn show(world: &mut World, entity: Entity, visible: bool) {
+    if is_shown(world, entity) != visible {
+        _ = world.insert(entity, Visibility::new(visible));
+    }
+}
+
+/// Returns a prim's own visibility at `time`, and whether it may vary.
+pub(crate) fn read_visibility(prim: Prim<'_>, time: f64) -> Result<(bool, bool), UsdError> {
+    let Some(attribute) = prim.attribute(VISIBILITY) else { return Ok((true, false)) };
+    let hidden = attribute.get(time)?.is_some_and(|token| token.as_str() == Some("invisible"));
+    Ok((!hidden, attribute.may_vary()))
+}
+
+pub(crate) struct NodeReader {
+    pub(crate) space: Space,
+    /// The time of transforms and visibility.
+    pub(crate) time: f64,
+    /// The time of everything else.
+    pub(crate) content_time: f64,
+    pub(crate) meshes: MeshReader,
+    pub(crate) report: Report,
+    types: BTreeMap<Box<str>, TypeName>,
+}
+
+impl NodeReader {
+    pub(crate) fn new(space: Space, time: f64, content_time: f64, report: Report) -> Self {
+        let (meshes, types) = Default::default();
+        Self { space, time, content_time, meshes, report, types }
+    }
+
+    pub(crate) fn read(&mut self, prim: Prim<'_>, topmost: bool) -> Result<Node, UsdError> {
+        let type_name = prim.type_name();
+        let schema = schema_of(prim, type_name);
+        let class = Class::of(schema);
+        let (pose, pose_varies) = if class == Class::Xformable {
+            let (pose, varies) = read_pose(prim, self.time, self.space, topmost, &mut self.report)?;
+            (Some(pose), varies)
+        } else {
+            (None, false)
+        };
+        let (visible, visibility_varies) =
+            if class == Class::Inert { (true, false) } else { read_visibility(prim, self.time)? };
+        let content =
+            Content::read(prim, schema, self.content_time, &mut self.meshes, &mut self.report)?;
+
+        // A prim that was renamed in another tool, or only references ours, keeps its own name.
+        let own = prim.name().as_str();
+        let real = prim.attribute(REAL_NAME).and_then(|name| name.default_value()?.as_str());
+        let name = real.filter(|real| names::stands_for(own, real)).unwrap_or(own);
+        let is_derivable = name == own && (name.is_ascii() || names::legal(name) == name);
+        Ok(Node {
+            name: Name::new(name),
+            source_name: (!is_derivable).then(|| SourceName::new(own)),
+            type_name: self.type_name(type_name),
+            class,
+            topmost,
+            pose,
+            pose_varies,
+            visible,
+            visibility_varies,
+            content: content.map(Box::new),
+        })
+    }
+
+    fn type_name(&mut self, name: &str) -> TypeName {
+        if let Some(known) = self.types.get(name) {
+            return known.clone();
+        }
+        self.types.entry(name.into()).or_insert(TypeName::new(name)).clone()
+    }
+}

@@ -1,0 +1,46 @@
+//! What USD's prim types can hold.
+
+use usd_stage::Prim;
+
+/// Returns the type to treat a prim as: its own, or for one that we do not know, its fallback.
+pub(crate) fn schema_of<'a>(prim: Prim<'a>, own: &'a str) -> &'a str {
+    let is_known = |name: &&str| Class::of(name) != Class::Inert;
+    if is_known(&own) {
+        return own;
+    }
+    prim.fallback_types().iter().map(|name| name.as_str()).find(is_known).unwrap_or(own)
+}
+
+/// Which of a node's state has an effect on a prim of some type.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(crate) enum Class {
+    /// Neither a transform nor visibility: a material, say, or a type that USD does not know.
+    Inert,
+    /// Visibility alone.
+    Imageable,
+    /// A transform and visibility.
+    Xformable,
+}
+
+impl Class {
+    #[rustfmt::skip]
+    pub(crate) fn of(type_name: &str) -> Self {
+        match type_name {
+            "Xform" | "Mesh" | "Camera" | "PointInstancer"
+            | "Cube" | "Sphere" | "Cylinder" | "Cylinder_1" | "Cone" | "Capsule" | "Capsule_1"
+            | "Plane" | "Points" | "BasisCurves" | "HermiteCurves" | "NurbsCurves" | "NurbsPatch"
+            | "TetMesh" | "SphereLight" | "DistantLight" | "DiskLight" | "RectLight"
+            | "CylinderLight" | "DomeLight" | "DomeLight_1" | "PortalLight" | "GeometryLight"
+            | "PluginLight" | "LightFilter" | "PluginLightFilter" | "SkelRoot" | "Skeleton"
+            | "Volume" | "Field3DAsset" | "OpenVDBAsset" | "ParticleField"
+            | "ParticleField3DGaussianSplat" | "GenerativeProcedural" | "SpatialAudio" => {
+                Self::Xformable
+            }
+            "Scope" | "PhysicsJoint" | "PhysicsDistanceJoint" | "PhysicsFixedJoint"
+            | "PhysicsPrismaticJoint" | "PhysicsRevoluteJoint" | "PhysicsSphericalJoint" => {
+                Self::Imageable
+            }
+            _ => Self::Inert,
+        }
+    }
+}
