@@ -5,8 +5,10 @@
 
 mod determinism;
 mod layers;
+mod python;
 mod relabel;
 mod shell;
+mod usd;
 
 use clap::Parser;
 
@@ -18,14 +20,20 @@ enum Task {
     Determinism(determinism::Args),
     /// Check that each crate depends only on lower ones, and only on those it uses.
     Layers,
+    /// Check the Python scripts with ruff and mypy.
+    Python,
     /// Build random hierarchies in many slot orders, and demand equal placements.
     Relabel(relabel::Args),
+    /// Hold our reading of USD against Pixar's.
+    Usd(usd::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Determinism(args) => determinism::run(args),
         Task::Layers => layers::run(),
+        Task::Python => python::lint(),
         Task::Relabel(args) => relabel::run(args),
+        Task::Usd(args) => usd::run(&args),
     }
 }

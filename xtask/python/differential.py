@@ -1,0 +1,38 @@
+"""Composes seeded random layer stacks, and compares each stage with Pixar's.
+
+    differential.py DESCRIBE_STAGES FOLDER FIRST_SEED SEEDS
+
+The layers of a stage that differs are left in FOLDER.
+"""
+
+import shutil
+import sys
+from pathlib import Path
+
+from compare_stages import compare
+from random_stage import write_stage
+
+BATCH = 100
+
+
+def main() -> int:
+    describer, folder = sys.argv[1], Path(sys.argv[2])
+    first, count = map(int, sys.argv[3:])
+    seeds = range(first, first + count)
+    failures = prims = 0
+    for start in range(0, count, BATCH):
+        requests = []
+        for seed in seeds[start : start + BATCH]:
+            shutil.rmtree(folder / str(seed), ignore_errors=True)
+            requests.append(write_stage(seed, folder / str(seed)))
+        differing, compared = compare(describer, requests)
+        failures, prims = failures + len(differing), prims + compared
+        for request in requests:
+            if request not in differing:
+                shutil.rmtree(request.file.parent)
+    print(f"differential: {count - failures} of {count} stages agree with Pixar ({prims} prims)")
+    return 1 if failures or not prims else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())

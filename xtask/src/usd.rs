@@ -1,0 +1,63 @@
+//! `cargo xtask usd`: our reading of USD, held against Pixar's.
+
+use std::path::{Path, PathBuf};
+
+use anyhow::Result;
+
+use crate::python::script;
+use crate::shell::{Run, cargo, root, target_dir};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(subcommand)]
+    check: Check,
+}
+
+#[derive(clap::Subcommand)]
+enum Check {
+    /// Compose seeded random layer stacks, and compare each stage with Pixar's.
+    Differential {
+        /// The first seed.
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+        /// How many seeds to try.
+        #[arg(long, default_value_t = 1000)]
+        seeds: u64,
+    },
+    /// Compare every prim, value and target of some stages with Pixar's.
+    Compare {
+        /// USD files, or `.txt` lists of them.
+        #[arg(required = true)]
+        files: Vec<PathBuf>,
+    },
+    /// Check `renew tree` and `renew export` on the stages in `../shared/usd`, if that exists.
+    Shared,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    match &args.check {
+        Check::Differential { from, seeds } => {
+            let mut differential = script("differential.py")?;
+            differential.arg(describer()?).arg(target_dir().join("differential"));
+            differential.args([from, seeds].map(u64::to_string)).run()
+        }
+        Check::Compare { files } => {
+            let files = files.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+            script("compare_stages.py")?.arg(describer()?).args(files).run()
+        }
+        Check::Shared => shared(&root().join("../shared/usd")),
+    }
+}
+
+fn describer() -> Result<PathBuf> {
+    cargo(["build", "--package=usd_stage", "--example=describe_stages"]).executable()
+}
+
+fn shared(folder: &Path) -> Result<()> {
+    if !folder.join("check.py").exists() {
+        eprintln!("usd shared: skipped, because there is no {}", folder.display());
+        return Ok(());
+    }
+    let renew = cargo(["build", "--package=renew_cli", "--bin=renew"]).executable()?;
+    script("shared_stages.py")?.arg(renew).arg(folder).arg(target_dir().join("corpus-usdc")).run()
+}
