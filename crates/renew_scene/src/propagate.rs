@@ -2,7 +2,6 @@ use renew_ecs::{Cursor, Entities, Entity, Store, World};
 use renew_fixed::{Angle, Rotor};
 
 use crate::engine::{Batch, ChildIndex, Engine, Space, Structure};
-use crate::structure::LoopWatch;
 use crate::{Global, Local, Parent, SiblingOrder};
 
 /// What the world held at a pass, however little of it was recomputed.
@@ -28,7 +27,6 @@ pub struct Propagated {
 #[derive(Debug, Default)]
 pub struct Scratch {
     pub(crate) index: ChildIndex,
-    pub(crate) loops: LoopWatch,
     pass: Pass,
 }
 

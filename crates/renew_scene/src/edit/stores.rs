@@ -4,7 +4,7 @@ use renew_fixed::Vec2;
 use super::nodes::Nodes;
 use super::{EditError, Keep};
 use crate::engine::Structure;
-use crate::structure::{check_link, doomed, set_link};
+use crate::structure::{check_link, doomed, note_link, set_link};
 use crate::{Local, Parent, Scratch};
 
 /// Checked edits for a program that keeps its own stores and calls [`propagate`](crate::propagate).
@@ -53,16 +53,16 @@ impl<'a> Stores<'a> {
         parent: Option<Entity>,
         keep: Keep,
     ) -> Result<(), EditError> {
-        let Scratch { index, loops, .. } = self.scratch;
+        let index = &mut self.scratch.index;
         let before = structure(self.entities, self.parents);
         index.catch_up(before);
-        check_link(before, index, loops, child, parent)?;
+        check_link(self.entities, index, child, parent)?;
         let nodes = Nodes { structure: before, locals: Some(self.locals) };
         if let Some(local) = nodes.local_under(child, parent, keep)? {
             self.locals.overwrite(child, local);
         }
         set_link(self.parents, child, parent);
-        loops.trust_link(structure(self.entities, self.parents));
+        note_link(structure(self.entities, self.parents), index, child);
         Ok(())
     }
 

@@ -5,6 +5,7 @@ use renew_ecs::internal::{ChangeLog, ChangedSlots};
 use renew_ecs::{Cached, Changes, Cursor, Entities, Entity, Store, World};
 
 use super::{NONE, release_if_large};
+use crate::structure::LoopWatch;
 use crate::{Parent, SiblingOrder};
 
 /// The stores that say who is under whom.
@@ -92,6 +93,8 @@ pub struct ChildIndex {
     relinked: ChangeLog,
     cursors: [Cursor; 3],
     pending: Vec<u32>,
+    /// Only checked edits read this and bring it up to date.
+    pub(crate) loops: LoopWatch,
 }
 
 impl ChildIndex {
@@ -172,6 +175,16 @@ impl ChildIndex {
         if !changes.iter().all(ChangedSlots::is_idle) {
             self.apply(changes, structure);
         }
+    }
+
+    /// Catches up, without searching the logs, when only the link and key of `entity` have changed.
+    #[inline]
+    pub(crate) fn catch_up_with(&mut self, entity: Entity, structure: Structure<'_>) {
+        let _known = structure.changes(&mut self.cursors);
+        self.detach_and_report(entity.index());
+        self.pending.clear();
+        self.links[entity.index() as usize].parent = NONE;
+        self.attach(entity, structure);
     }
 
     fn apply(&mut self, changes: [ChangedSlots<'_>; 3], structure: Structure<'_>) {

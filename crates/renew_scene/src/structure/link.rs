@@ -1,7 +1,8 @@
-use renew_ecs::{Entity, Store, World};
+use renew_ecs::{Entities, Entity, Store, World};
 
-use super::loops::{LoopWatch, is_within};
-use super::{climb, living_parent, order};
+use super::climb;
+use super::loops::{has_loop, is_within, trust_link};
+use super::order::{self, Written};
 use crate::Parent;
 use crate::engine::{ChildIndex, Structure};
 
@@ -32,36 +33,33 @@ pub fn relink<E: From<LinkError>>(
     adjust: impl FnOnce(&mut World) -> Result<(), E>,
 ) -> Result<(), E> {
     world.with_cache(|world, index: &mut ChildIndex| {
-        world.with_cache(|world, loops: &mut LoopWatch| {
-            let structure = Structure::of(world);
-            index.refresh(structure);
-            check_link(structure, index, loops, child, parent)?;
-            let moves = living_parent(structure, child) != parent;
-            adjust(world)?;
-            if moves {
-                order::put_last(world, index, child, parent);
-            }
-            set_link(world.store_mut(), child, parent);
-            loops.trust_link(Structure::of(world));
-            Ok(())
-        })
+        let structure = Structure::of(world);
+        index.refresh(structure);
+        check_link(structure.entities, index, child, parent)?;
+        let moves = index.parent(child.index()) != parent.map(Entity::index);
+        adjust(world)?;
+        set_link(world.store_mut(), child, parent);
+        // Where siblings had to be renumbered, the index is left to find that in the logs.
+        if moves && order::put_last(world, index, child, parent) == Written::Own {
+            note_link(Structure::of(world), index, child);
+        }
+        Ok(())
     })
 }
 
-/// Checks that `child` may be linked to `parent`. `index` has caught up with `structure`.
+/// Checks that `child` may be linked to `parent`. `index` is up to date.
 #[inline]
 pub(crate) fn check_link(
-    structure: Structure<'_>,
-    index: &ChildIndex,
-    loops: &mut LoopWatch,
+    entities: &Entities,
+    index: &mut ChildIndex,
     child: Entity,
     parent: Option<Entity>,
 ) -> Result<(), LinkError> {
-    let is_dead = |&entity: &Entity| !structure.entities.is_alive(entity);
+    let is_dead = |&entity: &Entity| !entities.is_alive(entity);
     if let Some(dead) = [child].into_iter().chain(parent).find(is_dead) {
         return Err(LinkError::Dead(dead));
     }
-    let has_loop = loops.has_loop(structure, index);
+    let has_loop = has_loop(index, entities);
     let Some(parent) = parent else { return Ok(()) };
     if is_within(index, parent.index(), child.index(), &mut { usize::MAX }) != Some(false) {
         return Err(LinkError::Cycle(child));
@@ -82,4 +80,11 @@ pub(crate) fn set_link(parents: &mut Store<Parent>, child: Entity, parent: Optio
             None => parents.remove(child),
         };
     }
+}
+
+/// Tells `index` of a checked link, which with the child's key is all that changed since the check.
+#[inline]
+pub(crate) fn note_link(structure: Structure<'_>, index: &mut ChildIndex, child: Entity) {
+    index.catch_up_with(child, structure);
+    trust_link(index);
 }

@@ -1,46 +1,45 @@
-use renew_ecs::{Changes, Cursor, Entities};
+use renew_ecs::{Cursor, Entities};
 
 use super::descendants::below;
-use crate::engine::{ChildIndex, Structure};
+use crate::engine::ChildIndex;
 
 /// Knows whether a world has a loop, which only a directly written `Parent` can have made.
 ///
 /// Without one every chain is valid, so a link can be checked without climbing to the top.
-#[derive(Debug, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct LoopWatch {
     /// A member of some loop, if there is any.
     witness: Option<u32>,
-    alive: Cursor,
-    parents: Cursor,
+    relinked: Cursor,
 }
 
-impl LoopWatch {
-    /// `index` has caught up with `structure`.
-    #[inline]
-    pub(super) fn has_loop(&mut self, structure: Structure<'_>, index: &ChildIndex) -> bool {
-        let alive = structure.entities.changes(&mut self.alive).into_slots();
-        let parents = Changes::of(structure.parents, &mut self.parents).into_slots();
-        if !(alive.is_idle() && parents.is_idle()) {
-            let mut budget = 2 * structure.entities.len();
-            let is_reset = alive.is_reset() || parents.is_reset();
-            let found = match self.witness {
-                _ if is_reset => None,
-                Some(witness) => first_on_loop([witness], index, &mut budget).flatten().map(Some),
-                // A new loop must run through a slot that changed.
-                None => first_on_loop(alive.chain(parents), index, &mut budget),
-            };
-            self.witness = found.unwrap_or_else(|| find_loop(structure.entities, index));
-        }
-        self.witness.is_some()
+/// Returns whether some slot of `index` is its own ancestor. Costs at most a pass over the world.
+#[inline]
+pub(super) fn has_loop(index: &mut ChildIndex, entities: &Entities) -> bool {
+    let mut watch = index.loops;
+    let relinked = index.relinked(&mut watch.relinked);
+    if !relinked.is_idle() {
+        let mut budget = 2 * entities.len();
+        let found = match watch.witness {
+            _ if relinked.is_reset() => None,
+            Some(witness) => first_on_loop([witness], index, &mut budget).filter(Option::is_some),
+            // A new loop must run through a link that changed.
+            None => first_on_loop(relinked, index, &mut budget),
+        };
+        watch.witness = found.unwrap_or_else(|| find_loop(entities, index));
+        index.loops = watch;
     }
+    watch.witness.is_some()
+}
 
-    /// Passes over the one link that was written since `has_loop`, and was checked beforehand.
-    #[inline]
-    pub(crate) fn trust_link(&mut self, structure: Structure<'_>) {
-        // The link may have broken a loop, which the next call must then be left to find out.
-        if self.witness.is_none() {
-            let _checked = Changes::of(structure.parents, &mut self.parents);
-        }
+/// Passes over the one link that was made since [`has_loop`], and was checked beforehand.
+#[inline]
+pub(super) fn trust_link(index: &mut ChildIndex) {
+    let mut watch = index.loops;
+    // Otherwise the link may have broken the loop, which the next call must be left to find out.
+    if watch.witness.is_none() {
+        let _checked = index.relinked(&mut watch.relinked);
+        index.loops = watch;
     }
 }
 

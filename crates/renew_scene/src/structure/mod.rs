@@ -20,5 +20,5 @@ pub use order::{move_to_index, ordered_children, ordered_roots, sibling_index};
 
 pub(crate) use ancestors::{climb, living_parent};
 pub(crate) use descendants::doomed;
-pub(crate) use link::{check_link, set_link};
+pub(crate) use link::{check_link, note_link, set_link};
 pub(crate) use loops::LoopWatch;

@@ -73,6 +73,13 @@ pub fn move_to_index(world: &mut World, entity: Entity, index: usize) -> Result<
     }
 }
 
+/// Whose keys an edit wrote.
+#[derive(PartialEq)]
+pub(super) enum Written {
+    Own,
+    Many,
+}
+
 /// Gives `child` a key after those of all the children of `parent`, which it is about to join.
 #[inline]
 pub(super) fn put_last(
@@ -80,14 +87,15 @@ pub(super) fn put_last(
     index: &ChildIndex,
     child: Entity,
     parent: Option<Entity>,
-) {
+) -> Written {
     let last = match parent {
         Some(parent) => index.last_child(parent.index()),
         None => index.last_keyed_root(),
     };
     let last = last.and_then(|slot| world.entities().at(slot)).map_or(0, |last| key(world, last));
     if last + GAP < END {
-        return number(world, &[child], last, GAP);
+        number(world, &[child], last, GAP);
+        return Written::Own;
     }
 
     // The keys have run out. Packing them leaves half of the range free, so this is rare.
@@ -99,6 +107,7 @@ pub(super) fn put_last(
     // Zero keys stay: among roots they are in order with those that have none.
     let siblings: Vec<_> = siblings.filter(|&other| key(world, other) > 0).chain([child]).collect();
     spread(world, &siblings);
+    Written::Many
 }
 
 /// Gives `entities` ascending keys in the lower half of the range.
