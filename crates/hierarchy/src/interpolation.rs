@@ -1,12 +1,12 @@
 //! Poses between two ticks.
 
-use glam::{DQuat, Mat4, Quat, Vec3};
+use glam::{DQuat, DVec3, Mat4, Vec3};
 use renew_ecs::{Entity, World};
 use renew_scene::structure::{Blend, History, Watch};
 
 use crate::affine::Affine;
 use crate::fit::Pose;
-use crate::{IgnoreParentTransform, Parent, Shear, Transform, precise, rotation};
+use crate::{IgnoreParentTransform, Parent, Shear, Transform, precise, rotation, trig};
 
 /// Remembers how a scene stood before a tick, to draw it part of the way to how it stands now.
 ///
@@ -78,42 +78,54 @@ impl Blend for Pose {
         world.get::<Parent>(entity).filter(|_| follows).map(|parent| parent.0)
     }
 
-    fn blend(&self, now: &Self, alpha: f32) -> Self {
+    fn place(&self) -> Affine {
+        self.affine()
+    }
+
+    fn blend(&self, now: &Self, alpha: f32) -> Affine {
         if alpha.is_nan() || alpha >= 1.0 {
-            return *now;
+            return now.affine();
         }
         if alpha <= 0.0 {
-            return *self;
+            return self.affine();
         }
         let (from, to, alpha) = (self.transform, now.transform, f64::from(alpha));
         let lerp = |from: Vec3, to: Vec3| {
-            precise::narrow(from.as_dvec3() + (to.as_dvec3() - from.as_dvec3()) * alpha)
+            (from.as_dvec3() + (to.as_dvec3() - from.as_dvec3()) * alpha).as_vec3()
         };
         let transform = Transform {
             translation: lerp(from.translation, to.translation),
-            rotation: turn_towards(from.rotation, to.rotation, alpha),
             scale: lerp(from.scale, to.scale),
+            ..to
         };
         let parts = |pose: &Self| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
         let shear = self.shear.or(now.shear).map(|_| bytemuck::cast(lerp(parts(self), parts(now))));
-        Self { transform, shear }
+        if from.rotation == to.rotation {
+            return Affine::local(&transform, shear.as_ref());
+        }
+        let turn = rotation::from_quat(slerp(quat(from.rotation), quat(to.rotation), alpha));
+        let matrix = precise::turned(&turn, &transform, shear.as_ref()).to_cols_array_2d();
+        Affine([0, 1, 2].map(|row| matrix.map(|column| column[row] as f32)))
     }
 
-    fn place(&self, parent: Option<&Affine>) -> Affine {
-        let local = self.affine();
-        parent.map_or(local, |parent| parent.compose(&local))
+    fn compose(parent: &Affine, local: &Affine) -> Affine {
+        parent.compose(local)
     }
 }
 
-/// Returns the Euler angles at `alpha` of the shortest steady turn between two others.
-fn turn_towards(from: Vec3, to: Vec3, alpha: f64) -> Vec3 {
-    if from == to {
-        return to;
-    }
-    let start = rotation::from_euler(from);
-    let whole = DQuat::from_mat3(&(start.transpose() * rotation::from_euler(to)));
+/// As [`Transform::quat`], but quicker, since it need only be good enough to draw.
+fn quat(degrees: Vec3) -> DQuat {
+    let [pitch, yaw, roll] = [0, 1, 2].map(|axis| {
+        let (sin, cos) = trig::sin_cos(degrees[axis] / 2.0);
+        DQuat::from_vec4((DVec3::AXES[axis] * f64::from(sin)).extend(cos.into()))
+    });
+    yaw * pitch * roll
+}
+
+/// Returns the rotation at `alpha` of the shortest steady turn between two others.
+fn slerp(from: DQuat, to: DQuat, alpha: f64) -> DQuat {
+    let whole = from.conjugate() * to;
     let whole = if whole.w < 0.0 { -whole } else { whole };
     let (sin, cos) = libm::sincos(alpha * libm::atan2(whole.xyz().length(), whole.w));
-    let part = Quat::from_vec4((whole.xyz().normalize_or_zero() * sin).extend(cos).as_vec4());
-    rotation::to_euler(&(start * rotation::from_quat(part)), Vec3::ZERO)
+    from * DQuat::from_vec4((whole.xyz().normalize_or_zero() * sin).extend(cos))
 }

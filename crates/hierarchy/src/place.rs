@@ -94,7 +94,7 @@ pub fn rotate_around(
     rotation: Quat,
 ) -> Result<(), EditError> {
     edit(world, entity, |pose, parent| {
-        let (pivot, turn) = (pivot.as_dvec3(), rotation::from_quat(rotation));
+        let (pivot, turn) = (pivot.as_dvec3(), rotation::from_quat(rotation.as_dquat()));
         let old = parent.matrix * pose.matrix();
         let translation = pivot + turn * (old.translation - pivot);
         let matrix = DAffine3 { matrix3: turn * old.matrix3, translation };
@@ -167,7 +167,7 @@ fn turn_to(
     parent: &Space,
     quat: Quat,
 ) -> Result<(), EditError> {
-    let wanted = rotation::from_quat(quat);
+    let wanted = rotation::from_quat(quat.as_dquat());
     if !wanted.is_finite() {
         return Err(EditError::NonFinite(entity));
     }

@@ -70,8 +70,8 @@ fn wind(angles: DVec3, hint: DVec3) -> Vec3 {
 }
 
 /// Returns the matrix of `quat`, normalised: all NaN if it is zero or not finite.
-pub(crate) fn from_quat(quat: Quat) -> DMat3 {
-    let [x, y, z, w] = quat.to_array().map(f64::from);
+pub(crate) fn from_quat(quat: DQuat) -> DMat3 {
+    let [x, y, z, w] = quat.to_array();
     let (xx, yy, zz, ww) = (x * x, y * y, z * z, w * w);
     let norm = xx + yy + zz + ww;
     if !norm.is_normal() {

@@ -59,7 +59,7 @@ impl Transform {
     /// ```
     #[must_use]
     pub fn with_quat(self, quat: Quat) -> Self {
-        self.with_rotation(rotation::to_euler(&rotation::from_quat(quat), self.rotation))
+        self.with_rotation(rotation::to_euler(&rotation::from_quat(quat.as_dquat()), self.rotation))
     }
 
     /// Returns the rotation as a unit quaternion whose real part is not negative.

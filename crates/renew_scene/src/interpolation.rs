@@ -26,7 +26,7 @@ use crate::{Global, Local, Parent};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Default)]
-pub struct Interpolator(History<Pose>);
+pub struct Interpolator(History<Local>);
 
 impl Interpolator {
     /// Returns one that remembers nothing, and so draws everything where it is now.
@@ -47,26 +47,18 @@ impl Interpolator {
     /// pass derived it, or `None` for a stale handle or an entity that is not a node. Costs in
     /// proportion to the depth.
     pub fn placement(&self, world: &World, entity: Entity, alpha: Fixed) -> Option<Local> {
-        self.0.pose(world, entity, alpha).map(in_world)
+        self.0.pose(world, entity, alpha)
     }
 
     /// Returns every node with its [`placement`](Self::placement), in index order, in time linear
     /// in the world. A malformed loop is cut at some member.
     pub fn placements(&self, world: &World, alpha: Fixed) -> impl Iterator<Item = (Entity, Local)> {
-        self.0.poses(world, alpha).map(|(entity, global)| (entity, in_world(global)))
+        self.0.poses(world, alpha)
     }
 }
 
-fn in_world(global: Global) -> Local {
-    Local::new(global.translation(), global.rotation())
-}
-
-/// A private wrapper: on `Local` itself, `place` would let anyone author a `Global`.
-#[derive(Clone, Copy, Debug, PartialEq)]
-struct Pose(Local);
-
-impl Blend for Pose {
-    type Placed = Global;
+impl Blend for Local {
+    type Placed = Self;
     type Alpha = Fixed;
     const PASSES_THROUGH: bool = false;
 
@@ -75,20 +67,25 @@ impl Blend for Pose {
     }
 
     fn read(world: &World, entity: Entity) -> Option<Self> {
-        world.get(entity).copied().map(Self)
+        world.get(entity).copied()
     }
 
     fn link(world: &World, entity: Entity) -> Option<Entity> {
         world.get::<Parent>(entity).map(|parent| parent.0)
     }
 
-    fn blend(&self, now: &Self, alpha: Fixed) -> Self {
-        let alpha = alpha.clamp(Fixed::ZERO, Fixed::ONE);
-        let translation = self.0.translation.lerp(now.0.translation, alpha);
-        Self(Local::new(translation, self.0.rotation.lerp(now.0.rotation, alpha)))
+    fn place(&self) -> Self {
+        *self
     }
 
-    fn place(&self, parent: Option<&Global>) -> Global {
-        parent.map_or(Global::of_root(&self.0), |parent| parent.of_child(&self.0))
+    fn blend(&self, now: &Self, alpha: Fixed) -> Self {
+        let alpha = alpha.clamp(Fixed::ZERO, Fixed::ONE);
+        let translation = self.translation.lerp(now.translation, alpha);
+        Self::new(translation, self.rotation.lerp(now.rotation, alpha))
+    }
+
+    fn compose(parent: &Self, local: &Self) -> Self {
+        let global = Global::of_root(parent).of_child(local);
+        Self::new(global.translation(), global.rotation())
     }
 }

@@ -22,10 +22,12 @@ pub trait Blend: Copy + PartialEq {
     fn read(world: &World, entity: Entity) -> Option<Self>;
     /// Returns the handle, alive or not, that the entity's pose is relative to.
     fn link(world: &World, entity: Entity) -> Option<Entity>;
-    /// Returns the pose at `alpha` of the way from this one to `now`.
-    fn blend(&self, now: &Self, alpha: Self::Alpha) -> Self;
-    /// Returns where this pose is, below `parent`.
-    fn place(&self, parent: Option<&Self::Placed>) -> Self::Placed;
+    /// Returns where this pose is with no parent.
+    fn place(&self) -> Self::Placed;
+    /// As `place`, for the pose at `alpha` of the way from this one to `now`.
+    fn blend(&self, now: &Self, alpha: Self::Alpha) -> Self::Placed;
+    /// Returns where `local` is below `parent`.
+    fn compose(parent: &Self::Placed, local: &Self::Placed) -> Self::Placed;
 }
 
 /// Gathers the slots that changed in some stores.
@@ -156,16 +158,14 @@ impl<P: Blend> History<P> {
         alpha: P::Alpha,
     ) -> Option<Poses<P::Placed>> {
         let Some(record) = Record::<P>::of(world, entity) else { return parent };
-        let now = record.pose.place(parent.as_ref().map(|parent| &parent.now));
+        let own = record.pose.place();
+        let now = parent.map_or(own, |parent| P::compose(&parent.now, &own));
         let is_continuous =
             |old: &&Record<P>| old.link == record.link && old.teleports == record.teleports;
         let drawn = self.before.get(entity).filter(is_continuous).map_or(now, |old| {
-            let pose = if old.pose == record.pose {
-                old.pose
-            } else {
-                old.pose.blend(&record.pose, alpha)
-            };
-            pose.place(parent.as_ref().map(|parent| &parent.drawn))
+            let own =
+                if old.pose == record.pose { own } else { old.pose.blend(&record.pose, alpha) };
+            parent.map_or(own, |parent| P::compose(&parent.drawn, &own))
         });
         Some(Poses { now, drawn })
     }
