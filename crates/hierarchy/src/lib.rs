@@ -1,4 +1,4 @@
-//! A 3D transform hierarchy with the same bits on every CPU.
+#![doc = include_str!("../README.md")]
 
 mod affine;
 mod chain;
@@ -26,6 +26,7 @@ mod trig;
 mod visibility;
 
 pub use glam;
+pub use renew_ecs;
 
 pub use chain::{global_matrix, global_transform, world_position};
 pub use components::{

@@ -1,4 +1,4 @@
-//! Lists of relatives. For iterators that allocate nothing, see `renew_scene`.
+//! Lists and counts of relatives.
 
 use renew_ecs::{Entity, World};
 

@@ -1,7 +1,9 @@
 //! Tests of the public API.
 
 mod contract;
+mod edits;
 mod history;
+mod interpolation;
 mod scene;
 
 use proptest::test_runner::{Config, RngSeed};

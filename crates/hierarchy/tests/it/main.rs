@@ -1,0 +1,16 @@
+//! Tests of the public API.
+
+mod accuracy;
+mod geometry;
+mod interpolation;
+mod poses;
+mod queries;
+mod structure;
+mod support;
+
+use proptest::test_runner::{Config, RngSeed};
+
+/// The same cases on every run.
+fn seeded(cases: u32) -> Config {
+    Config { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() }
+}
