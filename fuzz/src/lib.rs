@@ -1,7 +1,17 @@
 //! What the USD targets share.
 
+use std::path::PathBuf;
+use std::sync::LazyLock;
+
 use usd_stage::layer::{Format, Layer};
-use usd_stage::{Dictionary, Limits, Value};
+use usd_stage::{Dictionary, Limits, OpenOptions, Prim, Stage, Value};
+
+/// Assets are confined to this empty folder, so that no input depends on the files of a machine.
+static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = std::env::temp_dir().join("renew-fuzz-assets");
+    std::fs::create_dir_all(&folder).expect("the temporary folder is writable");
+    folder
+});
 
 /// Reads `bytes` as fully as a user could, if they are in `format`. Returns whether they were.
 pub fn read_usd(bytes: &[u8], format: Format) -> bool {
@@ -9,10 +19,40 @@ pub fn read_usd(bytes: &[u8], format: Format) -> bool {
         return false;
     }
     match Layer::parse("fuzz", bytes.to_vec().into(), &Limits::default()) {
-        Ok(layer) => decode_layer(&layer),
+        Ok(layer) => {
+            decode_layer(&layer);
+            compose(bytes);
+        }
         Err(error) => assert!(error.to_string().starts_with("fuzz")),
     }
     true
+}
+
+fn compose(bytes: &[u8]) {
+    let mut options = OpenOptions::default();
+    options.confine_to = Some(FOLDER.clone());
+    // A few references can honestly make more prims than fit under the fuzzer's memory cap.
+    options.limits.prims = 100_000;
+    options.limits.work = 10_000_000;
+    if let Ok(stage) = Stage::from_bytes(bytes.to_vec(), FOLDER.join("fuzz.usd"), &options) {
+        assert_eq!(stage.prims().count(), stage.prim_count());
+        stage.prims().take(1000).for_each(|prim| read_prim(&stage, prim));
+    }
+}
+
+fn read_prim(stage: &Stage, prim: Prim) {
+    assert_eq!(stage.prim(prim.path().as_str()).map(Prim::index), Some(prim.index()));
+    for key in ["apiSchemas", "customData", "inactiveIds", "kind"] {
+        prim.metadata(key);
+    }
+    for name in prim.properties() {
+        prim.targets(name);
+        let Some(attribute) = prim.attribute(name) else { continue };
+        attribute.may_vary();
+        for time in [stage.start_time(), -1.0, 1.5, 2.5, f64::INFINITY, f64::NAN] {
+            attribute.get(time).iter().flatten().for_each(decode);
+        }
+    }
 }
 
 fn decode_layer(layer: &Layer) {
