@@ -16,6 +16,7 @@
 //!
 //! `replicate_quic` carries the protocol over a real network. The README's example carries it by
 //! hand, which is all that another transport has to do.
+#![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
 #[cfg(target_endian = "big")]
 compile_error!("components travel as they lie in memory, and the wire is little-endian");

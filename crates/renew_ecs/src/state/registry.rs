@@ -92,9 +92,9 @@ impl World {
     /// Fails if a living entity's component, or a resource, is of an unregistered type.
     pub(super) fn check_registered(&self) -> Result<(), UnregisteredError> {
         self.check_columns(|column| column.first_living(&self.entities))?;
+        #[expect(clippy::disallowed_methods, reason = "the least name is the same in any order")]
         let strangers =
             self.resources.iter().filter(|(id, _)| !self.registry.names.contains_key(id));
-        // The least name, since the order of the map differs between builds.
         match strangers.map(|(_, resource)| resource.type_name).min() {
             Some(type_name) => Err(UnregisteredError { type_name, entity: None }),
             None => Ok(()),
