@@ -3,10 +3,12 @@
 //! Each task is one module. This crate depends on no other of ours, and drives Cargo instead, so
 //! that it builds in seconds.
 
+mod bench;
 mod determinism;
 mod layers;
 mod python;
 mod relabel;
+mod scaling;
 mod shell;
 mod usd;
 
@@ -16,6 +18,8 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
 enum Task {
+    /// Time the crates beside their peers. Run it on an idle machine.
+    Bench(bench::Args),
     /// Compare seeded scenarios with their pinned digests, across builds, kernels and threads.
     Determinism(determinism::Args),
     /// Check that each crate depends only on lower ones, and only on those it uses.
@@ -24,16 +28,20 @@ enum Task {
     Python,
     /// Build random hierarchies in many slot orders, and demand equal placements.
     Relabel(relabel::Args),
+    /// Check that work and memory for each node do not grow with the scene. Needs Valgrind.
+    Scaling,
     /// Hold our reading of USD against Pixar's.
     Usd(usd::Args),
 }
 
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
+        Task::Bench(args) => bench::run(args),
         Task::Determinism(args) => determinism::run(args),
         Task::Layers => layers::run(),
         Task::Python => python::lint(),
         Task::Relabel(args) => relabel::run(args),
+        Task::Scaling => scaling::run(),
         Task::Usd(args) => usd::run(&args),
     }
 }

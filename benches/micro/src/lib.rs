@@ -1,1 +1,11 @@
-//! Benchmarks of the workspace and the scenes that they share.
+//! The scenes and frames that every propagation benchmark runs, and our own side of each.
+
+mod contender;
+mod frame;
+mod ours;
+mod scene;
+
+pub use contender::Contender;
+pub use frame::{Edit, Frame};
+pub use ours::{Ours2d, Ours3d};
+pub use scene::{Pose, Scene, Shape};

@@ -1,0 +1,115 @@
+use hierarchy::{GlobalTransform, Transform, set_parent_local, update_globals};
+use renew_scene::{
+    Angle, Entities, Entity, Fixed, Global, Local, Parent, Scratch, Store, Vec2, World, propagate,
+};
+
+use crate::{Contender, Scene};
+
+/// A scene in `hierarchy`, linked through its checked reparenting.
+pub struct Ours3d {
+    /// The world.
+    pub world: World,
+    /// Each node's handle.
+    pub nodes: Vec<Entity>,
+}
+
+impl Ours3d {
+    /// Builds the scene, and does not place it yet.
+    pub fn new(scene: &Scene) -> Self {
+        let mut world = World::new();
+        let nodes = scene.spawn(|pose| {
+            let entity = world.spawn();
+            let transform = Transform {
+                translation: pose.translation.into(),
+                rotation: pose.rotation.into(),
+                scale: pose.scale.into(),
+            };
+            world.store_mut().overwrite(entity, transform);
+            entity
+        });
+        let mut ours = Self { world, nodes };
+        scene.links().for_each(|(child, parent)| ours.reparent(child, parent));
+        ours
+    }
+}
+
+impl Contender for Ours3d {
+    fn move_all(&mut self, step: f32) {
+        let transforms = self.world.store_mut::<Transform>().iter_mut();
+        transforms.for_each(|(_, transform)| transform.translation.x += step);
+    }
+
+    fn move_one(&mut self, node: usize, step: f32) {
+        self.world.get_mut::<Transform>(self.nodes[node]).unwrap().translation.x += step;
+    }
+
+    fn reparent(&mut self, node: usize, parent: usize) {
+        assert!(set_parent_local(&mut self.world, self.nodes[node], Some(self.nodes[parent])));
+    }
+
+    fn propagate(&mut self) {
+        assert_eq!(update_globals(&mut self.world).nodes as usize, self.nodes.len());
+    }
+
+    fn position(&self, node: usize) -> [f64; 3] {
+        self.world.get::<GlobalTransform>(self.nodes[node]).unwrap().position().as_dvec3().into()
+    }
+}
+
+/// A scene in `renew_scene`, on bare stores.
+#[derive(Default)]
+pub struct Ours2d {
+    /// Each node's handle.
+    pub nodes: Vec<Entity>,
+    entities: Entities,
+    parents: Store<Parent>,
+    locals: Store<Local>,
+    globals: Store<Global>,
+    scratch: Scratch,
+}
+
+fn fixed(value: f32) -> Fixed {
+    Fixed::from_bits((f64::from(value) * 2_f64.powi(32)) as i64)
+}
+
+impl Ours2d {
+    /// Builds the scene, and does not place it yet.
+    pub fn new(scene: &Scene) -> Self {
+        let mut ours = Self::default();
+        ours.nodes = scene.spawn(|pose| {
+            let entity = ours.entities.spawn();
+            let [x, y, _] = pose.translation.map(fixed);
+            ours.locals
+                .overwrite(entity, Local::new(Vec2::new(x, y), Angle::from_bits(pose.turn())));
+            entity
+        });
+        scene.links().for_each(|(child, parent)| ours.reparent(child, parent));
+        ours
+    }
+}
+
+impl Contender for Ours2d {
+    fn move_all(&mut self, step: f32) {
+        let step = fixed(step);
+        self.locals.iter_mut().for_each(|(_, local)| local.translation.x += step);
+    }
+
+    fn move_one(&mut self, node: usize, step: f32) {
+        self.locals.get_mut(self.nodes[node]).unwrap().translation.x += fixed(step);
+    }
+
+    fn reparent(&mut self, node: usize, parent: usize) {
+        self.parents.insert(self.nodes[node], Parent(self.nodes[parent])).unwrap();
+    }
+
+    fn propagate(&mut self) {
+        let Self { nodes, entities, parents, locals, globals, scratch } = self;
+        let counts = propagate(scratch, entities, parents, locals, globals);
+        assert_eq!(counts.nodes as usize, nodes.len());
+    }
+
+    fn position(&self, node: usize) -> [f64; 3] {
+        let Vec2 { x, y } = self.globals.get(self.nodes[node]).unwrap().translation();
+        [x.to_f64(), y.to_f64(), 0.0]
+    }
+}
