@@ -8,11 +8,12 @@ DESCRIBE_STAGES is the example of that name in `usd_stage`. A FILE may be a .txt
 import json
 import subprocess
 import sys
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
 import numpy as np
-from pxr import Gf, Pcp, Sdf, Usd, UsdUtils
+from pxr import Gf, Pcp, Sdf, Tf, Usd, UsdUtils
 
 from random_stage import Request
 
@@ -55,11 +56,17 @@ def same(want: Any, got: Any) -> bool:
 
 
 def open_stage(request: Request) -> Any:
+    """Pixar's stage, or None if one of its internal assertions fails."""
     session = Sdf.Layer.CreateAnonymous()
     for path, variant_set, variant in request.variants:
         Sdf.CreatePrimInLayer(session, path).variantSelections[variant_set] = variant
     load = Usd.Stage.LoadAll if request.load_payloads else Usd.Stage.LoadNone
-    return Usd.Stage.Open(Sdf.Layer.FindOrOpen(str(request.file)), session, load)
+    try:
+        return Usd.Stage.Open(Sdf.Layer.FindOrOpen(str(request.file)), session, load)
+    except Tf.ErrorException as error:
+        if "Failed verification" in str(error):
+            return None
+        raise
 
 
 def prim_difference(prim: Any, ours: dict[str, Any], times: list[float]) -> str | None:
@@ -76,10 +83,9 @@ def prim_difference(prim: Any, ours: dict[str, Any], times: list[float]) -> str 
         checks.insert(
             0, ("apiSchemas", schemas and list(schemas.GetAppliedItems()), ours["apiSchemas"])
         )
-    if definition.GetMetadata("customData") is None:
-        checks.append(
-            ("customData", plain(prim.GetMetadata("customData") or {}), ours["customData"] or {})
-        )
+    custom = plain(prim.GetCustomData())
+    custom.pop("userDocBrief", None)
+    checks.append(("customData", custom, ours["customData"] or {}))
     for name, (targets, values) in ours["properties"].items():
         if relationship := prim.GetRelationship(name):
             checks.append((name, [str(path) for path in relationship.GetTargets()], targets))
@@ -93,9 +99,8 @@ def prim_difference(prim: Any, ours: dict[str, Any], times: list[float]) -> str 
     return next(wrong, None)
 
 
-def difference(request: Request, ours: dict[str, Any]) -> str | None:
+def difference(stage: Any, ours: dict[str, Any], times: list[float]) -> str | None:
     """The first way in which our description of a stage differs from Pixar's stage."""
-    stage = open_stage(request)
     if any(isinstance(error, LOOPS) for error in stage.GetCompositionErrors()):
         return None if "loop" in ours.get("error", "") else "Pixar finds a loop"
     if "error" in ours:
@@ -106,27 +111,46 @@ def difference(request: Request, ours: dict[str, Any]) -> str | None:
         if want != got:
             return f"{got} is listed in place of {want}"
     for prim in ours["prims"]:
-        if wrong := prim_difference(prims[prim["path"]], prim, request.times):
+        if wrong := prim_difference(prims[prim["path"]], prim, times):
             return f"{prim['path']}: {wrong}"
     return None
 
 
-def compare(describer: str, requests: list[Request]) -> tuple[list[Request], int]:
-    """Prints each difference. Returns the stages that differ, and the number of prims compared."""
-    lines = "".join(json.dumps({**vars(r), "file": str(r.file)}) + "\n" for r in requests)
-    described = subprocess.run(
-        [describer], input=lines, stdout=subprocess.PIPE, text=True, check=True, timeout=100
-    )
-    quiet = UsdUtils.CoalescingDiagnosticDelegate()
-    differing, prims = [], 0
-    for request, line in zip(requests, described.stdout.split("\n")[:-1], strict=True):
-        ours = json.loads(line)
-        prims += len(ours.get("prims", []))
-        if wrong := difference(request, ours):
-            differing.append(request)
-            print(f"{request.file}: {wrong[:400]}", flush=True)
-        quiet.TakeUncoalescedDiagnostics()
-    return differing, prims
+@dataclass
+class Tally:
+    """What the comparisons so far have come to."""
+
+    agreeing: int = 0
+    prims: int = 0
+    loops: int = 0
+    # Stages over their request's `most_arcs`, or on which one of Pixar's own assertions fails.
+    tangled: int = 0
+    differing: list[Request] = field(default_factory=list)
+
+    def compare(self, describer: str, requests: list[Request]) -> None:
+        """Prints each difference."""
+        lines = "".join(json.dumps({**vars(r), "file": str(r.file)}) + "\n" for r in requests)
+        described = subprocess.check_output([describer], input=lines, text=True, timeout=600)
+        quiet = UsdUtils.CoalescingDiagnosticDelegate()
+        for request, line in zip(requests, described.split("\n")[:-1], strict=True):
+            ours = json.loads(line)
+            stage = None if "`arcs` limit" in ours.get("error", "") else open_stage(request)
+            if stage is None:
+                self.tangled += 1
+            elif wrong := difference(stage, ours, request.times):
+                self.differing.append(request)
+                print(f"{request.file}: {wrong[:400]}", flush=True)
+            else:
+                self.agreeing += 1
+                self.loops += "error" in ours
+                self.prims += len(ours.get("prims", []))
+            quiet.TakeUncoalescedDiagnostics()
+
+    def __str__(self) -> str:
+        return (
+            f"{self.agreeing} stages agree with Pixar ({self.prims} prims, {self.loops} loops), "
+            f"{len(self.differing)} differ, {self.tangled} are too tangled to compare"
+        )
 
 
 def main() -> int:
@@ -135,9 +159,10 @@ def main() -> int:
     for path in map(Path, given):
         names = path.read_text().splitlines() if path.suffix == ".txt" else [path.name]
         files += [path.parent / name for name in names]
-    differing, prims = compare(describer, [Request(file, [0.0, 1.5, 24.25]) for file in files])
-    print(f"compare: {len(files) - len(differing)} of {len(files)} stages agree ({prims} prims)")
-    return 1 if differing else 0
+    tally = Tally()
+    tally.compare(describer, [Request(file, [0.0, 1.5, 24.25]) for file in files])
+    print(f"compare: {tally}")
+    return 0 if tally.agreeing == len(files) else 1
 
 
 if __name__ == "__main__":

@@ -9,7 +9,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from compare_stages import compare
+from compare_stages import Tally
 from random_stage import write_stage
 
 BATCH = 100
@@ -19,19 +19,18 @@ def main() -> int:
     describer, folder = sys.argv[1], Path(sys.argv[2])
     first, count = map(int, sys.argv[3:])
     seeds = range(first, first + count)
-    failures = prims = 0
+    tally = Tally()
     for start in range(0, count, BATCH):
         requests = []
         for seed in seeds[start : start + BATCH]:
             shutil.rmtree(folder / str(seed), ignore_errors=True)
             requests.append(write_stage(seed, folder / str(seed)))
-        differing, compared = compare(describer, requests)
-        failures, prims = failures + len(differing), prims + compared
+        tally.compare(describer, requests)
         for request in requests:
-            if request not in differing:
+            if request not in tally.differing:
                 shutil.rmtree(request.file.parent)
-    print(f"differential: {count - failures} of {count} stages agree with Pixar ({prims} prims)")
-    return 1 if failures or not prims else 0
+    print(f"differential: {tally}")
+    return 1 if tally.differing or tally.agreeing < 0.8 * count else 0
 
 
 if __name__ == "__main__":

@@ -16,6 +16,8 @@ SETS = "uv"
 VARIANTS = "xy"
 ARCS = ["references", "payload", "inherits", "specializes", "variants"]
 TIMES = [-3.0, 0.0, 2.5, 6.0, 11.0, 30.0]
+# A few seeds make classes imply one another without end, and Pixar then never finishes.
+MOST_ARCS = 100
 
 
 @dataclass
@@ -25,6 +27,7 @@ class Request:
     file: Path
     times: list[float]
     load_payloads: bool = True
+    most_arcs: int = 10_000
     variants: list[tuple[str, str, str]] = field(default_factory=list)
 
 
@@ -44,7 +47,9 @@ class Generator:
         self.stack = 0
         self.count = 0
         # Each stage stresses a few features, since all at once would hide most behind the rest.
-        self.odds = {arc: self.random.choice([0.0, 0.1, 0.2, 0.3]) for arc in ARCS}
+        weights = {arc: self.random.choice([0, 1, 2]) for arc in ARCS}
+        total = max(sum(weights.values()), 3)
+        self.odds = {arc: 0.7 * weight / total for arc, weight in weights.items()}
         self.odds["instanceable"] = self.random.choice([0.0, 0.0, 0.3])
         self.odds["clips"] = self.random.choice([0.0, 0.0, 0.0, 0.1])
         self.odds["subroot"] = self.random.choice([0.0, 0.2, 0.5])
@@ -64,7 +69,7 @@ class Generator:
         for stack in range(self.stacks):
             self.stack = stack
             self.layer(f"stack{self.stack}.usda", 0)
-        request = Request(self.folder / "stack0.usda", TIMES, load_payloads=self.chance(0.9))
+        request = Request(self.folder / "stack0.usda", TIMES, self.chance(0.9), MOST_ARCS)
         if self.chance(0.2):
             choice = self.random.choice
             request.variants = [(self.path(ROOTS), choice(SETS), choice(VARIANTS))]
@@ -74,7 +79,7 @@ class Generator:
         (self.folder / name).write_text("\n".join(["#usda 1.0", *lines, ""]))
 
     def layer(self, name: str, depth: int) -> None:
-        metadata = [f'defaultPrim = "{self.path(ROOTS).removeprefix("/")}"']
+        metadata = [f'defaultPrim = "{self.path(ROOTS[-1]).removeprefix("/")}"']
         if self.chance(0.15):
             rate = self.random.choice(["timeCodesPerSecond", "framesPerSecond"])
             metadata.append(f"{rate} = {self.random.choice([12, 48])}")
@@ -113,7 +118,8 @@ class Generator:
     def reference(self, here: list[str]) -> str | None:
         if self.stack + 1 < self.stacks and self.chance(0.75):
             layer = self.random.randrange(self.stack + 1, self.stacks)
-            prim = f"<{self.path(ROOTS)}>" if self.chance(0.8) else ""
+            # The target's classes are implied here, so those must be later names too.
+            prim = f"<{self.path(ROOTS[ROOTS.index(here[0]) :])}>" if self.chance(0.85) else ""
             return f"@{self.random.choice(['', './'])}stack{layer}.usda@{prim}{self.offset()}"
         path = self.later_path(here)
         return path and f"<{path}>{self.offset()}"

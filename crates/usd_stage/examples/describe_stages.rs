@@ -1,7 +1,7 @@
 //! Prints everything that a stage says, for `cargo xtask usd` to compare with Pixar.
 //!
-//! Each line of input is a request in JSON, and gets one line of output:
-//! `{"file": "a.usda", "times": [0], "load_payloads": true, "variants": [["/A", "set", "name"]]}`.
+//! Each line of input is a `Request` of `xtask/python/random_stage.py` in JSON, and gets one line
+//! of output.
 
 use std::error::Error;
 use std::io;
@@ -16,6 +16,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let times: Vec<f64> = from_value(request["times"].take())?;
         let mut options = OpenOptions::default();
         options.load_payloads = from_value(request["load_payloads"].take())?;
+        options.limits.arcs = from_value(request["most_arcs"].take())?;
         for [prim, set, variant] in from_value::<Vec<[String; 3]>>(request["variants"].take())? {
             let prim = Path::parse(&prim).ok_or("a selection's prim is not a path")?;
             options.variants.push(VariantSelection::new(prim, set, variant));

@@ -109,6 +109,15 @@ impl<'a> Prim<'a> {
         self.record().hides_child_opinions
     }
 
+    /// Returns the other paths of the root layer stack whose opinions reach this prim, and the
+    /// prims below it, through arcs that start here. Implied classes count, even where nothing is
+    /// authored yet: an override at one of these paths would show here too.
+    pub fn local_arcs(self) -> impl Iterator<Item = Path> + use<'a> {
+        let (arcs, record) = (&self.stage.tree.local_arcs, self.place().record);
+        let own = arcs[arcs.partition_point(|arc| arc.0 < record)..].iter();
+        own.take_while(move |arc| arc.0 == record).map(move |arc| self.stage.paths.to_path(arc.1))
+    }
+
     /// Returns metadata such as `kind`, `displayName`, `customData` or `apiSchemas`.
     ///
     /// The strongest opinion wins, but dictionaries are merged, and list edits give a

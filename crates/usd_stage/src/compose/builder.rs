@@ -147,7 +147,7 @@ impl<'a, 'o> Builder<'a, 'o> {
         let rules = self.graph[edge.parent].to_root.size() + edge.to_parent.size();
         let cost = subgraph.nodes.iter().map(|node| (rules + node.to_root.size()).pow(2)).sum();
         self.composer.spend(cost)?;
-        let top = self.graph.graft(edge, subgraph, &mut self.composer.paths);
+        let top = self.graph.graft(edge, subgraph, self.composer);
         self.queue_subtree(top, stub, from_the_top);
         Ok(Some(top))
     }

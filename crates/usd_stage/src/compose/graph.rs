@@ -7,6 +7,7 @@ use super::Composer;
 use super::mapping::Mapping;
 use super::paths::{NameId, PathId, Paths, Step};
 use super::stack::{Site, Specs};
+use crate::assets::LayerId;
 
 /// How a node was reached from its parent. Among siblings, an earlier kind is stronger.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -104,6 +105,12 @@ impl Node {
         self.direct && self.has_opinions()
     }
 
+    /// Returns whether the prim itself reaches into the root layer stack here.
+    pub(super) fn is_local_arc(&self) -> bool {
+        let elsewhere = !matches!(self.edge.kind, ArcKind::Root | ArcKind::Variant);
+        elsewhere && self.direct && self.is_live() && self.site.stack == LayerId::ROOT
+    }
+
     /// Returns a node that is in no graph yet.
     pub(super) fn new(site: Site, specs: Specs, composer: &Composer<'_>) -> Self {
         let (kind, parent, to_parent) = (ArcKind::Root, NodeId::ROOT, Mapping::identity());
@@ -155,7 +162,13 @@ impl Graph {
     }
 
     /// Hangs `subgraph` on `edge`, in its place among its siblings, and returns its root.
-    pub(super) fn graft(&mut self, edge: Edge, subgraph: Self, paths: &mut Paths) -> NodeId {
+    pub(super) fn graft(
+        &mut self,
+        edge: Edge,
+        subgraph: Self,
+        composer: &mut Composer<'_>,
+    ) -> NodeId {
+        let Composer { paths, work, .. } = composer;
         let top = NodeId(self.nodes.len() as u32);
         let to_root = self[edge.parent].to_root.after(&edge.to_parent, paths);
         for mut node in subgraph.nodes {
@@ -166,7 +179,10 @@ impl Graph {
         let parent = edge.parent;
         self[top].edge = edge;
 
-        let beats = |sibling: NodeId| self.sibling_order(top, sibling, paths).is_lt();
+        let mut beats = |sibling: NodeId| {
+            *work += self.nodes.len() as u64;
+            self.sibling_order(top, sibling, paths).is_lt()
+        };
         let previous = match (self[parent].first_child, self[parent].last_child) {
             (Some(first), _) if beats(first) => None,
             (_, Some(last)) if !beats(last) => Some(last),

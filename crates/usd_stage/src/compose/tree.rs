@@ -54,6 +54,8 @@ pub(crate) enum Source {
 pub(crate) struct Tree {
     pub(crate) records: Vec<Record>,
     pub(crate) opinions: Vec<Opinion>,
+    /// Each arc into the root layer stack, as the record where it starts and its target; by record.
+    pub(crate) local_arcs: Vec<(u32, PathId)>,
 }
 
 /// What decides the prims below an instance: its shared arcs, and the clips on those.
@@ -133,7 +135,8 @@ impl Composer<'_> {
             walk.composer.above = above;
             walk.descendants(parent)?;
         }
-        let tree = walk.tree;
+        let mut tree = walk.tree;
+        tree.local_arcs.sort_by_key(|&(record, _)| record);
         self.check_selections();
         Ok(tree)
     }
@@ -154,6 +157,8 @@ impl Walk<'_, '_> {
             self.composer.arcs_added = 0;
             Builder::complete(self.composer, &mut graph, None)?;
             self.composer.check_references(&graph);
+            let local = graph.nodes.iter().filter(|node| node.is_local_arc());
+            self.tree.local_arcs.extend(local.map(|node| (record as u32, node.site.path)));
             graph.settle(&self.composer.paths);
             if let Some(child) = self.record(record, graph, &parent.clips)? {
                 trail.push(self.enter(child)?);
