@@ -23,5 +23,19 @@ jobs:
       - uses: actions/checkout@v4
       # Pinned, so that a new lint in a new Rust does not fail an unrelated change.
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
-      - uses: Swatinem/rust-cache@v2
       - run: .ci/run
+
+  determinism:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [ubuntu-latest, macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      # The newest Rust, since a new compiler must not move a digest either.
+      - run: rustup toolchain install stable --profile minimal --no-self-update
+      - run: rustup default stable
+      - run: cargo xtask determinism
+      - run: cargo xtask relabel
