@@ -1,20 +1,28 @@
 //! Holds one file to the [`Limits`] while it is read.
 
-use crate::layer::{PrimSpec, SpecId};
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::bytes::Origin;
+use crate::layer::{Bytes, PrimSpec, SpecId};
 use crate::{Limits, UsdErrorKind};
 
 /// What any file may unpack to, however small it is.
 const FREE_BYTES: u64 = 64 << 20;
 
+/// All the entries of a package draw on one allowance, so that nesting does not multiply it.
 pub(crate) struct Budget<'a> {
     limits: &'a Limits,
+    origin: &'a Origin,
+    granted: u64,
     remaining: u64,
 }
 
 impl<'a> Budget<'a> {
-    pub(crate) fn new(limits: &'a Limits, file_bytes: usize) -> Self {
-        let earned = limits.expansion.saturating_mul(file_bytes as u64);
-        Self { limits, remaining: earned.saturating_add(FREE_BYTES) }
+    pub(crate) fn new(limits: &'a Limits, bytes: &'a Bytes) -> Self {
+        let origin = bytes.origin();
+        let allowance = limits.expansion.saturating_mul(origin.len).saturating_add(FREE_BYTES);
+        let granted = allowance.saturating_sub(origin.unpacked.load(Relaxed));
+        Self { limits, origin, granted, remaining: granted }
     }
 
     /// Accounts for `count` items of `size` bytes, before they are allocated. Returns the count.
@@ -45,6 +53,12 @@ impl<'a> Budget<'a> {
         check("prims", specs.len() as u64, (self.limits.prims as u64).min(u32::MAX.into()))?;
         specs.push(spec);
         Ok(SpecId((specs.len() - 1) as u32))
+    }
+}
+
+impl Drop for Budget<'_> {
+    fn drop(&mut self) {
+        self.origin.unpacked.fetch_add(self.granted - self.remaining, Relaxed);
     }
 }
 

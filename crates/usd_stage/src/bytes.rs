@@ -4,6 +4,7 @@ use std::fs::{self, File};
 use std::io::{self, Read};
 use std::ops::{Deref, Range};
 use std::sync::Arc;
+use std::sync::atomic::AtomicU64;
 
 use crate::{Limits, UsdError, UsdErrorKind};
 
@@ -12,6 +13,14 @@ use crate::{Limits, UsdError, UsdErrorKind};
 pub struct Bytes {
     buffer: Arc<Vec<u8>>,
     range: Range<usize>,
+    origin: Arc<Origin>,
+}
+
+/// The file that some bytes are part of, or were unpacked from.
+pub(crate) struct Origin {
+    pub len: u64,
+    /// What has been unpacked from it so far, at every level of nesting.
+    pub unpacked: AtomicU64,
 }
 
 impl Bytes {
@@ -42,13 +51,23 @@ impl Bytes {
     pub fn slice(&self, range: Range<usize>) -> Option<Self> {
         let len = self.get(range.clone())?.len();
         let start = self.range.start + range.start;
-        Some(Self { buffer: self.buffer.clone(), range: start..start + len })
+        Some(Self { range: start..start + len, ..self.clone() })
+    }
+
+    /// Wraps a buffer that was unpacked from these bytes.
+    pub(crate) fn unpacked(&self, buffer: Vec<u8>) -> Self {
+        Self { origin: self.origin.clone(), ..buffer.into() }
+    }
+
+    pub(crate) fn origin(&self) -> &Origin {
+        &self.origin
     }
 }
 
 impl From<Vec<u8>> for Bytes {
     fn from(buffer: Vec<u8>) -> Self {
-        Self { range: 0..buffer.len(), buffer: Arc::new(buffer) }
+        let origin = Origin { len: buffer.len() as u64, unpacked: AtomicU64::new(0) };
+        Self { range: 0..buffer.len(), buffer: Arc::new(buffer), origin: Arc::new(origin) }
     }
 }
 

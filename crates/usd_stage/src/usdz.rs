@@ -27,7 +27,7 @@ impl Package {
     /// The archive is damaged, holds no file, or is over [`Limits::file_bytes`].
     pub fn open(name: &str, bytes: Bytes, limits: &Limits) -> Result<Self, UsdError> {
         let open = || {
-            Budget::new(limits, bytes.len()).check_size(bytes.len() as u64)?;
+            Budget::new(limits, &bytes).check_size(bytes.len() as u64)?;
             let archive = ZipArchive::new(Cursor::new(bytes.clone())).map_err(damaged)?;
             // In a package that is cut short, the last directory may be that of a nested one.
             if archive.offset() != 0 {
@@ -65,11 +65,7 @@ impl Package {
     /// # Errors
     /// There is no such entry, or it is damaged, encrypted or past one of the `limits`.
     pub fn read(&self, entry: &str, limits: &Limits) -> Result<Bytes, UsdError> {
-        self.unpack(entry, &mut Budget::new(limits, self.bytes.len()))
-    }
-
-    pub(crate) fn unpack(&self, entry: &str, budget: &mut Budget) -> Result<Bytes, UsdError> {
-        let mut unpack = || {
+        let unpack = || {
             let missing = || io::Error::new(io::ErrorKind::NotFound, "not in the package");
             let index = *self.entries.get(entry).ok_or_else(missing)?;
             let mut archive = self.archive.clone();
@@ -80,7 +76,7 @@ impl Package {
                 _ => UsdErrorKind::Unsupported(format!("this kind of zip entry ({error})")),
             })?;
             let size = file.size();
-            budget.spend(size, 1)?;
+            Budget::new(limits, &self.bytes).spend(size, 1)?;
             let stored =
                 file.data_start().filter(|_| file.compression() == CompressionMethod::Stored);
             // One byte more is asked for, since the CRC is checked when the end is met.
@@ -91,7 +87,7 @@ impl Package {
             } else {
                 let mut buffer = Vec::new();
                 contents.read_to_end(&mut buffer).map_err(damaged)?;
-                Some(buffer.into())
+                Some(self.bytes.unpacked(buffer))
             };
             (bytes.filter(|bytes| bytes.len() as u64 == size))
                 .ok_or_else(|| damaged("the entry is not of its stated size"))

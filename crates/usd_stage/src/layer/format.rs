@@ -34,28 +34,22 @@ impl Layer {
     /// The bytes are not USD, are damaged, or pass one of the `limits`.
     pub fn parse(name: &str, mut bytes: Bytes, limits: &Limits) -> Result<Self, UsdError> {
         let mut name = name.to_owned();
-        let mut budget = Budget::new(limits, bytes.len());
         let mut depth = 0;
-        let result = loop {
-            if let Err(kind) = budget.check_size(bytes.len() as u64) {
-                break Err(kind);
-            }
-            match Format::of(&bytes) {
-                Some(Format::Text) => break usda::parse(&name, &bytes, budget),
-                Some(Format::Binary) => break usdc::parse(&name, &bytes, budget),
-                Some(Format::Package) => {
-                    depth += 1;
-                    if let Err(kind) = budget.check_value_nesting(depth) {
-                        break Err(kind);
-                    }
-                    let package = Package::open(&name, bytes, limits)?;
-                    bytes = package.unpack(package.root_layer(), &mut budget)?;
-                    name = package.entry_name(package.root_layer());
-                }
-                None if bytes.is_empty() => break Err(UsdErrorKind::Empty),
-                None => break Err(UsdErrorKind::NotUsd),
-            }
-        };
-        result.map_err(|kind| UsdError::new(name, kind))
+        while Format::of(&bytes) == Some(Format::Package) {
+            depth += 1;
+            let nesting = Budget::new(limits, &bytes).check_value_nesting(depth);
+            nesting.map_err(|kind| UsdError::new(&name, kind))?;
+            let package = Package::open(&name, bytes, limits)?;
+            bytes = package.read(package.root_layer(), limits)?;
+            name = package.entry_name(package.root_layer());
+        }
+        let budget = Budget::new(limits, &bytes);
+        let layer = budget.check_size(bytes.len() as u64).and_then(|()| match Format::of(&bytes) {
+            Some(Format::Text) => usda::parse(&name, &bytes, budget),
+            Some(Format::Binary) => usdc::parse(&name, &bytes, budget),
+            _ if bytes.is_empty() => Err(UsdErrorKind::Empty),
+            _ => Err(UsdErrorKind::NotUsd),
+        });
+        layer.map_err(|kind| UsdError::new(name, kind))
     }
 }

@@ -58,7 +58,7 @@ impl<'a> Reader<'a> {
                 "relocates" | "layerRelocates" => {
                     self.arcs(spec)?.has_relocates = rep.is_inline() || self.at(rep)?.u64()? != 0;
                 }
-                _ => metadata.push((key.clone(), self.value(rep)?)),
+                _ => metadata.push((self.text(key)?, self.value(rep)?)),
             }
         }
         spec.metadata = metadata.into_iter().collect();
@@ -92,7 +92,7 @@ impl<'a> Reader<'a> {
                         Some(self.path_list(rep)?).filter(|op| !op.is_empty()).map(Arc::new);
                 }
                 "targetChildren" | "connectionChildren" => {}
-                _ => metadata.push((key.clone(), self.value(rep)?)),
+                _ => metadata.push((self.text(key)?, self.value(rep)?)),
             }
         }
         spec.metadata = metadata.into_iter().collect();

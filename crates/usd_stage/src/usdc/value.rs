@@ -49,17 +49,25 @@ impl<'a> Reader<'a> {
             if rep.is_inline() {
                 return self.small_value(rep, rep.inline());
             }
-            // Never shared: a chain of shared dictionaries could be deeper than any one read of it,
-            // and a lattice of them would take for ever to compare.
-            if matches!(rep.kind(), kind::DICTIONARY | kind::VALUE | kind::UNREGISTERED) {
-                return self.container(rep, depth);
-            }
+        }
+        let is_container = !rep.is_array()
+            && matches!(rep.kind(), kind::DICTIONARY | kind::VALUE | kind::UNREGISTERED);
+        // Only the outermost are shared: a chain of shared dictionaries could be deeper than any
+        // one read of it, and a lattice of them would take for ever to compare.
+        if is_container && depth > 1 {
+            return self.container(rep, depth);
         }
         if let Some(value) = self.values.get(&rep) {
             return Ok(value.clone());
         }
         self.budget.spend(1, 256)?;
-        let value = if rep.is_array() { self.any_array(rep)? } else { self.list_value(rep)? };
+        let value = if is_container {
+            self.container(rep, depth)?
+        } else if rep.is_array() {
+            self.any_array(rep)?
+        } else {
+            self.list_value(rep)?
+        };
         self.values.insert(rep, value.clone());
         Ok(value)
     }
@@ -153,11 +161,16 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn token(&mut self, cursor: &mut Cursor<'a>) -> Result<Token> {
-        self.tables.token(cursor.u32()?).cloned()
+        self.text(self.tables.token(cursor.u32()?)?)
     }
 
     pub(super) fn string(&mut self, cursor: &mut Cursor<'a>) -> Result<Token> {
-        self.tables.string(cursor.u32()?).cloned()
+        self.text(self.tables.string(cursor.u32()?)?)
+    }
+
+    /// Text is shared, but each use is paid for in full, since each may be hashed or compared.
+    pub(super) fn text(&mut self, text: &Token) -> Result<Token> {
+        self.budget.spend(text.len() as u64, 1).map(|_| text.clone())
     }
 
     /// Reads a count, and that many items of at least `size` bytes.

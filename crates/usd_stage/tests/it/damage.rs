@@ -5,6 +5,7 @@ use std::sync::LazyLock;
 use proptest::prelude::*;
 use proptest::sample::Index;
 use proptest::test_runner::RngSeed;
+use usd_stage::layer::{Layer, Package};
 use usd_stage::{Limits, UsdErrorKind};
 use zip::CompressionMethod;
 
@@ -133,4 +134,17 @@ fn a_small_file_may_not_unpack_to_a_vast_one() {
         package[at..at + 4].copy_from_slice(&(1u32 << 30).to_le_bytes());
     }
     check_limit(package, "expansion", |_| {});
+}
+
+#[test]
+fn all_that_comes_from_one_package_shares_one_allowance() {
+    let (name, targets) = ("A".repeat(1 << 16), "<B>,".repeat(600));
+    let text = format!("#usda 1.0\ndef '{name}' {{ rel a = [{targets}] }}");
+    let inner = zip(CompressionMethod::Deflated, &[("a.usda", text.as_bytes())]);
+    let outer = zip(CompressionMethod::Deflated, &[("1.usdz", &inner), ("2.usdz", &inner)]);
+    let limits = Limits::default();
+    let package = Package::open("file", outer.into(), &limits).unwrap();
+    let read = |entry| Layer::parse(entry, package.read(entry, &limits)?, &limits).map(drop);
+    read("1.usdz").unwrap();
+    assert!(read("2.usdz").unwrap_err().to_string().contains("`expansion` limit"));
 }
