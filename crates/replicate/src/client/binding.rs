@@ -1,3 +1,5 @@
+use hierarchy::Mesh;
+
 use crate::collections::ones;
 use crate::wire::datagram::{Runs, UNKNOWN_PROPERTY};
 use crate::wire::hello::Match;
@@ -37,7 +39,7 @@ impl Binding {
             shared: mask_of(|_| true),
             references,
             is_string: kind.schema.is_string(),
-            is_direct: replicator.is_direct(position) && references == 0 && !kind.is_mesh(),
+            is_direct: replicator.is_direct(position) && references == 0 && !kind.is::<Mesh>(),
             properties,
         }
     }

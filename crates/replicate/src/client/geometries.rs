@@ -62,7 +62,7 @@ impl Geometries {
         match world.resource_mut::<GeometryTable>() {
             Some(table) if table.get(mesh).is_some() => return,
             Some(table) => table.merge(held.table.clone()),
-            None => drop(world.insert_resource(held.table.clone())),
+            None => _ = world.insert_resource(held.table.clone()),
         }
         held.lent = true;
     }
@@ -86,7 +86,7 @@ impl Geometries {
             unused.remove(mesh);
         }
         if let Some(table) = world.resource_mut::<GeometryTable>() {
-            unused.into_iter().for_each(|mesh| drop(table.remove(mesh)));
+            unused.into_iter().for_each(|mesh| _ = table.remove(mesh));
         }
     }
 }

@@ -1,5 +1,6 @@
 use std::collections::{BTreeMap, VecDeque};
 
+use hierarchy::Mesh;
 use renew_ecs::{Entity, World};
 
 use super::ClientEvent;
@@ -134,7 +135,7 @@ impl Replica {
             return self.emit(ClientEvent::Refused(error));
         }
         self.refused.remove(&(id, position));
-        if self.replicator.kind(position).is_mesh() {
+        if self.replicator.kind(position).is::<Mesh>() {
             self.geometries.publish(world, bytemuck::pod_read_unaligned(bytes));
         }
         if self.replicator.is_observed(position) {

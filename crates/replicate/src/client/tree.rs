@@ -197,8 +197,8 @@ fn write<T: Component + PartialEq>(world: &mut World, entity: Entity, value: Opt
     if world.get(entity) != value.as_ref() {
         match value {
             // The application may have despawned the entity, which a digest will find.
-            Some(value) => drop(world.insert(entity, value)),
-            None => drop(world.remove::<T>(entity)),
+            Some(value) => _ = world.insert(entity, value),
+            None => _ = world.remove::<T>(entity),
         }
     }
 }

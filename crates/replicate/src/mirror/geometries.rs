@@ -27,7 +27,7 @@ pub(crate) struct Geometries {
 impl Track {
     /// The entity's mesh, if this is the track of meshes.
     pub(crate) fn mesh(&self, slot: u32) -> Option<Mesh> {
-        let row = self.row(slot).filter(|_| self.kind.is_mesh())?;
+        let row = self.row(slot).filter(|_| self.kind.is::<Mesh>())?;
         Some(bytemuck::pod_read_unaligned(row.bytes))
     }
 }
@@ -79,7 +79,7 @@ impl Geometries {
             }
         }
         if !self.released.is_empty() {
-            self.released.iter().for_each(|mesh| drop(self.held.remove(mesh)));
+            self.released.iter().for_each(|mesh| _ = self.held.remove(mesh));
             let is_released = |mesh| self.released.binary_search(&mesh).is_ok();
             let users =
                 meshes.present.iter().filter(|&slot| meshes.mesh(slot).is_some_and(is_released));

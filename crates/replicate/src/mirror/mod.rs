@@ -8,6 +8,7 @@ mod geometries;
 mod structure;
 mod track;
 
+use hierarchy::Mesh;
 use renew_ecs::World;
 
 pub(crate) use geometries::Geometries;
@@ -47,7 +48,7 @@ impl Mirror {
         self.touched.extend(&self.structure.changed);
         for track in &mut self.tracks {
             track.update(world, tick, &mut self.touched);
-            if track.kind.is_mesh() {
+            if track.kind.is::<Mesh>() {
                 self.geometries.update(world, track, &mut self.touched);
             }
         }

@@ -1,6 +1,8 @@
 use std::ops::Range;
 
+use hierarchy::Mesh;
 use renew_ecs::{Cursor, World};
+use renew_scene::Teleport;
 
 use crate::Property;
 use crate::collections::{BitSet, Paged};
@@ -10,7 +12,8 @@ use crate::wire::datagram::MAX_ROW;
 /// Every entity's value of one component, with the tick at which each property last changed.
 pub(crate) struct Track {
     pub(crate) kind: Kind,
-    /// Whether changes travel in records: they may not fit a datagram, or depend on geometry.
+    /// Whether changes travel in records: they may not fit a datagram, or must arrive together with
+    /// their geometry or with the entity's pose.
     pub(crate) reliable: bool,
     /// The slots that gained the component or changed its value in the last update.
     pub(crate) changed: BitSet,
@@ -40,7 +43,10 @@ impl Track {
         let schema = &kind.schema;
         Self {
             kind: kind.clone(),
-            reliable: schema.is_string() || schema.size() > MAX_ROW || kind.is_mesh(),
+            reliable: schema.is_string()
+                || schema.size() > MAX_ROW
+                || kind.is::<Mesh>()
+                || kind.is::<Teleport>(),
             changed: BitSet::default(),
             present: BitSet::default(),
             rows: Rows {

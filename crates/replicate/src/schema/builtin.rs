@@ -4,7 +4,7 @@ use hierarchy::{
     Camera, IgnoreParentTransform, Light, Mesh, Name, Shape, Shear, SourceName, Transform,
     Transient, TypeName, Visibility,
 };
-use renew_scene::{Local, Parent, SiblingOrder};
+use renew_scene::{Local, Parent, SiblingOrder, Teleport};
 
 use super::{ComponentTrustLevel, Kind, SchemaRegistry};
 use crate::component_schema;
@@ -25,6 +25,8 @@ impl SchemaRegistry {
             builtin!(Shear, { xy, xz, yz }),
             builtin!(IgnoreParentTransform, {}),
             builtin!(Local = bytemuck::Zeroable::zeroed(), { translation, rotation }),
+            // Each side takes the flag for itself.
+            builtin!(Teleport, { count }),
             builtin!(Visibility, { visible }),
             Ok(Kind::string::<Name>("renew.Name")),
             Ok(Kind::string::<TypeName>("renew.TypeName")),

@@ -63,7 +63,7 @@ impl SchemaRegistry {
 
     /// Returns the hash that the Rust type `T` is registered under, if any, by a linear search.
     pub fn hash_of<T: Component>(&self) -> Option<ComponentHash> {
-        let kind = self.kinds.iter().find(|kind| kind.rust_type == Some(TypeId::of::<T>()))?;
+        let kind = self.kinds.iter().find(|kind| kind.is::<T>())?;
         Some(kind.schema.hash())
     }
 
@@ -207,7 +207,7 @@ impl Kind {
         }
     }
 
-    pub(crate) fn is_mesh(&self) -> bool {
-        self.rust_type == Some(TypeId::of::<hierarchy::Mesh>())
+    pub(crate) fn is<T: Component>(&self) -> bool {
+        self.rust_type == Some(TypeId::of::<T>())
     }
 }

@@ -1,0 +1,16 @@
+//! The public API, driven as an application and its transport would.
+
+mod budget;
+mod cases;
+mod damage;
+mod divergence;
+mod handshake;
+mod hooks;
+mod interest;
+mod limits;
+mod oracle;
+mod replicator;
+mod schema;
+mod session;
+mod simulation;
+mod traffic;

@@ -1,0 +1,96 @@
+//! What a client should hold, worked out the slow and obvious way.
+
+use std::collections::BTreeMap;
+
+use hierarchy::Transient;
+use renew_ecs::{Entity, World};
+use renew_scene::{Parent, SiblingOrder};
+use replicate::{Client, Interest, PropertyType};
+
+/// An [`Interest`] that can be read.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Choice {
+    pub(crate) only: Option<Vec<Entity>>,
+    pub(crate) except: Vec<Entity>,
+}
+
+impl Choice {
+    pub(crate) fn interest(&self) -> Interest {
+        self.only.clone().map_or(Interest::all(), Interest::only).except(self.except.clone())
+    }
+}
+
+pub(crate) fn link(world: &World, entity: Entity) -> Option<Entity> {
+    world.get::<Parent>(entity).map(|parent| parent.0).filter(|&parent| world.is_alive(parent))
+}
+
+/// The entity and its ancestors by `parent`, each once.
+fn climb(entity: Entity, parent: impl Fn(Entity) -> Option<Entity>) -> Vec<Entity> {
+    let mut chain = vec![entity];
+    while let Some(next) = parent(chain[chain.len() - 1]).filter(|next| !chain.contains(next)) {
+        chain.push(next);
+    }
+    chain
+}
+
+pub(crate) fn is_in_a_loop(world: &World, entity: Entity) -> bool {
+    let chain = climb(entity, |entity| link(world, entity));
+    link(world, chain[chain.len() - 1]) == Some(entity)
+}
+
+/// The parent that a client is told of: a loop is opened at its lowest member.
+pub(crate) fn parent(world: &World, entity: Entity) -> Option<Entity> {
+    let is_lowest = || climb(entity, |entity| link(world, entity)).iter().all(|&e| e >= entity);
+    link(world, entity).filter(|_| !(is_in_a_loop(world, entity) && is_lowest()))
+}
+
+fn expected(world: &World, choice: &Choice) -> Vec<Entity> {
+    let mut members = Vec::new();
+    for entity in world.entities().iter() {
+        let chain = climb(entity, |entity| parent(world, entity));
+        let barred = |e: &Entity| choice.except.contains(e) || world.get::<Transient>(*e).is_some();
+        let chosen = |e: &Entity| choice.only.as_ref().is_none_or(|only| only.contains(e));
+        if !chain.iter().any(barred) && chain.iter().any(chosen) {
+            members.extend(chain);
+        }
+    }
+    members.sort();
+    members.dedup();
+    members
+}
+
+/// Panics unless `mirror` holds exactly the chosen part of `scene`, beside transient entities.
+pub(crate) fn assert_mirrors(scene: &World, choice: &Choice, client: &Client, mirror: &World) {
+    let members = expected(scene, choice);
+    let replicated = mirror.entities().iter().filter(|&e| mirror.get::<Transient>(e).is_none());
+    assert_eq!(replicated.count(), members.len());
+    let local = |entity| client.local_entity(entity).expect("a chosen entity is on the client");
+    let registry = client.replicator().registry();
+
+    let mut families = BTreeMap::<_, Vec<Entity>>::new();
+    for &entity in &members {
+        let (twin, parent) = (local(entity), parent(scene, entity));
+        assert_eq!(mirror.get(twin), parent.map(|parent| Parent(local(parent))).as_ref());
+        assert_eq!(hierarchy::geometry_of(mirror, twin), hierarchy::geometry_of(scene, entity));
+        families.entry(parent).or_default().push(entity);
+
+        for schema in registry.iter() {
+            let mut bytes = registry.component_bytes(scene, entity, schema.hash()).map(Vec::from);
+            for property in schema.properties().iter().filter(|p| p.ty() == PropertyType::Entity) {
+                let Some(bytes) = &mut bytes else { break };
+                let field = &mut bytes[property.offset()..][..property.size()];
+                let target = bytemuck::pod_read_unaligned(field);
+                let mapped = if members.contains(&target) { local(target) } else { Entity::NULL };
+                field.copy_from_slice(bytemuck::bytes_of(&mapped));
+            }
+            let found = registry.component_bytes(mirror, twin, schema.hash());
+            assert_eq!(found, bytes.as_deref(), "{} of {entity}", schema.name());
+        }
+    }
+
+    let rank = |world: &World, e| (world.get::<SiblingOrder>(e).map_or(0, |order| order.0), e);
+    for mut siblings in families.into_values() {
+        siblings.sort_by_key(|&entity| rank(scene, entity));
+        assert!(siblings.is_sorted_by_key(|&entity| rank(mirror, local(entity))), "{siblings:?}");
+    }
+}
