@@ -5,6 +5,8 @@
 
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
+use prefetch_index::prefetch_index;
+
 const FAN: usize = 32;
 /// Slots in one [`Page`].
 pub(crate) const PAGE_SLOTS: usize = FAN * FAN;
@@ -89,22 +91,41 @@ impl ChangeLog {
     /// Records a write to a slot.
     #[inline]
     pub fn mark(&mut self, index: u32) {
-        let [shelf, page, group, lane] = locate(index);
-        let now = *self.clock.get_mut();
-        if let Some(shelf) = self.shelves.get_mut(shelf)
-            && let Some(ticks) = &mut shelf.pages[page]
-            && shelf.page_ticks[page] == now
-        {
-            ticks.groups[group] = now;
-            ticks.slots[group][lane] = now;
-        } else {
-            self.mark_first_in_page(index);
-        }
+        let (now, ticks) = self.open_group(index);
+        ticks[index as usize % FAN] = now;
     }
 
     #[inline(never)]
-    fn mark_first_in_page(&mut self, index: u32) {
-        let [shelf, page, group, lane] = locate(index);
+    fn mark_lanes(&mut self, group: u32, mut lanes: u32) {
+        if lanes == 0 {
+            return;
+        }
+        let (now, ticks) = self.open_group(group * FAN as u32);
+        if lanes == u32::MAX {
+            *ticks = [now; FAN];
+            return;
+        }
+        while lanes != 0 {
+            ticks[pop_lowest(&mut lanes)] = now;
+        }
+    }
+
+    /// Raises the ticks above a slot. Returns the present tick, and those of the slot's group.
+    #[inline(always)]
+    fn open_group(&mut self, index: u32) -> (u32, &mut Ticks) {
+        let [shelf, page, group, _] = locate(index);
+        let now = *self.clock.get_mut();
+        if self.shelves.get(shelf).is_none_or(|shelf| shelf.page_ticks[page] != now) {
+            self.open_page(shelf, page);
+        }
+        let now = self.latest;
+        let ticks = self.shelves[shelf].pages[page].as_mut().expect("a page with a tick exists");
+        ticks.groups[group] = now;
+        (now, &mut ticks.slots[group])
+    }
+
+    #[inline(never)]
+    fn open_page(&mut self, shelf: usize, page: usize) {
         let now = self.begin_write();
         if self.shelves.len() <= shelf {
             self.shelves.resize_with(shelf + 1, Shelf::default);
@@ -112,9 +133,16 @@ impl ChangeLog {
         let shelf = &mut self.shelves[shelf];
         shelf.tick = now;
         shelf.page_ticks[page] = now;
-        let ticks = shelf.pages[page].get_or_insert_default();
-        ticks.groups[group] = now;
-        ticks.slots[group][lane] = now;
+        shelf.pages[page].get_or_insert_default();
+    }
+
+    /// Asks the CPU for the memory that marking a slot will write.
+    #[inline(always)]
+    pub(crate) fn prefetch(&self, index: u32) {
+        let [shelf, page, group, lane] = locate(index);
+        if let Some(ticks) = self.shelves.get(shelf).and_then(|shelf| shelf.pages[page].as_ref()) {
+            prefetch_index(&ticks.slots[group], lane);
+        }
     }
 
     /// Records that a slot gained or lost an occupant.
@@ -209,6 +237,37 @@ impl ChangeLog {
             slots.turnover = self.latest_turnover > since;
         }
         slots
+    }
+}
+
+/// Marks many slots, writing to the log only once for each run that stays within a group.
+#[derive(Debug)]
+pub(crate) struct Marks<'a> {
+    pub(crate) log: &'a mut ChangeLog,
+    group: u32,
+    lanes: u32,
+}
+
+impl<'a> Marks<'a> {
+    pub(crate) fn new(log: &'a mut ChangeLog) -> Self {
+        Self { log, group: 0, lanes: 0 }
+    }
+
+    #[inline(always)]
+    pub(crate) fn mark_if(&mut self, is_changed: bool, index: u32) {
+        let (group, lane) = (index / FAN as u32, index % FAN as u32);
+        if group != self.group {
+            self.log.mark_lanes(self.group, self.lanes);
+            (self.group, self.lanes) = (group, 0);
+        }
+        self.lanes |= u32::from(is_changed) << lane;
+    }
+}
+
+impl Drop for Marks<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.log.mark_lanes(self.group, self.lanes);
     }
 }
 

@@ -7,8 +7,10 @@ mod changes;
 mod entities;
 mod entity;
 mod query;
+mod raw_store;
 mod state;
 mod store;
+mod store_walk;
 mod type_map;
 mod world;
 
@@ -31,5 +33,6 @@ pub use world::{Component, World};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::change_log::{ChangeLog, ChangedSlots};
-    pub use crate::store::{RawStore, Slot};
+    pub use crate::raw_store::{RawStore, Rewriter};
+    pub use crate::store::Slot;
 }

@@ -4,7 +4,7 @@
 use std::any::type_name;
 use std::iter;
 
-use crate::store::WalkMut;
+use crate::store_walk::WalkMut;
 use crate::world::{Column, typed};
 use crate::{Component, Entities, Entity, Store, World};
 
@@ -160,7 +160,7 @@ impl<T: Component> Join for &mut T {
 
     #[inline]
     fn take<'w>(walk: &mut Self::State<'w>, _: Entity) -> Option<&'w mut T> {
-        walk.take()
+        walk.next().map(|(_, value)| value)
     }
 }
 

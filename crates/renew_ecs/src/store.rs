@@ -1,5 +1,5 @@
 use std::num::NonZeroU32;
-use std::{fmt, iter, mem, slice};
+use std::{fmt, iter, mem};
 
 use crate::change_log::{ChangeLog, PAGE_SLOTS};
 use crate::{Changes, Cursor, Entity, StaleEntityError};
@@ -124,11 +124,7 @@ impl<T> Store<T> {
 
     /// Every value with its owner, in index order. Each counts as changed once it is yielded.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut T)> {
-        let mut walk = self.walk_mut();
-        iter::from_fn(move || {
-            let entity = walk.seek(0)?;
-            Some((entity, walk.take()?))
-        })
+        self.walk_mut()
     }
 
     /// The slots that changed since `cursor` last read, removals included.
@@ -140,24 +136,6 @@ impl<T> Store<T> {
         Changes { store: Some(self), slots: self.log.read(cursor) }
     }
 
-    /// Writes an occupied slot, whoever owns it, unless `same` holds of the old and new values.
-    #[doc(hidden)]
-    #[inline(always)]
-    pub fn refresh_at(&mut self, index: u32, value: T, same: impl FnOnce(&T, &T) -> bool) {
-        if let Some(slot) = Self::slot_in(&mut self.pages, index)
-            && !same(&slot.value, &value)
-        {
-            slot.value = value;
-            self.log.mark(index);
-        }
-    }
-
-    #[doc(hidden)]
-    pub fn open_raw(&mut self) -> RawStore<'_, T> {
-        let (now, ticks) = self.log.open_pages();
-        RawStore { slots: self.pages.iter_mut().map(|page| &mut **page).collect(), ticks, now }
-    }
-
     #[inline]
     pub(crate) fn slot(&self, index: u32) -> Option<&Slot<T>> {
         let index = index as usize;
@@ -165,7 +143,7 @@ impl<T> Store<T> {
     }
 
     #[inline]
-    fn slot_in(pages: &mut [Page<T>], index: u32) -> Option<&mut Slot<T>> {
+    pub(crate) fn slot_in(pages: &mut [Page<T>], index: u32) -> Option<&mut Slot<T>> {
         let index = index as usize;
         pages.get_mut(index / Self::PAGE_LEN)?.get_mut(index % Self::PAGE_LEN)?.as_mut()
     }
@@ -202,11 +180,6 @@ impl<T> Store<T> {
         }
         self.pages[page] = iter::repeat_with(|| None).take(Self::PAGE_LEN).collect();
     }
-
-    pub(crate) fn walk_mut(&mut self) -> WalkMut<'_, T> {
-        let pages = self.pages.iter_mut().enumerate();
-        WalkMut { pages, slots: Default::default(), index: 0, log: &mut self.log }
-    }
 }
 
 impl<T> Default for Store<T> {
@@ -226,65 +199,4 @@ impl<T: PartialEq> PartialEq for Store<T> {
     fn eq(&self, other: &Self) -> bool {
         self.iter().eq(other.iter())
     }
-}
-
-/// A forward-only position in a store, which is what lets it lend many `&mut T` at once.
-#[derive(Debug)]
-pub struct WalkMut<'a, T> {
-    pages: iter::Enumerate<slice::IterMut<'a, Page<T>>>,
-    slots: slice::IterMut<'a, Option<Slot<T>>>,
-    /// The index of the first of `slots`.
-    index: u64,
-    log: &'a mut ChangeLog,
-}
-
-impl<'a, T> WalkMut<'a, T> {
-    /// Moves on to the first occupied slot at or after `from`, and returns its owner.
-    #[inline]
-    pub(crate) fn seek(&mut self, from: u32) -> Option<Entity> {
-        loop {
-            match self.slots.as_slice().first() {
-                Some(Some(slot)) if self.index >= u64::from(from) => {
-                    return Some(Entity::new(self.index as u32, slot.generation.get()));
-                }
-                Some(_) => {
-                    let skipped = u64::from(from).saturating_sub(self.index).max(1);
-                    self.slots.nth(skipped as usize - 1);
-                    self.index += skipped;
-                }
-                None => {
-                    let (page, slots) = self.pages.next()?;
-                    self.slots = slots.iter_mut();
-                    self.index = (page * Store::<T>::PAGE_LEN) as u64;
-                }
-            }
-        }
-    }
-
-    /// Lends the value that `seek` found, and moves past it.
-    #[inline]
-    pub(crate) fn take(&mut self) -> Option<&'a mut T> {
-        let slot = self.slots.next()?.as_mut()?;
-        self.log.mark(self.index as u32);
-        self.index += 1;
-        Some(&mut slot.value)
-    }
-}
-
-/// A store's pages, for threads that write disjoint slots. A writer sets the slot's tick to `now`.
-#[derive(Debug)]
-pub struct RawStore<'a, T> {
-    /// Pages of [`Self::SLOTS_A_PAGE`] slots, or empty.
-    pub slots: Vec<&'a mut [Option<Slot<T>>]>,
-    /// Pages of [`Self::TICKS_A_PAGE`] ticks, or empty. Every occupied slot has a tick.
-    pub ticks: Vec<&'a mut [u32]>,
-    /// The tick that marks a change.
-    pub now: u32,
-}
-
-impl<T> RawStore<'_, T> {
-    /// The length of a page of `slots`.
-    pub const SLOTS_A_PAGE: usize = Store::<T>::PAGE_LEN;
-    /// The length of a page of `ticks`.
-    pub const TICKS_A_PAGE: usize = PAGE_SLOTS;
 }

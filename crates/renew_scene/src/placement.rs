@@ -87,6 +87,16 @@ impl Global {
         Self { translation: local.translation, rotation: local.rotation }
     }
 
+    /// Returns whether `new` differs. Field by field: one wide load of `new` would stall.
+    #[inline(always)]
+    pub(crate) fn replace(&mut self, new: Self) -> bool {
+        let (Vec2 { x, y }, old) = (new.translation, self.translation);
+        let moved = (x.to_bits() ^ old.x.to_bits()) | (y.to_bits() ^ old.y.to_bits());
+        let turned = new.rotation.to_bits() ^ self.rotation.to_bits();
+        *self = new;
+        moved | i64::from(turned) != 0
+    }
+
     /// Where a child of this sits.
     pub(crate) fn of_child(&self, local: &Local) -> Self {
         self.of_child_turned_by(Rotor::new(self.rotation), local)

@@ -1,7 +1,7 @@
 use renew_ecs::{Cursor, Entities, Entity, Store, World};
 use renew_fixed::{Angle, Rotor};
 
-use crate::engine::{Batch, ChildIndex, Engine, Space, Structure};
+use crate::engine::{BLOCK, Batch, ChildIndex, Engine, Space, Structure};
 use crate::{Global, Local, Parent, SiblingOrder};
 
 /// What the world held at a pass, however little of it was recomputed.
@@ -122,18 +122,22 @@ impl Space for Plane<'_> {
     }
 
     #[inline(always)]
-    fn same(a: &Global, b: &Global) -> bool {
-        a == b
+    fn prefetch(&self, slot: u32) {
+        self.locals.prefetch(slot);
     }
 
-    fn place<'a>(&self, batch: &mut impl Batch<'a, Global>) {
+    fn place<'a>(&self, mut batch: impl Batch<'a, Global>) {
         let mut rotors = Rotors::new();
-        for (at, step) in batch.steps().iter().enumerate() {
-            let local = self.local(step.slot());
-            batch.place(at, |parent| match parent {
-                Some(parent) => parent.of_child_turned_by(rotors.get(parent.rotation()), local),
-                None => Global::of_root(local),
-            });
+        let mut locals = [&Local::IDENTITY; BLOCK];
+        while let Some(steps) = batch.block() {
+            locals.iter_mut().zip(steps).for_each(|(local, step)| *local = self.local(step.slot()));
+            batch.place(
+                |at, parent| match parent {
+                    Some(up) => up.of_child_turned_by(rotors.get(up.rotation()), locals[at]),
+                    None => Global::of_root(locals[at]),
+                },
+                Global::replace,
+            );
         }
     }
 

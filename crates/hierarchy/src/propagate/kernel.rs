@@ -1,11 +1,11 @@
 use std::fmt;
 
-use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use renew_scene::engine::Batch;
 
 use super::{Locals, lanes};
 use crate::GlobalTransform;
+use crate::affine::Affine;
 
 /// An implementation of the arithmetic. All give the same bits; the default is this CPU's fastest.
 #[derive(Clone, Copy)]
@@ -23,10 +23,10 @@ impl Kernel {
         let best = Level::new();
         #[cfg(any(target_arch = "x86", target_arch = "x86_64"))]
         let levels = [
-            ("sse2", best.as_sse2().map(Simd::level)),
-            ("sse4.2", best.as_sse4_2().map(Simd::level)),
-            ("avx2", best.as_avx2().map(Simd::level)),
-            ("avx512", best.as_avx512().map(Simd::level)),
+            ("sse2", best.as_sse2().map(fearless_simd::Simd::level)),
+            ("sse4.2", best.as_sse4_2().map(fearless_simd::Simd::level)),
+            ("avx2", best.as_avx2().map(fearless_simd::Simd::level)),
+            ("avx512", best.as_avx512().map(fearless_simd::Simd::level)),
         ];
         #[cfg(not(any(target_arch = "x86", target_arch = "x86_64")))]
         let levels = [("vector", Some(best))];
@@ -34,11 +34,7 @@ impl Kernel {
         [Self::SCALAR].into_iter().chain(vector.map(|(name, level)| Self { name, level })).collect()
     }
 
-    pub(super) fn place<'a>(
-        self,
-        locals: &Locals<'_>,
-        batch: &mut impl Batch<'a, GlobalTransform>,
-    ) {
+    pub(super) fn place<'a>(self, locals: &Locals<'_>, batch: impl Batch<'a, GlobalTransform>) {
         match self.level {
             Some(level) => dispatch!(level, simd => lanes::place(simd, locals, batch)),
             None => place_one_by_one(locals, batch),
@@ -58,9 +54,15 @@ impl fmt::Debug for Kernel {
     }
 }
 
-fn place_one_by_one<'a>(locals: &Locals<'_>, batch: &mut impl Batch<'a, GlobalTransform>) {
-    for (at, step) in batch.steps().iter().enumerate() {
-        let local = locals.matrix(step.slot());
-        batch.place(at, |parent| GlobalTransform(parent.map_or(local, |up| up.0.compose(&local))));
+fn place_one_by_one<'a>(locals: &Locals<'_>, mut batch: impl Batch<'a, GlobalTransform>) {
+    let bits = |matrix: Affine| bytemuck::cast::<_, [[u32; 4]; 3]>(matrix.0);
+    while let Some(steps) = batch.block() {
+        batch.place(
+            |at, parent| {
+                let local = locals.matrix(steps[at].slot());
+                parent.map_or(local, |parent| parent.0.compose(&local))
+            },
+            |held, new| bits(std::mem::replace(&mut held.0, new)) != bits(new),
+        );
     }
 }

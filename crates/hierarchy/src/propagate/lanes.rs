@@ -8,14 +8,15 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, u32x4};
-use renew_scene::engine::{Batch, Step};
+use renew_scene::engine::{BLOCK, Batch, Step};
 
 use super::Locals;
 use crate::GlobalTransform;
 use crate::affine::Affine;
 use crate::trig::{COS, EXACT_LIMIT, QUARTERS_PER_DEGREE, RADIANS_PER_DEGREE, ROUND, SIN};
 
-const BLOCK: usize = 64;
+/// A matrix in registers.
+type Rows<S> = [f32x4<S>; 3];
 
 /// Four numbers for each node of a block.
 #[derive(Clone, Copy)]
@@ -34,11 +35,11 @@ struct Block {
 pub(super) fn place<'a, S: Simd>(
     simd: S,
     locals: &Locals<'_>,
-    batch: &mut impl Batch<'a, GlobalTransform>,
+    mut batch: impl Batch<'a, GlobalTransform>,
 ) {
     let zeros = Quads([[0.0; 4]; BLOCK]);
     let mut block = Block { fields: [zeros; 2], last_field: [0.0; BLOCK], rows: [zeros; 3] };
-    for (number, steps) in batch.steps().chunks(BLOCK).enumerate() {
+    while let Some(steps) = batch.block() {
         block.gather(locals, steps);
         let mut is_ordinary = true;
         for first in (0..steps.len()).step_by(S::f32s::LEN) {
@@ -47,17 +48,18 @@ pub(super) fn place<'a, S: Simd>(
         if !is_ordinary || !locals.shears.is_empty() {
             block.mend(locals, steps, is_ordinary);
         }
-        for node in 0..steps.len() {
-            let local = block.matrix(node);
-            batch.place(
-                number * BLOCK + node,
-                #[inline(always)]
-                |parent| match parent {
-                    Some(parent) => GlobalTransform(compose(simd, &parent.0, &local)),
-                    None => GlobalTransform(local),
-                },
-            );
-        }
+        batch.place(
+            #[inline(always)]
+            |node, parent| {
+                let local = load(simd, &block.matrix(node));
+                let Some(GlobalTransform(Affine([top, middle, bottom]))) = parent else {
+                    return local;
+                };
+                [row(simd, top, local), row(simd, middle, local), row(simd, bottom, local)]
+            },
+            #[inline(always)]
+            |held, new| replace(simd, &mut held.0, new),
+        );
     }
 }
 
@@ -161,16 +163,26 @@ fn sin_cos<S: Simd>(degrees: S::f32s) -> (S::f32s, S::f32s) {
 }
 
 #[inline(always)]
-fn compose<S: Simd>(simd: S, parent: &Affine, local: &Affine) -> Affine {
-    let [top, middle, bottom] = &parent.0;
-    Affine([row(simd, top, local), row(simd, middle, local), row(simd, bottom, local)])
+fn load<S: Simd>(simd: S, Affine([top, middle, bottom]): &Affine) -> Rows<S> {
+    [f32x4::from_slice(simd, top), f32x4::from_slice(simd, middle), f32x4::from_slice(simd, bottom)]
 }
 
+/// One row of a parent's matrix times a local one.
 #[inline(always)]
-fn row<S: Simd>(simd: S, parent: &[f32; 4], local: &Affine) -> [f32; 4] {
-    let [l0, l1, l2] = local.0;
+fn row<S: Simd>(simd: S, parent: &[f32; 4], [l0, l1, l2]: Rows<S>) -> f32x4<S> {
     let last_lane = u32x4::load_array(simd, [0, 0, 0, u32::MAX]);
-    let offset: f32x4<S> = (f32x4::load_array(simd, *parent).to_bits() & last_lane).bitcast();
-    let sum = f32x4::load_array(simd, l0) * parent[0] + f32x4::load_array(simd, l1) * parent[1];
-    ((sum + f32x4::load_array(simd, l2) * parent[2]) + offset).to_array()
+    let offset: f32x4<S> = (f32x4::from_slice(simd, parent).to_bits() & last_lane).bitcast();
+    ((l0 * parent[0] + l1 * parent[1]) + l2 * parent[2]) + offset
+}
+
+/// Returns whether any bit changed.
+#[inline(always)]
+fn replace<S: Simd>(simd: S, held: &mut Affine, new: Rows<S>) -> bool {
+    let old = load(simd, held);
+    let mut differences = u32x4::splat(simd, 0);
+    for row in 0..3 {
+        differences |= old[row].to_bits() ^ new[row].to_bits();
+        new[row].store_slice(&mut held.0[row]);
+    }
+    differences.simd_eq(0).any_false()
 }

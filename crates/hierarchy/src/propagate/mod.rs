@@ -104,11 +104,11 @@ impl Space for Locals<'_> {
     }
 
     #[inline(always)]
-    fn same(a: &GlobalTransform, b: &GlobalTransform) -> bool {
-        bytemuck::bytes_of(&a.0.0) == bytemuck::bytes_of(&b.0.0)
+    fn prefetch(&self, slot: u32) {
+        self.transforms.prefetch(slot);
     }
 
-    fn place<'a>(&self, batch: &mut impl Batch<'a, GlobalTransform>) {
+    fn place<'a>(&self, batch: impl Batch<'a, GlobalTransform>) {
         self.kernel.place(self, batch);
     }
 

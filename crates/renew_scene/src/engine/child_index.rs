@@ -157,6 +157,12 @@ impl ChildIndex {
         self.follow(self.top.first_child, |link| link.previous)
     }
 
+    /// Asks the CPU for the memory of a slot's links.
+    #[inline(always)]
+    pub(super) fn prefetch(&self, slot: u32) {
+        prefetch_index::prefetch_index(&self.links, slot as usize);
+    }
+
     /// The slots whose occupant or parent changed since `cursor` last read.
     #[inline]
     pub(crate) fn relinked(&self, cursor: &mut Cursor) -> ChangedSlots<'_> {

@@ -8,6 +8,7 @@
 //!
 //! Nothing here recurses.
 
+mod batch;
 mod child_index;
 mod plan;
 mod roles;
@@ -19,12 +20,13 @@ mod walk;
 use renew_ecs::internal::ChangedSlots;
 use renew_ecs::{Cursor, Store};
 
+pub use batch::{BLOCK, Batch, Step};
 pub use child_index::{ChildIndex, Structure};
-pub use space::{Batch, Space, Step};
+pub use space::Space;
 
+use self::batch::Steps;
 use self::plan::Plan;
 use self::roles::Roles;
-use self::space::Serial;
 use self::walk::Walk;
 use crate::Propagated;
 
@@ -44,8 +46,8 @@ pub struct Engine {
     roles: Roles,
     plan: Plan,
     walk: Walk,
-    /// Slots to place again that no input names, such as globals that someone else wrote.
-    suspects: Vec<u32>,
+    /// The slots to place again, with all under them.
+    seeds: Vec<u32>,
     relinked: Cursor,
     globals: Cursor,
 }
@@ -80,10 +82,10 @@ impl Engine {
                 self.plan.discard();
                 self.sweep(&frame, globals);
             } else {
-                self.suspects.extend(tampered);
+                self.seeds.extend(tampered);
                 self.update(&frame, globals);
-                self.suspects.clear();
-                release_if_large(&mut self.suspects, structure.entities.len() / 8);
+                self.seeds.clear();
+                release_if_large(&mut self.seeds, structure.entities.len() / 8);
             }
             let _own_writes = globals.changes(&mut self.globals);
         }
@@ -91,7 +93,7 @@ impl Engine {
     }
 
     fn update<S: Space>(&mut self, frame: &Frame<'_, S>, globals: &mut Store<S::Global>) {
-        self.roles.update(frame, &mut self.suspects, globals, |slot| self.plan.note_moved(slot));
+        self.roles.update(frame, &mut self.seeds, globals, |slot| self.plan.note_moved(slot));
         if self.plan.has_stale_loops() || !self.place_changed(frame, globals) {
             self.sweep(frame, globals);
         }
@@ -110,13 +112,19 @@ impl Engine {
     ) -> bool {
         // A walk costs a few times what a sweep does for each node, and has one thread.
         let budget = frame.structure.entities.len() / (4 * self.plan.threads()) + 8;
-        if frame.inputs.iter().any(|slots| is_longer(slots.clone(), budget)) {
+        if frame
+            .inputs
+            .iter()
+            .chain([&frame.relinked])
+            .any(|slots| is_longer(slots.clone(), budget))
+        {
             return false;
         }
-        let logs = frame.inputs.iter().chain([&frame.relinked]);
-        let seeds = logs.cloned().flatten().chain(self.suspects.iter().copied());
-        let steps = self.walk.subtrees(seeds, frame.index, &mut self.roles, budget);
-        steps.map(|steps| frame.space.place(&mut Serial::<S> { steps, globals })).is_some()
+        for slots in frame.inputs.iter().chain([&frame.relinked]) {
+            slots.clone().for_each(|slot| self.seeds.push(slot));
+        }
+        let steps = self.walk.subtrees(&self.seeds, frame.index, &mut self.roles, budget);
+        steps.map(|list| Steps { list, are_scattered: true }.place(frame.space, globals)).is_some()
     }
 }
 

@@ -1,7 +1,7 @@
 use renew_ecs::Store;
 
+use super::batch::Steps;
 use super::roles::{LINKED, LOOP, NODE, Roles, SEEN};
-use super::space::Serial;
 use super::walk::Walk;
 use super::{ChildIndex, NONE, Space, Step, release_if_large};
 
@@ -24,6 +24,7 @@ pub(super) struct Plan {
     moved: Vec<u32>,
     /// Siblings that a descent has yet to visit.
     stack: Vec<Step>,
+    is_scattered: bool,
     grain: usize,
 }
 
@@ -36,7 +37,7 @@ impl Default for Plan {
 impl Plan {
     pub(super) fn with_grain(grain: usize) -> Self {
         let (steps, ends, loops, moved, stack) = Default::default();
-        Self { steps, ends, loops, moved, stack, grain: grain.max(1) }
+        Self { steps, ends, loops, moved, stack, is_scattered: false, grain: grain.max(1) }
     }
 
     /// Whether there was a structural edit beside a loop: any link can break it, and any new leaf
@@ -83,15 +84,24 @@ impl Plan {
     /// Places every node.
     pub(super) fn sweep<S: Space>(&self, space: &S, globals: &mut Store<S::Global>) {
         for nodes in &self.loops {
-            space.place_loop(nodes, |slot, global| globals.refresh_at(slot, global, S::same));
+            let mut globals = globals.rewriter();
+            space.place_loop(nodes, |slot, new| {
+                let old = globals.get_unmarked(slot).map(|held| std::mem::replace(held, new));
+                globals.mark_if(old != Some(new), slot);
+            });
         }
+        let part =
+            |from, to| Steps { list: &self.steps[from..to], are_scattered: self.is_scattered };
         #[cfg(feature = "parallel")]
         if let (&[spine, .., tail], 2..) = (self.ends.as_slice(), self.threads()) {
-            space.place(&mut Serial::<S> { steps: &self.steps[..spine], globals });
-            super::threads::place_shares(space, &self.steps, &self.ends, globals);
-            return space.place(&mut Serial::<S> { steps: &self.steps[tail..], globals });
+            use rayon::prelude::*;
+
+            part(0, spine).place(space, globals);
+            let shares = self.ends.par_windows(2).map(|ends| part(ends[0], ends[1]));
+            super::threads::place_shares(space, shares, globals);
+            return part(tail, self.steps.len()).place(space, globals);
         }
-        space.place(&mut Serial::<S> { steps: &self.steps, globals });
+        part(0, self.steps.len()).place(space, globals);
     }
 
     fn is_worth_sharing(&self) -> bool {
@@ -106,7 +116,7 @@ impl Plan {
     fn patch(&mut self, index: &ChildIndex, roles: &mut Roles, walk: &mut Walk) -> bool {
         let tail = self.steps.len() - self.ends.last().unwrap_or(&0);
         let budget = self.tail_limit().saturating_sub(tail);
-        let Some(moved) = walk.subtrees(self.moved.iter().copied(), index, roles, budget) else {
+        let Some(moved) = walk.subtrees(&self.moved, index, roles, budget) else {
             return false;
         };
         moved.iter().for_each(|step| roles.set(step.slot, SEEN));
@@ -150,6 +160,8 @@ impl Plan {
         }
         roles.flags.iter_mut().for_each(|flags| *flags &= !SEEN);
         release_if_large(&mut self.stack, 0);
+        let jumps = self.steps.windows(2).filter(|pair| pair[0].slot.abs_diff(pair[1].slot) > 8);
+        self.is_scattered = jumps.count() > self.steps.len() / 3 * 2;
 
         self.ends.clear();
         if self.is_worth_sharing() {

@@ -5,28 +5,28 @@
 
 use std::cell::Cell;
 
+use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 use renew_ecs::Store;
 use renew_ecs::internal::{RawStore, Slot};
 
-use super::{Batch, Space, Step};
+use super::batch::{Globals, Steps};
+use super::{Space, Step};
 
-/// Places the steps between each two neighbours of `ends`.
+/// Places the shares, in any order.
 ///
 /// The plan sees to it that no slot is in two steps, and that a step's base is in its own share or
 /// in none. That is all that keeps the threads apart, so only the plan may call this.
-pub(super) fn place_shares<S: Space>(
+pub(super) fn place_shares<'a, S: Space>(
     space: &S,
-    steps: &[Step],
-    ends: &[usize],
+    shares: impl ParallelIterator<Item = Steps<'a>>,
     globals: &mut Store<S::Global>,
 ) {
     let RawStore { slots, ticks, now } = globals.open_raw();
-    let pages = &Pages { slots: cells(slots), ticks: cells(ticks), now };
-    let saturations = ends.par_windows(2).map(|ends| {
-        let mut share = Share::<S> { steps: &steps[ends[0]..ends[1]], pages };
-        renew_fixed::isolate_saturations(|| space.place(&mut share)).1
-    });
+    let (slots, ticks) = (cells(slots), cells(ticks));
+    let pages = Pages { slots: &slots, ticks: &ticks, now };
+    let saturations =
+        shares.map(|share| renew_fixed::isolate_saturations(|| share.place_in(space, pages)).1);
     renew_fixed::add_saturations(saturations.sum());
 }
 
@@ -34,54 +34,51 @@ fn cells<T>(pages: Vec<&mut [T]>) -> Vec<&[Cell<T>]> {
     pages.into_iter().map(|page| Cell::from_mut(page).as_slice_of_cells()).collect()
 }
 
+#[derive(Clone, Copy)]
 struct Pages<'a, G> {
-    slots: Vec<&'a [Cell<Option<Slot<G>>>]>,
-    ticks: Vec<&'a [Cell<u32>]>,
+    slots: &'a [&'a [Cell<Option<Slot<G>>>]],
+    ticks: &'a [&'a [Cell<u32>]],
     now: u32,
 }
 
-// SAFETY: the cells are reached only by `Share::place`, which writes the slot and tick of one of
-// its own steps and reads that step's base. No other share reads or writes that slot or tick, and
-// no other share writes that base: see `place_shares`.
+// SAFETY: a share writes and marks only its own steps' slots, and reads only those and their bases.
+// No other share reads or writes those slots, or writes those bases: see `place_shares`.
 unsafe impl<G: Send + Sync> Sync for Pages<'_, G> {}
 
-impl<G> Pages<'_, G> {
+impl<G: Copy> Globals<G> for Pages<'_, G> {
     #[inline(always)]
-    fn slot(&self, slot: u32) -> Option<&Cell<Option<Slot<G>>>> {
-        let (slot, len) = (slot as usize, RawStore::<G>::SLOTS_A_PAGE);
-        self.slots.get(slot / len)?.get(slot % len)
+    fn read<V>(&self, slot: u32, read: impl FnOnce(Option<&G>) -> V) -> V {
+        let Some(cell) = cell(self.slots, RawStore::<G>::SLOTS_A_PAGE, slot) else {
+            return read(None);
+        };
+        // SAFETY: no other thread writes this cell, and `read` cannot reach it except through this.
+        read(unsafe { &*cell.as_ptr() }.as_ref().map(|slot| &slot.value))
     }
 
     #[inline(always)]
-    fn mark(&self, slot: u32) {
-        let (slot, len) = (slot as usize, RawStore::<G>::TICKS_A_PAGE);
-        self.ticks[slot / len][slot % len].set(self.now);
-    }
-}
-
-struct Share<'a, 'p, S: Space> {
-    steps: &'a [Step],
-    pages: &'p Pages<'p, S::Global>,
-}
-
-impl<'a, S: Space> Batch<'a, S::Global> for Share<'a, '_, S> {
-    #[inline(always)]
-    fn steps(&self) -> &'a [Step] {
-        self.steps
+    fn write(&mut self, slot: u32, write: impl FnOnce(&mut G) -> bool) -> bool {
+        let Some(cell) = cell(self.slots, RawStore::<G>::SLOTS_A_PAGE, slot) else { return false };
+        // SAFETY: no other thread uses this cell, and `write` cannot reach it except through this.
+        let Some(slot) = (unsafe { &mut *cell.as_ptr() }) else { return false };
+        write(&mut slot.value)
     }
 
     #[inline(always)]
-    fn place(&mut self, at: usize, compose: impl FnOnce(Option<&S::Global>) -> S::Global) {
-        let Step { slot, base } = self.steps[at];
-        let base = self.pages.slot(base).and_then(Cell::get);
-        let global = compose(base.as_ref().map(|base| &base.value));
-        if let Some(cell) = self.pages.slot(slot)
-            && let Some(mut held) = cell.get()
-            && !S::same(&held.value, &global)
-        {
-            held.value = global;
-            cell.set(Some(held));
-            self.pages.mark(slot);
+    fn mark_if(&mut self, is_changed: bool, slot: u32) {
+        if is_changed && let Some(tick) = cell(self.ticks, RawStore::<G>::TICKS_A_PAGE, slot) {
+            tick.set(self.now);
         }
     }
+
+    #[inline(always)]
+    fn prefetch(&self, step: Step) {
+        let (slot, len) = (step.slot as usize, RawStore::<G>::SLOTS_A_PAGE);
+        prefetch_index(self.slots[slot / len], slot % len);
+        prefetch_index(self.slots[slot / len], slot % len + 1);
+    }
+}
+
+#[inline(always)]
+fn cell<'a, T>(pages: &[&'a [Cell<T>]], page_len: usize, slot: u32) -> Option<&'a Cell<T>> {
+    pages.get(slot as usize / page_len)?.get(slot as usize % page_len)
 }

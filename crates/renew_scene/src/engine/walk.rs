@@ -15,15 +15,19 @@ impl Walk {
     /// The nodes in and under `seeds`, or `None` on meeting a loop or more than `budget` entities.
     pub(super) fn subtrees(
         &mut self,
-        seeds: impl Iterator<Item = u32>,
+        seeds: &[u32],
         index: &ChildIndex,
         roles: &mut Roles,
         mut budget: usize,
     ) -> Option<&[Step]> {
         self.steps.clear();
-        let slots = roles.flags.len();
-        let mut seeds = seeds.filter(|&seed| (seed as usize) < slots);
-        let outcome = seeds.try_for_each(|seed| self.add_part(seed, index, roles, &mut budget));
+        let outcome = seeds.iter().enumerate().try_for_each(|(at, &seed)| {
+            // Two stages, since finding a seed's children takes the seed's own links.
+            seeds.get(at + 16).inspect(|&&soon| index.prefetch(soon));
+            let first_child = seeds.get(at + 8).and_then(|&sooner| index.first_child(sooner));
+            first_child.inspect(|&child| index.prefetch(child));
+            self.add_part(seed, index, roles, &mut budget)
+        });
         self.steps.retain(|step| {
             roles.unset(step.slot, SEEN);
             roles.is(step.slot, NODE)
@@ -40,7 +44,7 @@ impl Walk {
         roles: &mut Roles,
         budget: &mut usize,
     ) -> Option<()> {
-        if roles.is(seed, SEEN) {
+        if roles.flags.get(seed as usize).is_none_or(|flags| flags & SEEN != 0) {
             return Some(());
         }
         if roles.is(seed, LOOP) {
@@ -59,6 +63,7 @@ impl Walk {
                 let flags = &mut roles.flags[child as usize];
                 if *flags & (LINKED | SEEN) == LINKED {
                     *flags |= SEEN;
+                    index.prefetch(index.first_child(child).unwrap_or(child));
                     self.steps.push(Step { slot: child, base });
                 } else if child == seed && *flags & LINKED != 0 {
                     return None;

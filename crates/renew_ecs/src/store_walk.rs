@@ -1,0 +1,71 @@
+use std::{iter, slice};
+
+use crate::change_log::Marks;
+use crate::store::{Page, Slot};
+use crate::{Entity, Store};
+
+/// A forward-only position in a store, which is what lets it lend many `&mut T` at once.
+#[derive(Debug)]
+pub struct WalkMut<'a, T> {
+    pages: iter::Enumerate<slice::IterMut<'a, Page<T>>>,
+    slots: slice::IterMut<'a, Option<Slot<T>>>,
+    /// The index of the first of `slots`.
+    index: u64,
+    marks: Marks<'a>,
+}
+
+impl<T> Store<T> {
+    #[inline]
+    pub(crate) fn walk_mut(&mut self) -> WalkMut<'_, T> {
+        let pages = self.pages.iter_mut().enumerate();
+        WalkMut { pages, slots: Default::default(), index: 0, marks: Marks::new(&mut self.log) }
+    }
+}
+
+impl<T> WalkMut<'_, T> {
+    /// Moves on to the first occupied slot at or after `from`, and returns its owner.
+    #[inline]
+    pub(crate) fn seek(&mut self, from: u32) -> Option<Entity> {
+        loop {
+            match self.slots.as_slice().first() {
+                Some(Some(slot)) if self.index >= u64::from(from) => {
+                    return Some(Entity::new(self.index as u32, slot.generation.get()));
+                }
+                Some(_) => {
+                    let skipped = u64::from(from).saturating_sub(self.index).max(1);
+                    self.slots.nth(skipped as usize - 1);
+                    self.index += skipped;
+                }
+                None => self.turn_page()?,
+            }
+        }
+    }
+
+    #[inline]
+    fn turn_page(&mut self) -> Option<()> {
+        let (page, slots) = self.pages.next()?;
+        self.slots = slots.iter_mut();
+        self.index = (page * Store::<T>::PAGE_LEN) as u64;
+        Some(())
+    }
+}
+
+impl<'a, T> Iterator for WalkMut<'a, T> {
+    type Item = (Entity, &'a mut T);
+
+    #[inline(always)]
+    fn next(&mut self) -> Option<Self::Item> {
+        loop {
+            let Some(slot) = self.slots.next() else {
+                self.turn_page()?;
+                continue;
+            };
+            let index = self.index as u32;
+            self.index += 1;
+            if let Some(slot) = slot {
+                self.marks.mark_if(true, index);
+                return Some((Entity::new(index, slot.generation.get()), &mut slot.value));
+            }
+        }
+    }
+}
