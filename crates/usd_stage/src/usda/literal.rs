@@ -166,7 +166,7 @@ impl<'a> Scanner<'a> {
                 b',' | b';' | b':' | b'=' | b'&' if !closers.is_empty() => self.advance(1),
                 _ => match (self.peek_word().len().max(self.peek_number().len()), closers.last()) {
                     (0, None) => return Err(self.expected("a value")),
-                    (0, Some(&close)) => return Err(self.expected(&format!("`{}`", close as char))),
+                    (0, Some(&close)) => return Err(self.expected_byte(close)),
                     (len, _) => self.advance(len),
                 },
             }

@@ -37,11 +37,13 @@ pub(super) fn list_edit(word: &str) -> Option<ListEdit> {
 
 impl Parser<'_> {
     /// Reads a block of metadata, if one is here.
+    #[inline]
     pub(super) fn metadata(&mut self) -> Result<Metadata> {
+        if self.text.eat(b'(') { self.fields() } else { Ok(Metadata::default()) }
+    }
+
+    fn fields(&mut self) -> Result<Metadata> {
         let mut metadata = Metadata::default();
-        if !self.text.eat(b'(') {
-            return Ok(metadata);
-        }
         self.lines(b')', |parser| parser.field(&mut metadata))?;
         let Metadata { fields, api_schemas, clip_sets, inactive_ids, .. } = &mut metadata;
         for (key, edits) in [("apiSchemas", api_schemas), ("clipSets", clip_sets)] {

@@ -30,6 +30,8 @@ struct Parser<'a> {
     tokens: HashSet<Token>,
     /// Most prims repeat one of a few `xformOpOrder` lists.
     token_lists: HashSet<Arc<[Token]>>,
+    /// The last of those, and its text, which the next is likely to repeat.
+    last_token_list: Option<(&'a str, Arc<[Token]>)>,
     /// The path of the prim being read, to which relative paths refer. Empty at the root.
     anchor: String,
     sublayers: Vec<SubLayer>,
@@ -53,6 +55,7 @@ pub(crate) fn parse(
         budget,
         tokens: HashSet::default(),
         token_lists: HashSet::default(),
+        last_token_list: None,
         anchor: String::new(),
         sublayers: Vec::new(),
         specs: Vec::new(),

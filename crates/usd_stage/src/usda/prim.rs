@@ -112,7 +112,8 @@ impl Parser<'_> {
             type_name = Some(self.intern(self.text.since(start)));
         }
         let at = self.text.position();
-        let name = self.token()?;
+        // Not interned: most are unique, and would push the names that repeat out of the cache.
+        let name = Token::from(&*self.text.string()?);
         if !is_identifier(&name) {
             let name = name.escape_debug().to_string();
             return Err(self.text.error_at(at, format!("`{name:.200}` is not a valid prim name")));
@@ -173,12 +174,12 @@ impl Parser<'_> {
         Ok(())
     }
 
-    /// Reorders `siblings`. Their names are interned, so equal names have one address.
+    /// Reorders `siblings`.
     fn check_distinct(&self, siblings: &mut [(usize, SpecId)]) -> Result<()> {
         let name = |id: SpecId| &self.specs[id.index()].name;
-        siblings.sort_unstable_by_key(|&(at, id)| (name(id).as_ptr(), at));
+        siblings.sort_unstable_by_key(|&(at, id)| (name(id), at));
         let repeats =
-            siblings.windows(2).filter(|two| name(two[0].1).as_ptr() == name(two[1].1).as_ptr());
+            siblings.windows(2).filter(|two| name(two[0].1) == name(two[1].1));
         match repeats.map(|two| two[1]).min() {
             Some((at, id)) => {
                 Err(self.text.error_at(at, format!("there is already a prim `{}` here", name(id))))

@@ -88,7 +88,12 @@ impl<'a> Scanner<'a> {
 
     #[inline]
     pub(super) fn expect(&mut self, byte: u8) -> Result<()> {
-        if self.eat(byte) { Ok(()) } else { Err(self.expected(&format!("`{}`", char::from(byte)))) }
+        if self.eat(byte) { Ok(()) } else { Err(self.expected_byte(byte)) }
+    }
+
+    #[cold]
+    pub(super) fn expected_byte(&self, byte: u8) -> Box<UsdErrorKind> {
+        self.expected(&format!("`{}`", char::from(byte)))
     }
 
     /// Returns the identifier here, with any namespaces; or nothing.

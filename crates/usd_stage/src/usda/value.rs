@@ -69,12 +69,25 @@ impl Parser<'_> {
         if self.text.peek() != b'[' {
             return Err(self.text.expected("`[`"));
         }
+        if let Some((text, items)) = &self.last_token_list
+            && self.text.rest().starts_with(text)
+        {
+            self.text.advance(text.len());
+            return Ok(items.clone());
+        }
+        let start = self.text.position();
         let items = self.list(item)?;
-        Ok(self.token_lists.get(&*items).cloned().unwrap_or_else(|| {
+        let items = self.token_lists.get(&*items).cloned().unwrap_or_else(|| {
             let items = Arc::<[Token]>::from(items);
             self.token_lists.insert(items.clone());
             items
-        }))
+        });
+        // A list with asset paths in it would not be right for every type.
+        let text = self.text.since(start);
+        if !text.contains('@') {
+            self.last_token_list = Some((text, items.clone()));
+        }
+        Ok(items)
     }
 
     fn number(&mut self, ty: NumberType) -> Result<Value> {

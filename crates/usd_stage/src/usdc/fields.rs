@@ -121,9 +121,10 @@ impl<'a> Reader<'a> {
             .collect())
     }
 
-    fn name_in(&mut self, rep: Rep) -> Result<Token> {
-        match self.value(rep)? {
-            Value::Token(name) | Value::String(name) => Ok(name),
+    fn name_in(&self, rep: Rep) -> Result<Token> {
+        match rep.kind() {
+            kind::TOKEN if rep.is_inline() => self.tables.token(rep.inline()).cloned(),
+            kind::STRING if rep.is_inline() => self.tables.string(rep.inline()).cloned(),
             _ => Err(damaged("a type name is not text")),
         }
     }

@@ -21,14 +21,16 @@ pub(super) struct Tables {
     field_values: Vec<[u8; 8]>,
     /// Runs of fields, each ended by [`NONE`].
     field_sets: Vec<u32>,
-    /// By path index.
+    /// In depth-first order, so that a prim lies beside its properties.
     pub nodes: Vec<Node>,
+    /// The node of each path index, or [`NONE`] for the empty path.
+    path_nodes: Vec<u32>,
 }
 
 /// The last element of a path, and the spec at that path.
 #[derive(Clone, Copy)]
 pub(super) struct Node {
-    /// [`NONE`] for the root and for the empty path. Following it always ends.
+    /// [`NONE`] for the root. Following it always ends.
     pub parent: u32,
     /// A token, negated if it names a property.
     element: i32,
@@ -36,8 +38,6 @@ pub(super) struct Node {
     pub next_sibling: u32,
     pub field_set: u32,
     pub kind: SpecKind,
-    /// Whether the path table describes this path. Only the empty path is left out.
-    pub known: bool,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -92,9 +92,9 @@ impl Tables {
         let count = cursor.u64()?;
         let field_sets = column(&mut cursor, count, budget)?;
 
-        let mut nodes = read_paths(section("PATHS")?, budget)?;
-        read_specs(section("SPECS")?, &mut nodes, budget)?;
-        Ok(Self { version, tokens, strings, field_names, field_values, field_sets, nodes })
+        let (mut nodes, path_nodes) = read_paths(section("PATHS")?, budget)?;
+        read_specs(section("SPECS")?, &mut nodes, &path_nodes, budget)?;
+        Ok(Self { version, tokens, strings, field_names, field_values, field_sets, nodes, path_nodes })
     }
 
     pub(super) fn token(&self, index: u32) -> Result<&Token> {
@@ -104,6 +104,12 @@ impl Tables {
     pub(super) fn string(&self, index: u32) -> Result<&Token> {
         let token = self.strings.get(index as usize);
         self.token(*token.ok_or_else(|| damaged("a string is not in the table"))?)
+    }
+
+    /// Returns the last element of a path, or `None` for the empty path.
+    pub(super) fn path(&self, index: u32) -> Result<Option<&Node>> {
+        let node = self.path_nodes.get(index as usize);
+        Ok(self.nodes.get(*node.ok_or_else(|| damaged("a path is not in the table"))? as usize))
     }
 
     /// Returns a name, or a variant selection as `{set=variant}`, or a target as `[/path]`.
@@ -154,59 +160,55 @@ fn read_tokens(mut cursor: Cursor, budget: &mut Budget) -> Result<Vec<Token>> {
 
 /// The paths are a tree in depth-first order. Each has a jump: -2 for a last leaf, -1 if only a
 /// child follows, 0 if only a sibling does, and otherwise the distance to the sibling.
-fn read_paths(mut cursor: Cursor, budget: &mut Budget) -> Result<Vec<Node>> {
+fn read_paths(mut cursor: Cursor, budget: &mut Budget) -> Result<(Vec<Node>, Vec<u32>)> {
     let (total, count) = (cursor.u64()?, cursor.u64()?);
     let indices = column(&mut cursor, count, budget)?;
     let elements = column(&mut cursor, count, budget)?;
     let jumps = column(&mut cursor, count, budget)?;
     let broken = || damaged("the paths do not form a tree");
-    if total >= NONE.into() {
+    if count > total || total >= NONE.into() {
         return Err(broken());
     }
-    let unknown = Node {
-        parent: NONE,
-        element: 0,
-        first_child: NONE,
-        next_sibling: NONE,
-        field_set: NONE,
-        kind: SpecKind::None,
-        known: false,
-    };
-    let mut nodes = vec![unknown; budget.spend(total, size_of::<Node>())?];
-    // Each is a row still to visit, its parent, and the sibling before it.
-    let mut rows = Vec::from_iter((count > 0).then_some((0, NONE, NONE)));
-    while let Some((row, parent, previous)) = rows.pop() {
-        let index = *indices.get(row).ok_or_else(broken)?;
-        let node = nodes.get_mut(index as usize).filter(|node| !node.known).ok_or_else(broken)?;
-        *node = Node { parent, element: elements[row] as i32, known: true, ..unknown };
-        match (parent, previous) {
+    let mut path_nodes = vec![NONE; budget.spend(total, 4)?];
+    let mut nodes: Vec<Node> = Vec::with_capacity(budget.spend(count, size_of::<Node>())?);
+    // The rows that have been promised, the next one last, each with its parent and elder sibling.
+    let mut promised = vec![(0, NONE, NONE)];
+    for (row, ((index, element), jump)) in (0..).zip(indices.into_iter().zip(elements).zip(jumps)) {
+        let (_, parent, elder) = promised.pop().filter(|next| next.0 == row).ok_or_else(broken)?;
+        *path_nodes.get_mut(index as usize).filter(|node| **node == NONE).ok_or_else(broken)? = row;
+        match (parent, elder) {
             (NONE, NONE) => {}
             (NONE, _) => return Err(broken()),
-            (_, NONE) => nodes[parent as usize].first_child = index,
-            _ => nodes[previous as usize].next_sibling = index,
+            (_, NONE) => nodes[parent as usize].first_child = row,
+            _ => nodes[elder as usize].next_sibling = row,
         }
-        let jump = jumps[row] as i32;
-        if jump >= 0 {
-            rows.push((row + jump.max(1) as usize, parent, index));
+        nodes.push(Node {
+            parent,
+            element: element as i32,
+            first_child: NONE,
+            next_sibling: NONE,
+            field_set: NONE,
+            kind: SpecKind::None,
+        });
+        if jump as i32 >= 0 {
+            promised.push((row.saturating_add(jump.max(1)), parent, row));
         }
-        if jump > 0 || jump == -1 {
-            rows.push((row + 1, index, NONE));
+        if matches!(jump as i32, -1 | 1..) {
+            promised.push((row + 1, row, NONE));
         }
     }
-    if nodes.iter().filter(|node| node.known).count() != indices.len() {
-        return Err(broken());
-    }
-    Ok(nodes)
+    if promised.is_empty() { Ok((nodes, path_nodes)) } else { Err(broken()) }
 }
 
-fn read_specs(mut cursor: Cursor, nodes: &mut [Node], budget: &mut Budget) -> Result<()> {
+fn read_specs(mut cursor: Cursor, nodes: &mut [Node], path_nodes: &[u32], budget: &mut Budget) -> Result<()> {
     let count = cursor.u64()?;
     let paths = column(&mut cursor, count, budget)?;
     let field_sets = column(&mut cursor, count, budget)?;
     let kinds = column(&mut cursor, count, budget)?;
     for ((path, field_set), kind) in paths.into_iter().zip(field_sets).zip(kinds) {
-        let node = nodes.get_mut(path as usize).filter(|node| node.known && node.field_set == NONE);
-        let node = node.ok_or_else(|| damaged("a spec has no path of its own"))?;
+        let node = (path_nodes.get(path as usize).and_then(|&node| nodes.get_mut(node as usize)))
+            .filter(|node| node.field_set == NONE)
+            .ok_or_else(|| damaged("a spec has no path of its own"))?;
         node.field_set = field_set;
         node.kind = match kind {
             1 => SpecKind::Attribute,

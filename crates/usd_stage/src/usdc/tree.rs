@@ -1,8 +1,8 @@
 //! Walks the tree of paths, and builds a prim spec at each prim and variant.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
-use super::tables::{NONE, Node, SpecKind};
+use super::tables::{Node, SpecKind};
 use super::{Reader, Result, damaged};
 use crate::Token;
 use crate::layer::{Layer, PrimSpec, PropertySpec, SpecId, Specifier, is_identifier};
@@ -17,18 +17,19 @@ struct Tree<'a> {
     shared: HashMap<(u32, bool), PropertySpec>,
     /// The child prims of the spec being read, by name.
     children: HashMap<&'a str, u32>,
-    legal_property_names: foldhash::HashSet<*const u8>,
+    /// The addresses of the property names that have been checked.
+    legal_property_names: HashSet<*const u8>,
 }
 
 impl<'a> Reader<'a> {
     pub(super) fn layer(&mut self) -> Result<Layer> {
         let nodes = &self.tables.nodes;
-        let root = nodes.iter().position(|node| node.kind == SpecKind::Root && node.parent == NONE);
+        let root = nodes.first().filter(|node| node.kind == SpecKind::Root);
         let root = root.ok_or_else(|| damaged("it has no root"))?;
-        let sublayers = self.sublayers(&nodes[root])?;
+        let sublayers = self.sublayers(root)?;
 
         let mut tree = Tree::default();
-        self.add(&mut tree, Token::default(), root as u32, 0)?;
+        self.add(&mut tree, Token::default(), 0, 0)?;
         tree.specs[0].specifier = Specifier::Def;
         while let Some((id, path, depth)) = tree.unread.pop() {
             let mut spec = std::mem::take(&mut tree.specs[id.index()]);

@@ -214,12 +214,8 @@ impl<'a> Reader<'a> {
         if let Some(path) = self.paths.get(&index) {
             return Ok(Some(path.clone()));
         }
-        let nodes = &self.tables.nodes;
-        let mut node =
-            nodes.get(index as usize).ok_or_else(|| damaged("a path is not in the table"))?;
-        if !node.known {
-            return Ok(None);
-        }
+        let tables = self.tables;
+        let Some(mut node) = tables.path(index)? else { return Ok(None) };
         let mut parts = Vec::new();
         while node.parent != NONE {
             let element = self.tables.element(node)?;
@@ -230,7 +226,7 @@ impl<'a> Reader<'a> {
             } else if !element.starts_with(['{', '[', '.']) {
                 parts.push("/");
             }
-            node = &nodes[node.parent as usize];
+            node = &tables.nodes[node.parent as usize];
         }
         parts.reverse();
         let path = if parts.is_empty() { Some(Path::root()) } else { Path::parse(&parts.concat()) };
