@@ -5,6 +5,7 @@
 
 mod bench;
 mod determinism;
+mod formats;
 mod layers;
 mod python;
 mod relabel;
@@ -22,6 +23,8 @@ enum Task {
     Bench(bench::Args),
     /// Compare seeded scenarios with their pinned digests, across builds, kernels and threads.
     Determinism(determinism::Args),
+    /// Have Pixar write usda files as each version of usdc, and demand the same layers.
+    Formats(formats::Args),
     /// Check that each crate depends only on lower ones, and only on those it uses.
     Layers,
     /// Check the Python scripts with ruff and mypy.
@@ -38,6 +41,7 @@ fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
         Task::Determinism(args) => determinism::run(args),
+        Task::Formats(args) => formats::run(&args),
         Task::Layers => layers::run(),
         Task::Python => python::lint(),
         Task::Relabel(args) => relabel::run(args),

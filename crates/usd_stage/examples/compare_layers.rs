@@ -1,5 +1,5 @@
 //! Reads pairs of files, one pair to a line of standard input with a tab between, and reports those
-//! that differ as layers. `cargo xtask usd formats` feeds it layers and Pixar's binary copies of them.
+//! that differ as layers. `cargo xtask formats` feeds it layers and Pixar's binary copies of them.
 
 #[path = "../tests/it/outline.rs"]
 mod outline;

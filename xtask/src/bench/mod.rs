@@ -2,6 +2,7 @@
 
 mod plot;
 mod propagation;
+mod usd;
 
 use anyhow::Result;
 
@@ -16,11 +17,14 @@ pub(crate) struct Args {
 enum Bench {
     /// Propagation beside Bevy and `renew-scene`. Draws the plots of docs/performance.md.
     Propagation,
+    /// File to world matrices, beside Pixar and the `openusd` crate.
+    Usd(usd::Args),
 }
 
 pub(crate) fn run(args: Args) -> Result<()> {
     match args.bench {
         Some(Bench::Propagation) => propagation::run(),
-        None => propagation::run(),
+        Some(Bench::Usd(args)) => usd::run(&args),
+        None => propagation::run().and_then(|()| usd::run(&usd::Args::default())),
     }
 }

@@ -178,8 +178,7 @@ impl Parser<'_> {
     fn check_distinct(&self, siblings: &mut [(usize, SpecId)]) -> Result<()> {
         let name = |id: SpecId| &self.specs[id.index()].name;
         siblings.sort_unstable_by_key(|&(at, id)| (name(id), at));
-        let repeats =
-            siblings.windows(2).filter(|two| name(two[0].1) == name(two[1].1));
+        let repeats = siblings.windows(2).filter(|two| name(two[0].1) == name(two[1].1));
         match repeats.map(|two| two[1]).min() {
             Some((at, id)) => {
                 Err(self.text.error_at(at, format!("there is already a prim `{}` here", name(id))))

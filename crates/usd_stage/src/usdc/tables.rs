@@ -94,7 +94,16 @@ impl Tables {
 
         let (mut nodes, path_nodes) = read_paths(section("PATHS")?, budget)?;
         read_specs(section("SPECS")?, &mut nodes, &path_nodes, budget)?;
-        Ok(Self { version, tokens, strings, field_names, field_values, field_sets, nodes, path_nodes })
+        Ok(Self {
+            version,
+            tokens,
+            strings,
+            field_names,
+            field_values,
+            field_sets,
+            nodes,
+            path_nodes,
+        })
     }
 
     pub(super) fn token(&self, index: u32) -> Result<&Token> {
@@ -200,7 +209,12 @@ fn read_paths(mut cursor: Cursor, budget: &mut Budget) -> Result<(Vec<Node>, Vec
     if promised.is_empty() { Ok((nodes, path_nodes)) } else { Err(broken()) }
 }
 
-fn read_specs(mut cursor: Cursor, nodes: &mut [Node], path_nodes: &[u32], budget: &mut Budget) -> Result<()> {
+fn read_specs(
+    mut cursor: Cursor,
+    nodes: &mut [Node],
+    path_nodes: &[u32],
+    budget: &mut Budget,
+) -> Result<()> {
     let count = cursor.u64()?;
     let paths = column(&mut cursor, count, budget)?;
     let field_sets = column(&mut cursor, count, budget)?;

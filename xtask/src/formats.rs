@@ -1,0 +1,29 @@
+//! `cargo xtask formats`: the text and binary parsers must read the same layer.
+
+use std::fs::{self, File};
+use std::path::{self, PathBuf};
+
+use anyhow::Result;
+
+use crate::python::script;
+use crate::shell::{Run, cargo, command, root, target_dir};
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    /// Folders of usda files. Without any: `samples`, and `../shared/usd` if that exists.
+    folders: Vec<PathBuf>,
+}
+
+pub(crate) fn run(args: &Args) -> Result<()> {
+    let mut folders = args.folders.iter().map(path::absolute).collect::<Result<Vec<_>, _>>()?;
+    if folders.is_empty() {
+        folders.extend(["samples", "../shared/usd"].map(|folder| root().join(folder)));
+        folders.retain(|folder| folder.exists());
+    }
+    let copies = target_dir().join("formats");
+    let pairs = copies.join("pairs.txt");
+    fs::write(&pairs, script("usd_formats.py")?.arg("copies").arg(&copies).args(folders).read()?)?;
+    let compare =
+        cargo(["build", "--package=usd_stage", "--example=compare_layers"]).executable()?;
+    command(compare).stdin(File::open(pairs)?).run()
+}
