@@ -60,9 +60,7 @@ pub struct SceneReplicator {
 impl SceneReplicator {
     /// Returns a replicator that knows the built-in components, each as `renew.` and its type's name.
     pub fn new() -> Self {
-        let registry = SchemaRegistry::with_builtins();
-        let hooks = registry.iter().map(|_| Hooks::default()).collect();
-        Self { registry, hooks, candidate: Vec::new() }
+        SchemaRegistry::with_builtins().into()
     }
 
     /// Returns the registered schemas.
@@ -378,6 +376,14 @@ fn check_size(schema: &ComponentSchema, expected: usize, bytes: &[u8]) -> Result
         return Ok(());
     }
     Err(ApplyError::WrongSize { component: schema.name().into(), expected, found: bytes.len() })
+}
+
+/// Makes a replicator with the same schemas and trust levels as another, but none of its hooks.
+impl From<SchemaRegistry> for SceneReplicator {
+    fn from(registry: SchemaRegistry) -> Self {
+        let hooks = registry.iter().map(|_| Hooks::default()).collect();
+        Self { registry, hooks, candidate: Vec::new() }
+    }
 }
 
 impl Default for SceneReplicator {
