@@ -19,17 +19,17 @@ def main() -> int:
     describer, folder = sys.argv[1], Path(sys.argv[2])
     first, count = map(int, sys.argv[3:])
     seeds = range(first, first + count)
-    tally = Tally()
+    tally = Tally(describer, patience=3)
     for start in range(0, count, BATCH):
         requests = []
         for seed in seeds[start : start + BATCH]:
             shutil.rmtree(folder / str(seed), ignore_errors=True)
             requests.append(write_stage(seed, folder / str(seed)))
-        tally.compare(describer, requests)
+        tally.compare(requests)
         for request in requests:
             if request not in tally.differing:
                 shutil.rmtree(request.file.parent)
-    print(f"differential: {tally}")
+    print(f"differential: {tally.finish()}")
     return 1 if tally.differing or tally.agreeing < 0.8 * count else 0
 
 

@@ -17,7 +17,7 @@ VARIANTS = "xy"
 ARCS = ["references", "payload", "inherits", "specializes", "variants"]
 TIMES = [-3.0, 0.0, 2.5, 6.0, 11.0, 30.0]
 # A few seeds make classes imply one another without end, and Pixar then never finishes.
-MOST_ARCS = 100
+MOST_ARCS = 200
 
 
 @dataclass
@@ -49,7 +49,7 @@ class Generator:
         # Each stage stresses a few features, since all at once would hide most behind the rest.
         weights = {arc: self.random.choice([0, 1, 2]) for arc in ARCS}
         total = max(sum(weights.values()), 3)
-        self.odds = {arc: 0.7 * weight / total for arc, weight in weights.items()}
+        self.odds = {arc: 0.55 * weight / total for arc, weight in weights.items()}
         self.odds["instanceable"] = self.random.choice([0.0, 0.0, 0.3])
         self.odds["clips"] = self.random.choice([0.0, 0.0, 0.0, 0.1])
         self.odds["subroot"] = self.random.choice([0.0, 0.2, 0.5])
@@ -187,7 +187,9 @@ class Generator:
 
         def target() -> str:
             inside = "/" + here[0] + self.path(CHILDREN)
-            path = inside if self.chance(0.6) else self.path(ROOTS)
+            # Where a target that leaves an instance ends up is not defined.
+            outside = "/Outside" if self.odds["instanceable"] else self.path(ROOTS)
+            path = inside if self.chance(0.6) else outside
             return f"<{path}{self.random.choice(['', '', '.value'])}>"
 
         values: dict[str, Callable[[], object]] = {

@@ -23,7 +23,7 @@ enum Winner<'a> {
     Nothing,
     Default(&'a Value, &'a LayerOffset),
     Samples(&'a TimeSamples, &'a LayerOffset),
-    Clips(&'a Clips),
+    Clips(&'a Clips, &'a LayerOffset),
 }
 
 impl<'a> Attribute<'a> {
@@ -35,7 +35,7 @@ impl<'a> Attribute<'a> {
             if let Source::Clips(clips) = &opinion.source {
                 if let Some(spec) = clips.declaration(name).filter(|_| animated) {
                     strongest.get_or_insert(spec);
-                    winner = Some(Winner::Clips(clips));
+                    winner = Some(Winner::Clips(clips, offset));
                 }
             } else if let Some(spec) = prim.spec(opinion).and_then(|spec| spec.property(name)) {
                 strongest.get_or_insert(spec);
@@ -73,15 +73,14 @@ impl<'a> Attribute<'a> {
     /// # Errors
     /// An array that has to be interpolated is damaged.
     pub fn get(self, time: f64) -> Result<Option<Value>, UsdError> {
-        match self.winner {
-            Winner::Nothing => Ok(None),
-            Winner::Default(value, &offset) => retime(value.clone(), offset).map(Some),
-            Winner::Samples(samples, &offset) => {
-                let value = sample(samples, offset.inverse().apply(time))?;
-                value.map(|value| retime(value, offset)).transpose()
-            }
-            Winner::Clips(clips) => clips.get(self.name(), time),
-        }
+        let local = |offset: &LayerOffset| offset.inverse().apply(time);
+        let (value, &offset) = match self.winner {
+            Winner::Nothing => return Ok(None),
+            Winner::Default(value, offset) => (Some(value.clone()), offset),
+            Winner::Samples(samples, offset) => (sample(samples, local(offset))?, offset),
+            Winner::Clips(clips, offset) => (clips.get(self.name(), local(offset))?, offset),
+        };
+        value.map(|value| retime(value, offset)).transpose()
     }
 
     /// Returns the strongest default value as it is authored, passing over time samples and clips;
@@ -100,7 +99,7 @@ impl<'a> Attribute<'a> {
         match self.winner {
             Winner::Nothing | Winner::Default(..) => false,
             Winner::Samples(samples, _) => samples.times.len() > 1,
-            Winner::Clips(_) => true,
+            Winner::Clips(..) => true,
         }
     }
 

@@ -13,7 +13,7 @@ const JUMP: f64 = f64::EPSILON * 2e7;
 pub(crate) struct ClipSet {
     /// When each clip becomes active, in order; never empty. `None` is a clip that failed to load.
     clips: Vec<(f64, Option<Arc<Layer>>)>,
-    /// Stage time and clip time at each corner of the curve between them, in order.
+    /// The set's time and the clip's at each corner of the curve between them, in order.
     times: Vec<(f64, f64)>,
     manifest: Option<Arc<Layer>>,
     /// Whether a clip without samples is interpolated across.
@@ -29,6 +29,10 @@ impl ClipSet {
     ) -> Self {
         clips.sort_by(|a, b| a.0.total_cmp(&b.0));
         times.sort_by(|a, b| a.0.total_cmp(&b.0));
+        if matches!(times[..], [first, second, ..] if first.0 == second.0) {
+            // Before the first corner, its later side is held.
+            times.remove(0);
+        }
         for at in 1..times.len() {
             if times[at - 1].0 == times[at].0 {
                 times[at - 1].0 -= JUMP;
@@ -77,7 +81,7 @@ impl Clips {
             .find(|spec| spec.time_samples.is_some())
     }
 
-    /// Interpolates on the stage's clock, so a value also glides from one clip into the next.
+    /// Interpolates on the set's clock, so a value also glides from one clip into the next.
     pub(crate) fn get(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
         let active = self.set.active(time);
         let counts = |&clip: &usize| self.counts(clip, name);
@@ -87,7 +91,7 @@ impl Clips {
         };
         before = before.or_else(|| {
             let clip = (0..active).rfind(counts)?;
-            self.neighbours(clip, name, self.set.clips[clip + 1].0.next_down())[0]
+            self.neighbours(clip, name, time)[0]
         });
         after = after.or_else(|| {
             (active + 1..self.set.clips.len()).find(counts).map(|clip| self.set.clips[clip].0)
@@ -103,7 +107,7 @@ impl Clips {
         }
     }
 
-    /// Returns the stage times of `clip`'s samples at or before `time`, and after it. The clip's
+    /// Returns the set's times of `clip`'s samples at or before `time`, and after it. The clip's
     /// start and the corners of the time curve count as samples.
     fn neighbours(&self, clip: usize, name: &str, time: f64) -> [Option<f64>; 2] {
         let set = &*self.set;
@@ -111,15 +115,18 @@ impl Clips {
         let mut found: Vec<f64> = corners.iter().flatten().map(|corner| corner.0).collect();
         found.push(set.clips[clip].0);
         if let Some(samples) = self.samples(clip, name) {
-            let at = samples.times.partition_point(|&sample| sample < set.clip_time(time));
-            let near = &samples.times[at.saturating_sub(1)..samples.times.len().min(at + 2)];
-            match corners {
-                [None, None] => found.extend(near),
-                [Some(a), Some(b)] if a.1 != b.1 => {
-                    let on_stage = |&sample: &f64| a.0 + (b.0 - a.0) / (b.1 - a.1) * (sample - a.1);
-                    found.extend(near.iter().map(on_stage).filter(|t| (a.0..b.0).contains(t)));
-                }
-                _ => {}
+            let at = samples.times.partition_point(|&sample| sample <= set.clip_time(time));
+            let [last, next] = [at.saturating_sub(1), at.min(samples.times.len() - 1)];
+            let [last, next] = [samples.times[last], samples.times[next]];
+            if set.times.is_empty() {
+                found.extend([last, next]);
+            } else {
+                // Many times may show one sample. Take the nearest stretch of the curve that does.
+                let split = set.times.partition_point(|corner| corner.0 <= time);
+                let earlier = set.times[..set.times.len().min(split + 1)].windows(2).rev();
+                let later = set.times[split.saturating_sub(1)..].windows(2);
+                found.extend(earlier.filter_map(|stretch| showing(stretch, last)).take(1));
+                found.extend(later.filter_map(|stretch| showing(stretch, next)).take(1));
             }
         }
         let own = found.into_iter().filter(|&sample| set.active(sample) == clip);
@@ -153,4 +160,11 @@ impl Clips {
     fn attribute<'a>(&self, layer: &'a Layer, name: &str) -> Option<&'a PropertySpec> {
         layer[layer.find(&self.prim)?].property(name).filter(|spec| spec.type_name.is_some())
     }
+}
+
+/// Returns the time at which a stretch between two corners shows the clip's time `sample`.
+fn showing(stretch: &[(f64, f64)], sample: f64) -> Option<f64> {
+    let &[a, b] = stretch else { return None };
+    let shows = a.1 != b.1 && (a.1.min(b.1)..=a.1.max(b.1)).contains(&sample);
+    (shows && b.0 - a.0 > 2.0 * JUMP).then(|| a.0 + (b.0 - a.0) / (b.1 - a.1) * (sample - a.1))
 }

@@ -44,7 +44,8 @@ impl Builder<'_, '_> {
         if let Some(twin) = self.graph.child_at(parent, site) {
             // Of two specializes that arrive at the root, the one from the stronger place counts.
             let contest = implied && kind == ArcKind::Specialize && parent == NodeId::ROOT;
-            if !contest || self.graph.order(origin, self.graph[twin].edge.origin).is_ge() {
+            let holder = self.graph[twin].edge.origin;
+            if !contest || !self.graph.outranks(origin, holder, &self.composer.paths) {
                 return Ok(Some(twin));
             }
             for loser in Vec::from_iter(self.graph.subtree(twin)) {
@@ -104,16 +105,11 @@ impl Builder<'_, '_> {
 
     /// Takes the strongest of the waiting nodes that have no waiting node below them.
     pub(super) fn next_heir(&mut self) -> Option<NodeId> {
-        if self.heirs.len() <= 1 {
-            return self.heirs.pop();
-        }
-        self.composer.work += self.graph.nodes.len() as u64;
-        let mut waits = vec![false; self.graph.nodes.len()];
-        self.heirs.iter().for_each(|heir| waits[heir.index()] = true);
-        let mut heir = NodeId::ROOT;
-        while let Some(below) = self.graph.subtree(heir).skip(1).find(|node| waits[node.index()]) {
-            heir = below;
-        }
+        let (graph, paths) = (&*self.graph, &self.composer.paths);
+        self.composer.work += (self.heirs.len() * graph.nodes.len()) as u64;
+        let below = |a, b| graph.ancestry(a).any(|above| above == b);
+        let first = |a, b| below(a, b) || (!below(b, a) && graph.outranks(a, b, paths));
+        let heir = self.heirs.iter().copied().reduce(|a, b| if first(b, a) { b } else { a })?;
         self.heirs.retain(|&other| other != heir);
         Some(heir)
     }

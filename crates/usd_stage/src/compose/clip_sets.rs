@@ -18,14 +18,20 @@ use crate::{Dictionary, Path, Token, UsdError, Value, WarningKind, list};
 pub(super) struct Anchored {
     site: Site,
     pub(super) position: u32,
+    /// All the times of the set are on the clock of its anchor's layer.
+    pub(super) to_stage: LayerOffset,
     /// The prim in each clip that stands for the one at `site`.
     prim: Path,
     set: Arc<ClipSet>,
 }
 
 impl Anchored {
+    /// Returns whether `site` is at or below the anchor, with no variant in between.
     pub(super) fn covers(&self, site: Site, paths: &Paths) -> bool {
-        site.stack == self.site.stack && paths.has_prefix(site.path, self.site.path)
+        let variants = |path| paths.steps(path) - paths.depth(path);
+        site.stack == self.site.stack
+            && paths.has_prefix(site.path, self.site.path)
+            && variants(site.path) == variants(self.site.path)
     }
 
     /// Returns the clips of a prim that this covers.
@@ -52,20 +58,17 @@ struct Part {
 struct Parts(Vec<Part>);
 
 impl Parts {
-    fn field(&self, key: &str) -> Option<(&Value, &Part)> {
-        self.0.iter().find_map(|part| Some((part.fields.get(key)?, part)))
+    fn field(&self, key: &str) -> Option<&Value> {
+        self.0.iter().find_map(|part| part.fields.get(key))
     }
 
     fn number(&self, key: &str) -> Option<f64> {
-        self.field(key)?.0.as_f64()
+        self.field(key)?.as_f64()
     }
 
-    /// Returns a list of pairs whose first halves are times, with those on the stage's clock.
-    fn timed(&self, key: &str) -> Option<Vec<(f64, f64)>> {
-        let (value, part) = self.field(key)?;
-        let numbers = value.as_array()?.to_f64().ok()?;
-        let (pairs, _) = numbers.as_chunks();
-        Some(pairs.iter().map(|&[time, other]| (part.to_stage.apply(time), other)).collect())
+    fn pairs(&self, key: &str) -> Option<Vec<(f64, f64)>> {
+        let numbers = self.field(key)?.as_array()?.to_f64().ok()?;
+        Some(numbers.as_chunks().0.iter().map(|&[a, b]| (a, b)).collect())
     }
 
     fn anchor(&self) -> Option<&Part> {
@@ -76,7 +79,7 @@ impl Parts {
     }
 }
 
-/// The files of a set, when each is active, and how the stage's time maps to theirs.
+/// The files of a set, when each is active, and how the anchor's time maps to theirs.
 struct Schedule {
     assets: Vec<Token>,
     active: Vec<(f64, f64)>,
@@ -169,13 +172,13 @@ impl Composer<'_> {
         anchor: &Part,
     ) -> Result<Option<Anchored>, UsdError> {
         let (layer, at) = (anchor.spec.layer, anchor.site.path);
-        let prim = parts.field("primPath").and_then(|(path, _)| Path::parse(path.as_str()?));
+        let prim = parts.field("primPath").and_then(|path| Path::parse(path.as_str()?));
         let prim = prim.filter(|path| !path.is_root() && path.property_name().is_none());
-        let schedule = match parts.field("assetPaths").and_then(|(paths, _)| paths.as_tokens()) {
-            Some(assets) => parts.timed("active").map(|active| Schedule {
+        let schedule = match parts.field("assetPaths").and_then(Value::as_tokens) {
+            Some(assets) => parts.pairs("active").map(|active| Schedule {
                 assets: assets.to_vec(),
                 active,
-                times: parts.timed("times").unwrap_or_default(),
+                times: parts.pairs("times").unwrap_or_default(),
             }),
             None => self.expand_template(parts, anchor)?,
         };
@@ -196,15 +199,16 @@ impl Composer<'_> {
         let clips = (schedule.active.iter())
             .map(|&(start, index)| Ok((start, load(&schedule.assets[index as usize])?)))
             .collect::<Result<_, UsdError>>()?;
-        let manifest = parts.field("manifestAssetPath").and_then(|(path, _)| path.as_token());
+        let manifest = parts.field("manifestAssetPath").and_then(Value::as_token);
         let manifest = match manifest.filter(|path| !path.is_empty()).map(load).transpose()? {
             // A manifest that cannot be read declares nothing.
             Some(None) => return Ok(None),
             manifest => manifest.flatten(),
         };
-        let bridge = parts.field("interpolateMissingClipValues").and_then(|(on, _)| on.as_bool());
+        let bridge = parts.field("interpolateMissingClipValues").and_then(Value::as_bool);
         let set = Arc::new(ClipSet::new(clips, schedule.times, manifest, bridge == Some(true)));
-        Ok(Some(Anchored { site: anchor.site, position: anchor.spec.position, prim, set }))
+        let Part { site, spec, to_stage, .. } = *anchor;
+        Ok(Some(Anchored { site, position: spec.position, to_stage, prim, set }))
     }
 
     /// Lists the files that a template such as `cache.###.usd` or `cache.#.##.usd` finds.
@@ -219,7 +223,7 @@ impl Composer<'_> {
         const LOOK_UP: usize = 10_000;
 
         let template =
-            parts.field("templateAssetPath").and_then(|(path, _)| Template::parse(path.as_str()?));
+            parts.field("templateAssetPath").and_then(|path| Template::parse(path.as_str()?));
         let range =
             ["templateStartTime", "templateEndTime", "templateStride"].map(|key| parts.number(key));
         let (Some(template), [Some(start), Some(end), Some(stride)]) = (template, range) else {
@@ -231,7 +235,7 @@ impl Composer<'_> {
             return Ok(None);
         }
         self.spend((count as usize).saturating_mul(LOOK_UP))?;
-        let knot = |time: f64| (anchor.to_stage.apply(time), time);
+        let knot = |time: f64| (time, time);
         let mut schedule = Schedule { assets: Vec::new(), active: Vec::new(), times: Vec::new() };
         schedule.times.extend(lead.map(|lead| knot(start - lead.abs())));
         for step in 0..count as usize {
@@ -239,7 +243,7 @@ impl Composer<'_> {
             let asset = template.at(time);
             let location = self.assets.resolve(anchor.spec.layer, &asset);
             if self.assets.exists(&location) {
-                let from = anchor.to_stage.apply(time + lead.unwrap_or(0.0));
+                let from = time + lead.unwrap_or(0.0);
                 schedule.active.push((from, schedule.assets.len() as f64));
                 schedule.times.push(knot(time));
                 schedule.assets.push(asset);

@@ -19,6 +19,16 @@ impl Graph {
             .then(x.number.cmp(&y.number))
     }
 
+    /// Returns whether `a` is stronger than `b`, judged where their branches part. Specializes do
+    /// not rank transitively, so this can differ from their order in the graph.
+    pub(super) fn outranks(&self, a: NodeId, b: NodeId, paths: &Paths) -> bool {
+        let [to_a, to_b] = [a, b].map(|node| Vec::from_iter(self.ancestry(node)));
+        match to_a.iter().rev().zip(to_b.iter().rev()).find(|(a, b)| a != b) {
+            Some((&a, &b)) => self.sibling_order(a, b, paths).is_lt(),
+            None => to_a.len() < to_b.len(),
+        }
+    }
+
     /// Specializes from the whole graph meet under its root. They rank by where they came from.
     fn specialize_order(&self, a: NodeId, b: NodeId, paths: &Paths) -> Ordering {
         let (x, y) = (&self[a].edge, &self[b].edge);
@@ -51,7 +61,7 @@ impl Graph {
     }
 
     /// Returns `Less` if `a` comes before `b` in the graph as it stands.
-    pub(super) fn order(&self, a: NodeId, b: NodeId) -> Ordering {
+    fn order(&self, a: NodeId, b: NodeId) -> Ordering {
         if a == b {
             return Ordering::Equal;
         }

@@ -58,8 +58,8 @@ pub(crate) struct Tree {
     pub(crate) local_arcs: Vec<(u32, PathId)>,
 }
 
-/// What decides the prims below an instance: its shared arcs, and the clips on those.
-type Prototype = (Vec<(ArcKind, Site, [u64; 2])>, Vec<usize>);
+/// What decides the prims below an instance: its shared arcs, and their time offsets.
+type Prototype = Vec<(ArcKind, Site, [u64; 2])>;
 
 /// The specs that give a prim children. Prims with the same ones have all but the same subtree.
 type Likeness = Vec<(LayerId, SpecId)>;
@@ -220,7 +220,7 @@ impl Walk<'_, '_> {
         mut graph: Graph,
         clips_above: &[Arc<Anchored>],
     ) -> Result<Option<Parent>, UsdError> {
-        let clips = self.clip_sets.of_prim(&graph, clips_above, self.composer)?;
+        let mut clips = self.clip_sets.of_prim(&graph, clips_above, self.composer)?;
         let opinions = self.opinions(&graph, &clips);
         let composer = &*self.composer;
         let live = || graph.nodes.iter().filter(|node| node.is_live());
@@ -240,14 +240,10 @@ impl Walk<'_, '_> {
         let (mut prototype, mut likeness) = (None, None);
         if graph.is_instance(composer) {
             record.hides_child_opinions = live().any(|node| !node.direct && gives_children(node));
-            let shared = || graph.nodes.iter().filter(|node| node.is_shared());
-            let arcs =
-                shared().map(|node| (node.edge.kind, node.site, node.to_root.time.to_bits()));
-            let sets = clips
-                .iter()
-                .filter(|set| shared().any(|node| set.covers(node.site, &composer.paths)));
-            let key: Prototype =
-                (arcs.collect(), sets.map(|set| Arc::as_ptr(set).addr()).collect());
+            let shared = graph.nodes.iter().filter(|node| node.is_shared());
+            let key: Prototype = shared
+                .map(|node| (node.edge.kind, node.site, node.to_root.time.to_bits()))
+                .collect();
             if let Some(&(first, prims)) = self.prototypes.get(&key) {
                 let Record { children, prototype, .. } = self.tree.records[first].clone();
                 (self.tree.records[at].children, self.tree.records[at].prototype) =
@@ -257,6 +253,8 @@ impl Walk<'_, '_> {
             record.prototype = Some(record.path);
             prototype = Some(key);
             graph.mute_unshared(&composer.paths);
+            // As in Pixar, clips on an instance or above it do not reach into the prototype.
+            clips.clear();
         } else if !live().any(gives_children) {
             return Ok(None);
         } else if self.first_pass && graph.nodes.iter().any(|node| node.direct) {
@@ -293,7 +291,9 @@ impl Walk<'_, '_> {
                 let position = spec.map_or(u32::MAX, |spec| spec.position);
                 while let Some(set) = clips.next_if(|set| set.position < position) {
                     let source = Source::Clips(set.clips_at(node.site.path, self.composer).into());
-                    self.tree.opinions.push(Opinion { source, to_stage: Mapping::identity() });
+                    let mut to_stage = Mapping::identity();
+                    to_stage.time = set.to_stage;
+                    self.tree.opinions.push(Opinion { source, to_stage });
                 }
                 let Some(spec) = spec else { break };
                 let mut to_stage = node.to_root.clone();

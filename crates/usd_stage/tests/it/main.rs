@@ -1,8 +1,14 @@
 //! Tests of the public API.
 
+mod arcs;
+mod assets;
 mod damage;
+mod files;
 mod layers;
 mod outline;
+mod prims;
+mod stage_limits;
 mod usda;
 mod usdc;
 mod usdz;
+mod values;
