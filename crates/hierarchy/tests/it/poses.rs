@@ -110,6 +110,19 @@ fn zero_scale_above_is_singular_but_a_tiny_one_is_not() {
 }
 
 #[test]
+fn parent_too_distorted_to_hold_the_pose_is_refused() {
+    for (thickness, holds) in [(1e-2, true), (1e-7, false)] {
+        let mut scene = SceneGraph::new();
+        let sheet = node(&mut scene, None, scaled(1.0, 1.0, thickness));
+        let child = node(&mut scene, None, turned(11.0, 22.0, 33.0));
+        let edit =
+            |scene: &mut SceneGraph| scene.reparent(child, Some(sheet), Keep::WorldWithShear);
+        let expected = if holds { Ok(()) } else { Err(EditError::Singular(sheet)) };
+        assert_eq!(all_or_nothing(&mut scene, edit), expected);
+    }
+}
+
+#[test]
 fn poses_that_are_not_finite_are_refused_by_name() {
     let mut scene = SceneGraph::new();
     let sound = node(&mut scene, None, Transform::IDENTITY);
