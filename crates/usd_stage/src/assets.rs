@@ -7,7 +7,6 @@ use std::{env, io};
 
 use foldhash::{HashMap, HashSet};
 
-use crate::budget::Budget;
 use crate::layer::{Bytes, Format, Layer, Package};
 use crate::location::Location;
 use crate::{Limits, OpenOptions, Token, UsdError, UsdErrorKind};
@@ -35,8 +34,6 @@ pub(crate) struct Assets<'a> {
     resolved: HashMap<(LayerId, Token), Rc<Location>>,
     loaded: HashMap<Location, Result<LayerId, UsdError>>,
     packages: HashMap<Location, Result<Rc<Package>, UsdError>>,
-    /// What each package file may still unpack to, the packages inside it included.
-    budgets: HashMap<PathBuf, Budget<'a>>,
     bytes_read: u64,
     pub(crate) files: Vec<PathBuf>,
     listed: HashSet<PathBuf>,
@@ -64,7 +61,6 @@ impl<'a> Assets<'a> {
             resolved: HashMap::default(),
             loaded: HashMap::default(),
             packages: HashMap::default(),
-            budgets: HashMap::default(),
             bytes_read: 0,
             files: Vec::new(),
             listed: HashSet::default(),
@@ -128,7 +124,7 @@ impl<'a> Assets<'a> {
 
     fn parse(&mut self, at: &Location, name: &str, bytes: Bytes) -> Result<LayerId, UsdError> {
         if matches!(Format::of(&bytes), Some(Format::Package)) {
-            let package = self.open_package(at, name, bytes)?;
+            let package = Rc::new(Package::open(name, bytes, self.limits)?);
             let root = at.entry(package.root_layer());
             self.packages.insert(at.clone(), Ok(package));
             return self.load(&root);
@@ -142,20 +138,10 @@ impl<'a> Assets<'a> {
         if let Some(known) = self.packages.get(location) {
             return known.clone();
         }
-        let bytes = self.read(location);
-        let package = bytes.and_then(|it| self.open_package(location, &location.to_string(), it));
+        let open = |bytes| Package::open(&location.to_string(), bytes, self.limits).map(Rc::new);
+        let package = self.read(location).and_then(open);
         self.packages.insert(location.clone(), package.clone());
         package
-    }
-
-    fn open_package(
-        &mut self,
-        at: &Location,
-        name: &str,
-        bytes: Bytes,
-    ) -> Result<Rc<Package>, UsdError> {
-        self.budgets.entry(at.file.clone()).or_insert(Budget::new(self.limits, bytes.len()));
-        Package::open(name, bytes, self.limits).map(Rc::new)
     }
 
     fn read(&mut self, location: &Location) -> Result<Bytes, UsdError> {
@@ -166,11 +152,7 @@ impl<'a> Assets<'a> {
             return Err(over("value_nesting", self.limits.value_nesting.into()));
         }
         let bytes = match (location.package(), location.entries.last()) {
-            (Some(package), Some(entry)) => {
-                let package = self.package(&package)?;
-                let budget = self.budgets.get_mut(&location.file).expect("its package is open");
-                package.unpack(entry, budget)?
-            }
+            (Some(package), Some(entry)) => self.package(&package)?.read(entry, self.limits)?,
             _ => {
                 self.check_confined(&location.file)
                     .map_err(|kind| UsdError::new(location.to_string(), kind))?;
