@@ -1,5 +1,4 @@
 //! Running other programs, with errors that say which one failed.
-#![allow(dead_code)]
 
 use std::env;
 use std::ffi::OsStr;
