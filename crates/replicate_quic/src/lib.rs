@@ -1,1 +1,21 @@
-//! Encrypted QUIC transport for scene replication.
+#![doc = include_str!("../README.md")]
+
+mod allowance;
+mod client;
+mod dialler;
+mod driver;
+mod error;
+mod link;
+mod listener;
+mod server;
+mod tls;
+mod url;
+
+pub use replicate;
+
+pub use client::{ConnectOptions, QuicClient};
+pub use error::{ConnectError, DisconnectError, ListenError};
+pub use server::{ConnectionEvent, ListenOptions, QuicServer};
+pub use url::{JoinUrl, ParseUrlError};
+
+const DEFAULT_TIMEOUT: std::time::Duration = std::time::Duration::from_secs(10);

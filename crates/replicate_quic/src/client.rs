@@ -1,0 +1,126 @@
+//! A replication client on a UDP socket.
+
+use std::fmt;
+use std::time::Duration;
+
+use renew_ecs::World;
+use replicate::{Client, ClientEvent};
+
+use crate::DEFAULT_TIMEOUT;
+use crate::dialler::Dialler;
+use crate::error::{ConnectError, DisconnectError};
+use crate::link::{DOWNSTREAM, Link, UPSTREAM};
+use crate::url::JoinUrl;
+
+/// How patient a [`QuicClient`] is.
+#[derive(Debug, Clone)]
+#[non_exhaustive]
+pub struct ConnectOptions {
+    /// How long a silent server is waited for; 10 seconds by default. Of the two sides' timeouts,
+    /// the shorter counts.
+    pub timeout: Duration,
+}
+
+impl Default for ConnectOptions {
+    fn default() -> Self {
+        Self { timeout: DEFAULT_TIMEOUT }
+    }
+}
+
+/// Mirrors a served world into a local one.
+///
+/// Dropping it tells the server, and waits up to half a second for that.
+pub struct QuicClient {
+    protocol: Client,
+    options: ConnectOptions,
+    dialler: Dialler,
+    state: State,
+}
+
+enum State {
+    Connecting,
+    Open(Link),
+    Ended(DisconnectError),
+}
+
+impl QuicClient {
+    /// Starts one thread, which connects to `url`. It waits only to look up a host name:
+    /// [`Self::update`] reports how the attempt went.
+    ///
+    /// # Errors
+    /// If the host has no address, or no socket can be opened.
+    pub fn connect(
+        protocol: Client,
+        url: &JoinUrl,
+        options: ConnectOptions,
+    ) -> Result<Self, ConnectError> {
+        let dialler = dial(url, &options)?;
+        Ok(Self { protocol, options, dialler, state: State::Connecting })
+    }
+
+    /// Leaves the present connection, if it is still open, and starts another. The mirrored
+    /// entities stay meanwhile, as [`Client::reconnect`] describes.
+    ///
+    /// # Errors
+    /// As [`Self::connect`], and then nothing has changed.
+    pub fn reconnect(&mut self, url: &JoinUrl) -> Result<(), ConnectError> {
+        self.dialler = dial(url, &self.options)?;
+        self.state = State::Connecting;
+        self.protocol.reconnect();
+        Ok(())
+    }
+
+    /// Applies what has come to `world`, runs the post-processors, and returns what happened. Call
+    /// it once a frame, always with the same world. It never waits, and reads 3 MiB at most.
+    ///
+    /// # Errors
+    /// Once the connection has ended, and on every call after that until [`Self::reconnect`].
+    /// `world` keeps the scene as it last was.
+    pub fn update(&mut self, world: &mut World) -> Result<Vec<ClientEvent>, DisconnectError> {
+        if let Err(reason) = self.exchange(world) {
+            self.state = State::Ended(reason.clone());
+            return Err(reason);
+        }
+        Ok(std::iter::from_fn(|| self.protocol.poll_event()).collect())
+    }
+
+    /// Returns the state machine, to ask for its progress or for an entity's local handle.
+    pub fn protocol(&self) -> &Client {
+        &self.protocol
+    }
+
+    fn exchange(&mut self, world: &mut World) -> Result<(), DisconnectError> {
+        if matches!(self.state, State::Connecting)
+            && let Some(link) = self.dialler.poll()?
+        {
+            self.state = State::Open(link);
+        }
+        let link = match &mut self.state {
+            State::Connecting => return Ok(()),
+            State::Open(link) => link,
+            State::Ended(reason) => return Err(reason.clone()),
+        };
+        let protocol = &mut self.protocol;
+        // The stream goes first, since datagrams depend on the structure that it carries.
+        let read = link.read_stream(DOWNSTREAM, |bytes| protocol.handle_stream(world, bytes));
+        if read.is_ok() {
+            // A refused datagram changes nothing, and counts as lost.
+            link.read_datagrams(|bytes| drop(protocol.handle_datagram(world, bytes)));
+        }
+        protocol.end_batch(world);
+        // If this fails, the next read says why, after it has taken in all that did come.
+        let _ = link.write_stream(UPSTREAM, |buffer| protocol.poll_stream(buffer));
+        read
+    }
+}
+
+fn dial(url: &JoinUrl, options: &ConnectOptions) -> Result<Dialler, ConnectError> {
+    Dialler::dial(url, options.timeout)
+        .map_err(|source| ConnectError { address: url.address().to_owned(), source })
+}
+
+impl fmt::Debug for QuicClient {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("QuicClient").field("options", &self.options).finish_non_exhaustive()
+    }
+}

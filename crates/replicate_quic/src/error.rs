@@ -1,0 +1,99 @@
+//! Why a socket could not be opened, and why a connection ended.
+
+use std::io;
+use std::net::SocketAddr;
+
+use quinn::ConnectionError;
+use replicate::ProtocolError;
+
+/// The QUIC application codes with which a connection is closed. They are part of the wire format.
+pub(crate) mod code {
+    use quinn::VarInt;
+
+    pub(crate) const CLOSED: VarInt = VarInt::from_u32(0);
+    pub(crate) const WRONG_TOKEN: VarInt = VarInt::from_u32(1);
+    /// The reason is text for a person.
+    pub(crate) const REFUSED: VarInt = VarInt::from_u32(2);
+}
+
+/// A server could not start.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot listen on {address}")]
+#[non_exhaustive]
+pub struct ListenError {
+    /// The address that was asked for.
+    pub address: SocketAddr,
+    /// What the system said.
+    pub source: io::Error,
+}
+
+/// A client could not start: the host has no address, or no socket could be opened.
+#[derive(Debug, thiserror::Error)]
+#[error("cannot connect to {address}")]
+#[non_exhaustive]
+pub struct ConnectError {
+    /// The URL's `HOST:PORT`.
+    pub address: String,
+    /// What the system said.
+    pub source: io::Error,
+}
+
+/// Why a connection ended, or never began.
+#[derive(Debug, Clone, thiserror::Error)]
+#[non_exhaustive]
+pub enum DisconnectError {
+    /// The other side left in good order.
+    #[error("the other side closed the connection")]
+    Closed,
+    /// Nothing came for the length of the timeout: the other side or the network is down.
+    #[error("the other side does not answer")]
+    TimedOut,
+    /// The server is not the one that the URL names. It was not shown the token.
+    #[error("the server's certificate does not match the URL's fingerprint")]
+    WrongFingerprint,
+    /// The server did not accept the URL's token, and sent nothing.
+    #[error("the server refused the URL's token")]
+    WrongToken,
+    /// The other side ended the connection for this reason, such as a schema that does not match
+    /// or a server that is full.
+    #[error("the other side refused: {0}")]
+    Refused(String),
+    /// This side ended the connection for something that the other sent.
+    #[error(transparent)]
+    Protocol(ProtocolError),
+    /// QUIC itself failed.
+    #[error("the connection failed: {0}")]
+    Transport(String),
+}
+
+impl DisconnectError {
+    pub(crate) fn from_quic(error: ConnectionError) -> Self {
+        match error {
+            ConnectionError::ApplicationClosed(close) => match close.error_code {
+                code::CLOSED => Self::Closed,
+                code::WRONG_TOKEN => Self::WrongToken,
+                _ => Self::Refused(printable(&String::from_utf8_lossy(&close.reason))),
+            },
+            ConnectionError::TimedOut => Self::TimedOut,
+            other => Self::Transport(printable(&other.to_string())),
+        }
+    }
+}
+
+/// A peer's words end up on terminals and in logs, where control characters would be obeyed.
+fn printable(text: &str) -> String {
+    text.replace(char::is_control, "\u{fffd}")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn peers_reason_cannot_steer_a_terminal() {
+        let reason = b"a\x1b[2J\nb\xff"[..].into();
+        let close = quinn::ApplicationClose { error_code: code::REFUSED, reason };
+        let error = DisconnectError::from_quic(ConnectionError::ApplicationClosed(close));
+        assert_eq!(error.to_string(), "the other side refused: a\u{fffd}[2J\u{fffd}b\u{fffd}");
+    }
+}

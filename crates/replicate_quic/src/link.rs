@@ -1,0 +1,185 @@
+//! One connection as a byte stream and datagrams, read and written without waiting.
+//!
+//! Both are polled from the application's thread, so QUIC's own bounded buffers are the only
+//! queues between the threads.
+
+use std::future::Future;
+use std::ops::Range;
+use std::pin::{Pin, pin};
+use std::task::{Context, Poll, Waker};
+use std::time::Duration;
+
+use quinn::{Connection, ConnectionError, RecvStream, SendStream, TransportConfig, VarInt};
+
+use crate::allowance::Allowance;
+use crate::error::{DisconnectError, code};
+
+/// Stream bytes move in pieces of this size.
+const PIECE: usize = 16 << 10;
+
+/// The bytes that each end may buffer for one direction of a connection. One call moves no more
+/// than that either, so a fast peer cannot keep it from returning.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Buffers {
+    stream: usize,
+    datagrams: usize,
+}
+
+/// From a server to a client: the scene.
+pub(crate) const DOWNSTREAM: Buffers = Buffers { stream: 1 << 20, datagrams: 2 << 20 };
+/// From a client to a server: acknowledgements. Also all that a peer without the token can pin.
+pub(crate) const UPSTREAM: Buffers = Buffers { stream: 64 << 10, datagrams: 0 };
+
+/// The QUIC settings of one side. The peer may open no streams until the caller allows it.
+pub(crate) fn transport(send: Buffers, receive: Buffers, timeout: Duration) -> TransportConfig {
+    // To QUIC a timeout of zero means none, and a huge one overflows the clock.
+    let timeout = timeout.clamp(Duration::from_millis(10), Duration::from_secs(24 * 3600));
+    let mut config = TransportConfig::default();
+    config
+        .max_concurrent_bidi_streams(0u8.into())
+        .max_concurrent_uni_streams(0u8.into())
+        .max_idle_timeout(Some(VarInt::from_u32(timeout.as_millis() as u32).into()))
+        .keep_alive_interval(Some((timeout / 4).min(Duration::from_secs(1))))
+        .send_window(send.stream as u64)
+        .receive_window(VarInt::from_u32(receive.stream as u32))
+        .stream_receive_window(VarInt::from_u32(receive.stream as u32))
+        .datagram_send_buffer_size(send.datagrams)
+        .datagram_receive_buffer_size(Some(receive.datagrams));
+    config
+}
+
+/// A connection whose token has been shown.
+#[derive(Debug)]
+pub(crate) struct Link {
+    pub(crate) connection: Connection,
+    send: SendStream,
+    receive: RecvStream,
+    outgoing: Box<[u8]>,
+    /// The part of `outgoing` that QUIC has had no room for yet.
+    unsent: Range<usize>,
+    finished: bool,
+    allowance: Allowance,
+}
+
+impl Link {
+    pub(crate) fn new(connection: Connection, (send, receive): (SendStream, RecvStream)) -> Self {
+        let allowance = Allowance::new(connection.datagram_send_buffer_space());
+        let outgoing = vec![0; PIECE].into();
+        Self { connection, send, receive, outgoing, unsent: 0..0, finished: false, allowance }
+    }
+
+    /// Sends what `source` writes, until it returns zero or QUIC is full. It is not asked for more
+    /// while any is waiting, so a peer that does not read holds back one piece at most.
+    pub(crate) fn write_stream(
+        &mut self,
+        buffers: Buffers,
+        mut source: impl FnMut(&mut [u8]) -> usize,
+    ) -> Result<(), DisconnectError> {
+        let mut moved = 0;
+        while moved < buffers.stream && !self.finished {
+            if self.unsent.is_empty() {
+                self.unsent = 0..source(&mut self.outgoing);
+                if self.unsent.is_empty() {
+                    break;
+                }
+            }
+            let bytes = &self.outgoing[self.unsent.clone()];
+            let Poll::Ready(result) = Pin::new(&mut self.send).poll_write(&mut context(), bytes)
+            else {
+                break;
+            };
+            let count = result.map_err(|_| self.broken("the peer stopped the stream"))?;
+            self.unsent.start += count;
+            moved += count;
+        }
+        Ok(())
+    }
+
+    /// Ends the stream, unless a piece is still waiting. The peer leaves once it has read it all.
+    pub(crate) fn finish(&mut self) {
+        self.finished = self.finished || (self.unsent.is_empty() && self.send.finish().is_ok());
+    }
+
+    /// Hands `sink` the stream bytes that have come. Fails once the connection has ended.
+    pub(crate) fn read_stream(
+        &mut self,
+        buffers: Buffers,
+        mut sink: impl FnMut(&[u8]) -> Result<(), replicate::ProtocolError>,
+    ) -> Result<(), DisconnectError> {
+        let mut moved = 0;
+        while moved < buffers.stream {
+            let polled = pin!(self.receive.read_chunk(PIECE, true)).poll(&mut context());
+            match polled {
+                Poll::Ready(Ok(Some(chunk))) => {
+                    sink(&chunk.bytes).map_err(|error| self.refuse(error))?;
+                    moved += chunk.bytes.len();
+                }
+                Poll::Ready(Ok(None)) => {
+                    self.connection.close(code::CLOSED, b"");
+                    return Err(DisconnectError::Closed);
+                }
+                Poll::Ready(Err(_)) => return Err(self.broken("the stream was cut off")),
+                Poll::Pending => break,
+            }
+        }
+        Ok(())
+    }
+
+    /// Sends the datagrams that `source` writes, until it returns zero or the path is busy.
+    pub(crate) fn write_datagrams(
+        &mut self,
+        mut source: impl FnMut(&mut [u8]) -> usize,
+    ) -> Result<(), DisconnectError> {
+        let mtu = self.connection.max_datagram_size().unwrap_or(0).min(PIECE);
+        if mtu < replicate::MIN_DATAGRAM {
+            return Err(self.broken("the peer takes no datagrams of the size needed"));
+        }
+        self.allowance.renew(self.connection.datagram_send_buffer_space());
+        let mut buffer = [0; PIECE];
+        while self.allowance.covers(mtu) {
+            let length = source(&mut buffer[..mtu]);
+            if length == 0 {
+                break;
+            }
+            self.allowance.spend(length);
+            // One that no longer fits the path is lost like any other, and the stream reports a
+            // connection that has ended.
+            let _ = self.connection.send_datagram(buffer[..length].to_vec().into());
+        }
+        Ok(())
+    }
+
+    /// Hands `sink` the datagrams that have come.
+    pub(crate) fn read_datagrams(&self, mut sink: impl FnMut(&[u8])) {
+        let mut moved = 0;
+        while moved < DOWNSTREAM.datagrams
+            && let Poll::Ready(Ok(bytes)) =
+                pin!(self.connection.read_datagram()).poll(&mut context())
+        {
+            sink(&bytes);
+            moved += bytes.len().max(1);
+        }
+    }
+
+    /// Ends the connection, and tells the peer why.
+    pub(crate) fn refuse(&self, error: replicate::ProtocolError) -> DisconnectError {
+        self.connection.close(code::REFUSED, error.to_string().as_bytes());
+        DisconnectError::Protocol(error)
+    }
+
+    /// Returns why the connection ended. If it has not, the peer is at fault: ends it for `cause`.
+    fn broken(&self, cause: &str) -> DisconnectError {
+        match self.connection.close_reason() {
+            None | Some(ConnectionError::LocallyClosed) => {
+                self.connection.close(code::REFUSED, cause.as_bytes());
+                DisconnectError::Transport(cause.to_owned())
+            }
+            Some(reason) => DisconnectError::from_quic(reason),
+        }
+    }
+}
+
+/// Nothing needs waking, since the application polls again anyway.
+fn context() -> Context<'static> {
+    Context::from_waker(Waker::noop())
+}

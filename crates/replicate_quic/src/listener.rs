@@ -1,0 +1,96 @@
+//! Admission: from a stranger's first packet to a [`Link`], for those who hold the token.
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use quinn::{Endpoint, Incoming};
+use subtle::ConstantTimeEq;
+use tokio::sync::{Semaphore, mpsc};
+
+use crate::driver::Driver;
+use crate::error::code;
+use crate::link::{self, DOWNSTREAM, Link, UPSTREAM};
+use crate::tls;
+use crate::url::{JoinUrl, Token};
+
+/// How many peers may be connected before they have shown the token.
+const MAX_STRANGERS: usize = 256;
+/// How long they have to show it, unless the connection's timeout is shorter.
+const TOKEN_DEADLINE: Duration = Duration::from_secs(5);
+
+#[derive(Debug)]
+pub(crate) struct Listener {
+    pub(crate) url: JoinUrl,
+    pub(crate) address: SocketAddr,
+    _driver: Driver,
+    admitted: mpsc::Receiver<Link>,
+}
+
+impl Listener {
+    pub(crate) fn bind(address: SocketAddr, timeout: Duration) -> io::Result<Self> {
+        let (mut config, fingerprint) = tls::server_config()?;
+        let mut transport = link::transport(DOWNSTREAM, UPSTREAM, timeout);
+        transport.max_concurrent_bidi_streams(1u8.into());
+        config
+            .transport_config(Arc::new(transport))
+            .max_incoming(MAX_STRANGERS)
+            .incoming_buffer_size(16 << 10);
+        let driver = Driver::bind(address, Some(config))?;
+        let address = driver.endpoint.local_addr()?;
+
+        let (queue, admitted) = mpsc::channel(MAX_STRANGERS);
+        let door =
+            Door { token: tls::random_token()?, deadline: TOKEN_DEADLINE.min(timeout), queue };
+        let url = JoinUrl::new(address, fingerprint, door.token);
+        driver.runtime.spawn(door.keep(driver.endpoint.clone()));
+        Ok(Self { url, address, _driver: driver, admitted })
+    }
+
+    /// Returns the next client that has shown the token.
+    pub(crate) fn accept(&mut self) -> Option<Link> {
+        self.admitted.try_recv().ok()
+    }
+}
+
+#[derive(Clone)]
+struct Door {
+    token: Token,
+    deadline: Duration,
+    queue: mpsc::Sender<Link>,
+}
+
+impl Door {
+    async fn keep(self, endpoint: Endpoint) {
+        let strangers = Arc::new(Semaphore::new(MAX_STRANGERS));
+        while let Some(incoming) = endpoint.accept().await {
+            if !incoming.remote_address_validated() {
+                // A retry keeps no state, so a forged source address cannot hold a place.
+                let _ = incoming.retry();
+            } else if let Ok(place) = strangers.clone().try_acquire_owned() {
+                let door = self.clone();
+                tokio::spawn(async move {
+                    // Running out of time drops the connection, which closes it.
+                    let _ = tokio::time::timeout(door.deadline, door.admit(incoming)).await;
+                    drop(place);
+                });
+            } else {
+                // Its next attempt may find a place.
+                incoming.ignore();
+            }
+        }
+    }
+
+    async fn admit(&self, incoming: Incoming) -> Option<()> {
+        let connection = incoming.await.ok()?;
+        let (send, mut receive) = connection.accept_bi().await.ok()?;
+        let mut shown = Token::default();
+        receive.read_exact(&mut shown).await.ok()?;
+        if !bool::from(shown.ct_eq(&self.token)) {
+            connection.close(code::WRONG_TOKEN, b"");
+            return None;
+        }
+        self.queue.send(Link::new(connection, (send, receive))).await.ok()
+    }
+}

@@ -1,0 +1,6 @@
+//! Servers and clients on real loopback sockets.
+
+mod admission;
+mod relay;
+mod rig;
+mod session;

@@ -1,0 +1,139 @@
+use std::time::Duration;
+
+use hierarchy::glam::Vec3;
+use hierarchy::{Geometry, add_geometry, geometry_of, set_parent_local, spawn_named};
+use replicate::{Interest, SceneReplicator};
+use replicate_quic::{ConnectOptions, ConnectionEvent, DisconnectError};
+
+use crate::relay::Relay;
+use crate::rig::{Peer, Rig, wait_for};
+
+fn join_through_relay(rig: &mut Rig, options: ConnectOptions) -> Relay {
+    let relay = Relay::new(rig.server.local_address());
+    let url = rig.url_with(rig.server.url().address(), &relay.address.to_string());
+    rig.peers.push(Peer::with(&url, SceneReplicator::new(), options));
+    rig.converge();
+    relay
+}
+
+#[test]
+fn edits_reach_early_and_late_joiners() {
+    let mut rig = Rig::new(500);
+    rig.join();
+    rig.converge();
+    rig.move_everything();
+    assert!(set_parent_local(&mut rig.world, rig.nodes[7], Some(rig.nodes[200])));
+    rig.world.despawn(rig.nodes[300]);
+    rig.join();
+    rig.converge();
+    assert!(rig.peers.iter().all(|peer| peer.world.entities().len() == 499));
+}
+
+#[test]
+fn lossy_path_converges() {
+    let mut rig = Rig::new(500);
+    let relay = join_through_relay(&mut rig, ConnectOptions::default());
+    relay.lose_one_in(5);
+    for _ in 0..10 {
+        rig.move_everything();
+        spawn_named(&mut rig.world, "new");
+        rig.step();
+    }
+    rig.converge();
+}
+
+#[test]
+fn client_that_stops_reading_stalls_nobody_and_catches_up() {
+    let mut rig = Rig::new(100);
+    rig.join();
+    rig.join();
+    rig.converge();
+    let asleep = rig.peers.pop().unwrap();
+
+    // Ten megabytes are more than every buffer on the way holds.
+    let points = (0..850_000).map(|i| Vec3::splat(i as f32)).collect();
+    let mesh = add_geometry(&mut rig.world, Geometry::new(points, Vec::new(), Vec::new()));
+    rig.world.insert(rig.nodes[1], mesh).unwrap();
+    rig.move_everything();
+    rig.converge();
+
+    rig.peers = vec![asleep];
+    rig.converge();
+    let peer = &rig.peers[0];
+    let node = peer.client.protocol().local_entity(rig.nodes[1]).unwrap();
+    assert_eq!(geometry_of(&peer.world, node).unwrap().points.len(), 850_000);
+}
+
+#[test]
+fn interest_set_on_joining_holds_from_the_first_byte() {
+    let mut rig = Rig::new(50);
+    let shown = spawn_named(&mut rig.world, "shown");
+    rig.join();
+    rig.run_until(|rig| !rig.events.is_empty());
+    let [ConnectionEvent::Joined(client, _)] = rig.events[..] else { panic!("{:?}", rig.events) };
+    rig.server.set_interest(client, Interest::only([shown]));
+    rig.run_until(|rig| rig.peers[0].client.protocol().is_synced());
+    assert!(matches!(rig.events[..], [_, ConnectionEvent::Synced(_)]));
+    assert_eq!(rig.peers[0].world.entities().slot_count(), 1);
+}
+
+#[test]
+fn client_hears_at_once_that_the_server_has_stopped() {
+    let mut rig = Rig::new(20);
+    rig.join();
+    rig.converge();
+    let mut peer = rig.peers.pop().unwrap();
+    drop(rig);
+    wait_for(|| peer.client.update(&mut peer.world).is_err());
+    peer.update();
+    assert!(matches!(peer.ended, Some(DisconnectError::Closed)), "{:?}", peer.ended);
+    assert_eq!(peer.world.entities().len(), 20);
+}
+
+#[test]
+fn closing_delivers_the_last_edits_over_a_lossy_path() {
+    let mut rig = Rig::new(500);
+    let relay = join_through_relay(&mut rig, ConnectOptions::default());
+    relay.lose_one_in(7);
+    rig.move_everything();
+    spawn_named(&mut rig.world, &"last".repeat(200));
+    let Rig { server, world, mut peers, .. } = rig;
+    let Peer { client, world: mirror, .. } = &mut peers[0];
+    std::thread::scope(|scope| {
+        scope.spawn(|| server.close(&world, Duration::from_secs(30)));
+        wait_for(|| client.update(mirror).is_err());
+    });
+    assert!(matches!(client.update(mirror), Err(DisconnectError::Closed)));
+    assert_eq!(SceneReplicator::new().digest(mirror), SceneReplicator::new().digest(&world));
+}
+
+#[test]
+fn cut_path_times_out_on_both_sides() {
+    let mut rig = Rig::new(20);
+    let mut options = ConnectOptions::default();
+    options.timeout = Duration::from_secs(2);
+    let relay = join_through_relay(&mut rig, options);
+    relay.lose_one_in(1);
+    rig.run_until(|rig| rig.departure().is_some());
+    for reason in [&rig.last_peers_end().1, rig.departure().unwrap()] {
+        assert!(matches!(reason, DisconnectError::TimedOut), "{reason:?}");
+    }
+    assert_eq!(rig.server.protocol().clients().count(), 0);
+}
+
+#[test]
+fn reconnecting_keeps_handles_and_catches_up() {
+    let mut rig = Rig::new(50);
+    rig.join();
+    rig.converge();
+    let handle = rig.peers[0].client.protocol().local_entity(rig.nodes[9]).unwrap();
+    let client = rig.server.protocol().clients().next().unwrap();
+    assert!(rig.server.disconnect(client));
+    assert!(!rig.server.disconnect(client));
+    rig.run_until(|rig| matches!(rig.peers[0].ended, Some(DisconnectError::Closed)));
+
+    rig.move_everything();
+    rig.peers[0].client.reconnect(rig.server.url()).unwrap();
+    rig.converge();
+    assert_eq!(rig.peers[0].client.protocol().local_entity(rig.nodes[9]), Some(handle));
+}
