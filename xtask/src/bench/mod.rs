@@ -2,6 +2,7 @@
 
 mod plot;
 mod propagation;
+mod replication;
 mod usd;
 
 use anyhow::Result;
@@ -17,6 +18,8 @@ pub(crate) struct Args {
 enum Bench {
     /// Propagation beside Bevy and `renew-scene`. Draws the plots of docs/performance.md.
     Propagation,
+    /// Replication beside bevy_replicon.
+    Replication,
     /// File to world matrices, beside Pixar and the `openusd` crate.
     Usd(usd::Args),
 }
@@ -24,7 +27,10 @@ enum Bench {
 pub(crate) fn run(args: Args) -> Result<()> {
     match args.bench {
         Some(Bench::Propagation) => propagation::run(),
+        Some(Bench::Replication) => replication::run(),
         Some(Bench::Usd(args)) => usd::run(&args),
-        None => propagation::run().and_then(|()| usd::run(&usd::Args::default())),
+        None => propagation::run()
+            .and_then(|()| replication::run())
+            .and_then(|()| usd::run(&usd::Args::default())),
     }
 }

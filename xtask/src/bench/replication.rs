@@ -1,0 +1,10 @@
+//! `cargo xtask bench replication`: builds and runs `benches/peers/replication`, which prints its
+//! own tables. The first build takes some minutes, for Bevy.
+
+use anyhow::Result;
+
+use crate::shell::{Run, cargo};
+
+pub(super) fn run() -> Result<()> {
+    cargo(["run", "--release", "--manifest-path=benches/peers/replication/Cargo.toml"]).run()
+}
