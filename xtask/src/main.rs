@@ -10,7 +10,9 @@ mod layers;
 mod python;
 mod relabel;
 mod scaling;
+mod semver;
 mod shell;
+mod soak;
 mod usd;
 
 use clap::Parser;
@@ -33,6 +35,10 @@ enum Task {
     Relabel(relabel::Args),
     /// Check that work and memory for each node do not grow with the scene. Needs Valgrind.
     Scaling,
+    /// Check that the public API has kept all that it offered at a given commit.
+    Semver(semver::Args),
+    /// Hold many clients on an animated scene, kill some, and watch the memory.
+    Soak(soak::Args),
     /// Hold our reading of USD against Pixar's.
     Usd(usd::Args),
 }
@@ -46,6 +52,8 @@ fn main() -> anyhow::Result<()> {
         Task::Python => python::lint(),
         Task::Relabel(args) => relabel::run(args),
         Task::Scaling => scaling::run(),
+        Task::Semver(args) => semver::run(&args),
+        Task::Soak(args) => soak::run(&args),
         Task::Usd(args) => usd::run(&args),
     }
 }
