@@ -2,7 +2,10 @@
 //!
 //! Results go to stdout; messages and progress go to stderr.
 
+mod draw;
 mod export;
+mod interrupt;
+mod join;
 mod listing;
 mod load;
 mod messages;
@@ -17,15 +20,21 @@ use clap::Parser;
 #[derive(Parser)]
 #[command(name = "renew", version)]
 enum Command {
+    /// Draw a scene as a shaded picture.
+    Draw(draw::Args),
     /// Write a scene as one flat file, and say what was left out.
     Export(export::Args),
+    /// Mirror a served scene, and list or write it.
+    Join(join::Args),
     /// List a scene with world placements.
     Tree(tree::Args),
 }
 
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
+        Command::Draw(args) => draw::run(&args),
         Command::Export(args) => export::run(&args),
+        Command::Join(args) => join::run(&args),
         Command::Tree(args) => tree::run(&args),
     };
     match outcome {

@@ -1,0 +1,98 @@
+//! `renew draw`: a shaded picture of a scene, made on the CPU.
+//!
+//! [`scene`] gathers the triangles, [`raster`] finds the nearest at each sample of a [`view`], and
+//! [`picture`] shades them in the light of the [`studio`].
+
+mod model;
+mod overlay;
+mod picture;
+mod raster;
+mod scene;
+mod size;
+mod studio;
+mod surface;
+mod view;
+
+use std::fs;
+use std::path::PathBuf;
+
+use anyhow::{Context, bail, ensure};
+use hierarchy::{Camera, World};
+use tiny_skia::{IntSize, Pixmap};
+use usd_sync::ImportedStage;
+
+use crate::load::Source;
+use crate::messages;
+use scene::Scene;
+use size::Size;
+use view::View;
+
+#[derive(clap::Args)]
+pub(crate) struct Args {
+    #[command(flatten)]
+    source: Source,
+    /// The picture to write.
+    #[arg(short, long, value_name = "OUT.png")]
+    output: PathBuf,
+    /// Look through the camera with this path or name [default: frame the whole scene].
+    #[arg(long, value_name = "PATH")]
+    camera: Option<String>,
+    /// Mark each node, and join it to its parent.
+    #[arg(long)]
+    hierarchy: bool,
+    /// The size of the picture, in pixels.
+    #[arg(long, value_name = "WxH", default_value = "1280x800")]
+    size: Size,
+}
+
+pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
+    let (file, output) = (args.source.file.display(), args.output.display());
+    let is_png = args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
+    ensure!(is_png, "{output}: the picture is a PNG, so its name must end in .png");
+    let (world, imported) = args.source.load()?;
+    ensure!(!imported.is_source(&args.output), "{output}: the scene is read from it");
+
+    let scene = Scene::of(&world, args.hierarchy);
+    let view = match &args.camera {
+        Some(name) => through(&world, &imported, name, args.size).context(file.to_string())?,
+        None => View::framing(scene.points(), scene.ball(), args.size),
+    };
+    if scene.instances.is_empty() && scene.nodes.is_empty() {
+        messages::say(format_args!(
+            "warning: {file} has no visible mesh or shape; --hierarchy shows its nodes"
+        ));
+    }
+    let png = messages::while_showing(format!("drawing {output}"), || draw(&scene, &view))?;
+    fs::write(&args.output, png).with_context(|| format!("{output}: cannot write it"))
+}
+
+fn draw(scene: &Scene, view: &View) -> anyhow::Result<Vec<u8>> {
+    let mut pixmap = IntSize::from_wh(view.size.width, view.size.height)
+        .and_then(|size| Pixmap::from_vec(picture::render(scene, view), size))
+        .context("the picture has no pixels")?;
+    overlay::draw(&mut pixmap, &scene.nodes, view);
+    Ok(pixmap.encode_png()?)
+}
+
+/// Returns the view of the one camera whose path is `name`, or ends in it.
+fn through(
+    world: &World,
+    imported: &ImportedStage,
+    name: &str,
+    size: Size,
+) -> anyhow::Result<View> {
+    let cameras: Vec<_> = (world.query::<&Camera>())
+        .filter_map(|(entity, camera)| Some((imported.path(entity)?.to_string(), entity, camera)))
+        .collect();
+    let tail = format!("/{name}");
+    let named: Vec<_> =
+        cameras.iter().filter(|(path, ..)| path == name || path.ends_with(&tail)).collect();
+    let [(path, entity, camera)] = named[..] else {
+        ensure!(!cameras.is_empty(), "it has no camera");
+        messages::list("camera", &cameras.iter().map(|(path, ..)| path).collect::<Vec<_>>());
+        bail!("{} camera is called {name}", if named.is_empty() { "no" } else { "more than one" });
+    };
+    scene::placement(world, *entity)
+        .and_then(|to_world| View::through(camera, to_world, size))
+        .with_context(|| format!("{path} sees nothing: check its scale, lens and clipping range"))
+}

@@ -1,0 +1,3 @@
+//! The `renew` binary, run as a user runs it.
+
+mod draw;
