@@ -22,12 +22,12 @@ impl Digest {
 
     pub(super) fn of_store<T: Persist>(store: &Store<T>, entities: &Entities) -> Self {
         let mut digest = Self::new();
-        store.iter().filter(|&(entity, _)| entities.is_alive(entity)).for_each(
-            |(entity, value)| {
+        for (entity, value) in store.iter() {
+            if entities.is_alive(entity) {
                 digest.add(&entity);
                 digest.add(value);
-            },
-        );
+            }
+        }
         digest
     }
 

@@ -113,7 +113,8 @@ fn copy_group<T: Clone>(from: &[Page<T>], to: &mut Vec<Page<T>>, start: u32, mut
         let (page, offset) = (index / Store::<T>::PAGE_LEN, index % Store::<T>::PAGE_LEN);
         let run = &mut page_mut(to, page)[offset..offset + len];
         match from.get(page).and_then(|slots| slots.get(offset..offset + len)) {
-            Some(source) => run.clone_from_slice(source),
+            // Unlike `clone_from_slice`, this need not wait to read what it overwrites.
+            Some(source) => run.iter_mut().zip(source).for_each(|(to, from)| *to = from.clone()),
             None => run.fill_with(|| None),
         }
     }
