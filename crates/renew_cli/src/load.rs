@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use anyhow::Context;
 use hierarchy::{Entity, World, update_globals};
-use usd_sync::{ImportOptions, ImportedStage, import_usd_into_world};
+use usd_sync::{ImportOptions, ImportedStage, UsdSyncService, import_usd_into_world};
 
 use crate::messages;
 
@@ -27,8 +27,15 @@ impl Source {
         Ok((world, imported))
     }
 
+    /// As [`load`](Self::load), with a service that keeps the world and the stage in step.
+    pub(crate) fn load_synced(&self) -> anyhow::Result<(World, UsdSyncService)> {
+        let (world, service) =
+            self.open(|world, options| UsdSyncService::open(world, &self.file, options))?;
+        print_warnings(service.source());
+        Ok((world, service))
+    }
+
     /// Returns the entity of the prim at `path`.
-    #[allow(dead_code, reason = "`edit` and `draw` use it")]
     pub(crate) fn entity(&self, imported: &ImportedStage, path: &str) -> anyhow::Result<Entity> {
         imported.entity(path).with_context(|| format!("{}: no prim at {path}", self.file.display()))
     }

@@ -3,6 +3,7 @@
 //! Results go to stdout; messages and progress go to stderr.
 
 mod draw;
+mod edit;
 mod export;
 mod interrupt;
 mod join;
@@ -22,6 +23,8 @@ use clap::Parser;
 enum Command {
     /// Draw a scene as a shaded picture.
     Draw(draw::Args),
+    /// Write an override layer that moves, places, hides or removes prims.
+    Edit(edit::Args),
     /// Write a scene as one flat file, and say what was left out.
     Export(export::Args),
     /// Mirror a served scene, and list or write it.
@@ -33,6 +36,7 @@ enum Command {
 fn main() -> ExitCode {
     let outcome = match Command::parse() {
         Command::Draw(args) => draw::run(&args),
+        Command::Edit(args) => edit::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Join(args) => join::run(&args),
         Command::Tree(args) => tree::run(&args),

@@ -145,6 +145,11 @@ impl<'a> Prim<'a> {
         self.property_specs(name).next().is_some_and(|(spec, _)| spec.type_name.is_none())
     }
 
+    /// Returns the metadata of an attribute or relationship, combined as by [`Self::metadata`].
+    pub fn property_metadata(self, name: &str, key: &str) -> Option<Value> {
+        compose(self.property_specs(name).filter_map(|(spec, _)| spec.metadata.get(key)))
+    }
+
     /// Returns a relationship's targets or an attribute's connections, as paths on the stage.
     ///
     /// As in Pixar, a target is dropped if it lies outside what its reference brings in.

@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use renew_ecs::Entity;
 use usd_stage::Value;
 use usd_stage::write::{Literal, UsdaWriter};
 
@@ -19,11 +20,16 @@ pub(crate) struct Attribute {
 pub(crate) enum Datum {
     Block,
     Bool(bool),
+    Int(i128),
     Float(f32),
+    Double(f64),
     Floats(Vec<f32>),
     Vectors(Vec<f32>, usize),
     Indices(Vec<u32>),
+    Ints(Vec<i64>),
     Text(Cow<'static, str>),
+    /// The target of a relationship.
+    Entity(Entity),
 }
 
 impl Attribute {
@@ -35,7 +41,17 @@ impl Attribute {
         Self { declaration, name: name.into(), datum, interpolation: None }
     }
 
-    pub(crate) fn write(&self, writer: &mut UsdaWriter) {
+    pub(crate) fn is_relationship(&self) -> bool {
+        self.declaration == Datum::RELATIONSHIP
+    }
+
+    /// `path_of` returns the path of an entity's prim, if it has one.
+    pub(crate) fn write(
+        &self,
+        writer: &mut UsdaWriter,
+        path_of: &dyn Fn(Entity) -> Option<String>,
+    ) {
+        let target;
         let value = match &self.datum {
             Datum::Block => Literal::Block,
             Datum::Bool(value) => Literal::Bool(*value),
@@ -43,7 +59,14 @@ impl Attribute {
             Datum::Floats(values) => Literal::Floats(values),
             Datum::Vectors(values, width) => Literal::Vectors(values, *width),
             Datum::Indices(values) => Literal::Indices(values),
+            Datum::Int(value) => Literal::Int(*value),
+            Datum::Double(value) => Literal::Double(*value),
+            Datum::Ints(values) => Literal::Ints(values),
             Datum::Text(text) => Literal::Text(text),
+            Datum::Entity(entity) => {
+                target = path_of(*entity);
+                Literal::Paths(target.as_slice())
+            }
         };
         let metadata = self.interpolation.map(|name| ("interpolation", Literal::Text(name)));
         writer.property_with(self.declaration, &self.name, value, metadata.as_slice());
@@ -51,6 +74,8 @@ impl Attribute {
 }
 
 impl Datum {
+    pub(crate) const RELATIONSHIP: &str = "custom rel";
+
     /// Returns `value` in single precision, or `None` if no built-in component has its type.
     pub(crate) fn of(value: &Value) -> Result<Option<Self>, usd_stage::UsdError> {
         Ok(match value {

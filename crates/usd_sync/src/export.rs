@@ -1,16 +1,21 @@
 //! From entities to one flat layer.
 
+use std::cell::LazyCell;
+use std::collections::HashMap;
 use std::io;
+use std::iter::successors;
 use std::path::Path;
 
-use hierarchy::{GeometryTable, Transform, Transient, TypeName};
+use hierarchy::{GeometryTable, Transform, Transient, TypeName, parent_of};
 use renew_ecs::{Entity, World};
+use replicate::SchemaRegistry;
 use usd_stage::Limits;
 use usd_stage::layer::is_identifier;
 use usd_stage::write::{Literal, UsdaWriter};
 
 use crate::attribute::{Attribute, difference};
 use crate::content::{Content, api_schemas};
+use crate::custom::Schemas;
 use crate::file::PendingFile;
 use crate::names::{REAL_NAME, name_of};
 use crate::node::{VISIBILITY, is_shown};
@@ -25,7 +30,11 @@ const CHUNK: usize = 1 << 16;
 /// How to export a world.
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
-pub struct ExportOptions {}
+pub struct ExportOptions {
+    /// The application's own components to write, such as `SceneReplicator::registry` has them.
+    /// Default: none.
+    pub schemas: Option<SchemaRegistry>,
+}
 
 /// Returns the world as USDA text, in metres with Y up.
 ///
@@ -77,7 +86,7 @@ pub fn export_world_to_file(
 
 fn export(
     world: &World,
-    _options: &ExportOptions,
+    options: &ExportOptions,
     mut drain: impl FnMut(&mut UsdaWriter) -> io::Result<()>,
 ) -> Result<(UsdaWriter, Report), ExportError> {
     let entries: Vec<_> = outline(world).collect();
@@ -90,6 +99,17 @@ fn export(
     }
     let mut writer = UsdaWriter::new(&metadata);
     let mut report = Report::default();
+    let schemas = Schemas::new(options.schemas.as_ref());
+    let names_by_entity = LazyCell::new(|| -> HashMap<_, _> {
+        entries.iter().map(|it| (it.entity, &*it.name)).collect()
+    });
+    let path_of = |entity| {
+        let lineage = successors(Some(entity), |&entity| parent_of(world, entity));
+        let mut names =
+            lineage.map(|it| names_by_entity.get(&it).copied()).collect::<Option<Vec<_>>>()?;
+        names.reverse();
+        Some(format!("/{}", names.join("/")))
+    };
     let nesting = Limits::default().prim_nesting;
     let mut open: Vec<&str> = Vec::new();
     for entry in &entries {
@@ -100,6 +120,9 @@ fn export(
             note("nests deeper than the default `prim_nesting` limit lets it be read back");
         }
         write_prim(&mut writer, world, entry, note);
+        for attribute in schemas.iter().flat_map(|it| it.attributes_of(world, entry.entity)) {
+            attribute.write(&mut writer, &path_of);
+        }
         if writer.buffered() >= CHUNK {
             drain(&mut writer)?;
         }
@@ -138,7 +161,7 @@ fn write_prim(
     if name_of(world, entity) != name {
         write_real_name(writer, name_of(world, entity));
     }
-    attributes.iter().for_each(|attribute| attribute.write(writer));
+    attributes.iter().for_each(|attribute| attribute.write(writer, &|_| None));
     if !is_shown(world, entity) {
         write_visibility(writer, false);
     }

@@ -1,13 +1,17 @@
 //! From a stage to entities.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
+use std::sync::Arc;
 
 use hierarchy::{GeometryTable, roots};
 use renew_ecs::{Entity, World};
+use replicate::SchemaRegistry;
 use usd_stage::{OpenOptions, Prim, Stage};
 
+use crate::custom::{Authored, Schemas};
 use crate::file::is_same_file;
+use crate::instancer::{Instancer, InstancerReader, is_instancer, read_placements};
 use crate::node::{Node, NodeReader, read_visibility, show};
 use crate::outline::order_key;
 use crate::pose::Pose;
@@ -23,6 +27,14 @@ pub struct ImportOptions {
     pub stage: OpenOptions,
     /// The time code at which to read it. Default: the stage's start time.
     pub time: Option<f64>,
+    /// Whether each instance of a `PointInstancer` becomes a `Transient` child of it, with a copy of
+    /// its prototype below. Default: `false`.
+    pub point_instances: bool,
+    /// The application's own components to read, such as `SceneReplicator::registry` has them.
+    ///
+    /// Those of `External` trust are sanitised. Validators and observers belong to the replicator,
+    /// and are not run. Default: none.
+    pub schemas: Option<SchemaRegistry>,
 }
 
 /// Composes the stage at `path` and spawns one entity for each prim, in authored order.
@@ -70,9 +82,13 @@ pub struct ImportedStage {
     prims: Vec<u32>,
     /// The prims whose pose or visibility may vary.
     pub(crate) animated: Vec<usize>,
+    pub(crate) instancers: Vec<Instancer>,
+    pub(crate) schemas: Option<Arc<Schemas>>,
+    /// The application's components, by prim and schema.
+    pub(crate) components: BTreeMap<(usize, usize), Authored>,
     time: f64,
     pub(crate) content_time: f64,
-    report: Report,
+    pub(crate) report: Report,
 }
 
 impl ImportedStage {
@@ -109,13 +125,14 @@ impl ImportedStage {
 
     /// Returns whether [`set_time`](Self::set_time) has anything to move, show or hide.
     pub fn is_animated(&self) -> bool {
-        !self.animated.is_empty()
+        !self.animated.is_empty() || self.instancers.iter().any(|instancer| instancer.varies)
     }
 
     /// Gives the animated transforms and visibility their values at the time code `time`.
     ///
     /// It writes only components whose values differ, and costs time in proportion to the animated
-    /// prims. It overwrites your edits to those; `UsdSyncService` keeps them.
+    /// prims. It overwrites your edits to those; a
+    /// [`UsdSyncService`](crate::UsdSyncService) keeps them.
     ///
     /// # Errors
     /// `time` is NaN, or a time sample is damaged. The world is left as it was.
@@ -130,6 +147,7 @@ impl ImportedStage {
                 show(world, entity, node.visible);
             }
         }
+        self.instancers.iter().for_each(|instancer| instancer.place(world));
         Ok(())
     }
 
@@ -150,6 +168,13 @@ impl ImportedStage {
             }
             samples.push((pose, visible));
         }
+        let varying = self.instancers.iter().filter(|instancer| instancer.varies);
+        let placements = varying.map(|it| read_placements(self.prim(it.prim), time, &mut repeats));
+        let placements = placements.collect::<Result<Vec<_>, _>>()?;
+
+        for (instancer, new) in self.instancers.iter_mut().filter(|it| it.varies).zip(placements) {
+            instancer.placements = new;
+        }
         for (&index, (pose, visible)) in self.animated.iter().zip(samples) {
             (self.nodes[index].pose, self.nodes[index].visible) = (pose, visible);
         }
@@ -160,7 +185,7 @@ impl ImportedStage {
     /// Does everything that can fail. The result has no entities yet.
     pub(crate) fn read(
         stage: Stage,
-        _options: &ImportOptions,
+        options: &ImportOptions,
         time: f64,
         content_time: f64,
     ) -> Result<(Self, GeometryTable), ImportError> {
@@ -184,7 +209,17 @@ impl ImportedStage {
             }
             nodes.push(node);
         }
-        let imported = Self {
+        let mut instancers = Vec::new();
+        if options.point_instances {
+            let mut reader = InstancerReader::new(&stage, &mut reader, options.stage.limits.prims);
+            for prim in stage.prims().filter(|&prim| is_instancer(prim)) {
+                instancers.push(reader.read(prim, 0)?);
+            }
+        }
+        let mut imported = Self {
+            instancers,
+            schemas: Schemas::new(options.schemas.as_ref()),
+            components: BTreeMap::new(),
             entities: vec![Entity::NULL; nodes.len()],
             orders: vec![0; nodes.len()],
             prims: Vec::new(),
@@ -196,6 +231,7 @@ impl ImportedStage {
             content_time,
             report: reader.report,
         };
+        imported.read_components()?;
         Ok((imported, reader.meshes.table))
     }
 
@@ -213,6 +249,10 @@ impl ImportedStage {
             self.orders[index] = order;
         }
         self.index_entities(world);
+        self.spawn_components(world);
+        for instancer in &mut self.instancers {
+            instancer.spawn(world, self.entities[instancer.prim]);
+        }
     }
 
     pub(crate) fn index_entities(&mut self, world: &World) {

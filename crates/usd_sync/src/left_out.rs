@@ -25,7 +25,9 @@ impl ImportedStage {
                         continue;
                     }
                     format!("the animation of {name}")
-                } else if is_structural(prim, Class::of(schema), name) {
+                } else if is_structural(prim, Class::of(schema), name)
+                    || self.schemas.as_ref().is_some_and(|it| it.has_attribute(name))
+                {
                     continue;
                 } else if is_known {
                     name.to_owned()

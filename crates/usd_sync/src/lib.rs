@@ -1,13 +1,13 @@
-//! USD import, export and two-way sync for a scene.
-
-#![allow(dead_code, reason = "the sync service uses the rest")]
+#![doc = include_str!("../README.md")]
 
 mod attribute;
 mod content;
+mod custom;
 mod error;
 mod export;
 mod file;
 mod import;
+mod instancer;
 mod left_out;
 mod names;
 mod node;
@@ -17,9 +17,10 @@ mod put;
 mod report;
 mod schema;
 mod space;
+mod sync;
 mod xform;
 
-pub use {hierarchy, usd_stage};
+pub use {hierarchy, replicate, usd_stage};
 
 pub use error::{ExportError, ImportError, SyncError, WriteError};
 pub use export::{
@@ -28,3 +29,4 @@ pub use export::{
 pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_usd_into_world};
 pub use outline::{OutlineEntry, outline};
 pub use report::{Note, Report};
+pub use sync::{Synced, UsdSyncService};

@@ -19,16 +19,14 @@ pub enum Literal<'a> {
     Double(f64),
     /// A vector of floats.
     Floats(&'a [f32]),
-    /// A vector of doubles.
-    Doubles(&'a [f64]),
     /// A `matrix4d`, row by row.
     Matrix(&'a [f64; 16]),
     /// An array of vectors: their components end to end, and how many each has.
     Vectors(&'a [f32], usize),
     /// An `int[]`, from the same bits unsigned.
     Indices(&'a [u32]),
-    /// A `uchar[]`.
-    Bytes(&'a [u8]),
+    /// An array of any other integers.
+    Ints(&'a [i64]),
     /// A `string` or `token`.
     Text(&'a str),
     /// A `string[]` or `token[]`.
@@ -52,13 +50,12 @@ impl Literal<'_> {
             Self::Float(value) => float(out, value),
             Self::Double(value) => double(out, value),
             Self::Floats(values) => tuple(out, values.iter().copied(), float),
-            Self::Doubles(values) => tuple(out, values.iter().copied(), double),
             Self::Matrix(values) => shaped(out, Shape::Matrix(4), values, double),
             Self::Vectors(values, width) => {
                 list(out, values.chunks_exact(width), |out, one| Literal::Floats(one).write(out));
             }
             Self::Indices(values) => list(out, values, |out, value| int(out, value.cast_signed())),
-            Self::Bytes(values) => list(out, values.iter().copied(), int),
+            Self::Ints(values) => list(out, values.iter().copied(), int),
             Self::Text(value) => text(out, value),
             Self::Texts(values) => list(out, values.iter().copied(), text),
             Self::Assets(values) => list(out, values.iter().copied(), asset),

@@ -75,19 +75,6 @@ impl UsdaWriter {
         self.end_line(metadata);
     }
 
-    /// Writes an attribute's values over time.
-    pub fn time_samples(&mut self, declaration: &str, name: &str, samples: &[(f64, Literal<'_>)]) {
-        self.line(&[declaration, " ", name, ".timeSamples = {"]);
-        for &(time, value) in samples {
-            self.text.push(' ');
-            Literal::Double(time).write(&mut self.text);
-            self.text.push_str(": ");
-            value.write(&mut self.text);
-            self.text.push(',');
-        }
-        self.text.push_str(" }\n");
-    }
-
     /// Replaces the connections of an attribute.
     pub fn connections(&mut self, type_name: &str, name: &str, paths: &[String]) {
         self.line(&[type_name, " ", name, ".connect = "]);

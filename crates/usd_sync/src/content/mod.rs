@@ -10,7 +10,7 @@ use hierarchy::{Aabb, Camera, GeometryTable, Light, LightKind, Mesh, Shape, Shap
 use renew_ecs::{Entity, World};
 use usd_stage::{Prim, UsdError};
 
-pub(crate) use mesh::MeshReader;
+pub(crate) use mesh::{MeshReader, block_other_normals};
 
 use crate::Report;
 use crate::attribute::{Attribute, Datum};
@@ -126,8 +126,11 @@ impl Content {
         }
     }
 
-    /// Removes the component of this kind.
-    pub(crate) fn remove(self, world: &mut World, entity: Entity) {
+    /// Removes the component of this kind, unless `next` is about to overwrite it.
+    pub(crate) fn remove_unless_like(self, next: Option<&Self>, world: &mut World, entity: Entity) {
+        if next.map(discriminant) == Some(discriminant(&self)) {
+            return;
+        }
         match self {
             Self::Mesh(_) => put::<Mesh>(world, entity, None),
             Self::Shape(_) => put::<Shape>(world, entity, None),

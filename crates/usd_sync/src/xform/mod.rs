@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub(crate) use read::{op_order, read_pose};
-pub(crate) use write::{OpNames, write_pose};
+pub(crate) use write::{OpNames, write_order, write_pose};
 
 pub(crate) const ORDER: &str = "xformOpOrder";
 pub(crate) const RESET: &str = "!resetXformStack!";

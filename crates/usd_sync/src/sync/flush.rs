@@ -1,0 +1,113 @@
+//! Brings the edits up to date with the entities that changed.
+
+use std::collections::{BTreeSet, HashMap};
+
+use hierarchy::{Transient, children_all, parent_of};
+use renew_ecs::{Entity, World};
+
+use super::compare::Comparison;
+use super::edit::{Context, Edit, Key};
+use super::{Synced, UsdSyncService};
+use crate::{ImportedStage, SyncError};
+
+impl UsdSyncService {
+    /// Records how the world now differs from the source, for [`save`](Self::save) to write.
+    ///
+    /// Costs time in proportion to the entities that changed since the last call and their depth,
+    /// whatever the size of the stage. An edit that was undone leaves no trace.
+    ///
+    /// # Errors
+    /// A changed entity is in or below a loop. Nothing is recorded, and nothing is forgotten.
+    pub fn sync_world_to_stage(&mut self, world: &World) -> Result<Synced, SyncError> {
+        self.watch.gather(world);
+        let mut depths = Depths::default();
+        let mut queue = BTreeSet::new();
+        for &slot in &self.watch.pending {
+            let imported = self.source.prim_in_slot(slot).map(Key::Prim);
+            let spawned = self.edits.spawned_in_slot(slot).map(Key::Spawned);
+            let occupant = world.entities().at(slot).map(|it| Key::of(&self.source, it));
+            for key in [imported, spawned, occupant].into_iter().flatten() {
+                queue.insert((depths.of(world, key.entity(&self.source))?, key));
+            }
+        }
+        self.watch.pending.clear();
+
+        // Parents come first, since a child's edit depends on what its parent hands down.
+        let mut synced = Synced::default();
+        while let Some((depth, key)) = queue.pop_first() {
+            let entity = key.entity(&self.source);
+            let is_present = world.is_alive(entity) && world.get::<Transient>(entity).is_none();
+            let edit = if is_present {
+                self.compare(world, key, &mut synced)
+            } else {
+                Edit { gone: key.prim().is_some(), ..Edit::default() }
+            };
+
+            let was_present = self.edits.parent(&self.source, key).is_some();
+            let old = self.edits.get(key).and_then(|old| old.handed.as_ref());
+            if !world.is_alive(entity) {
+                // Its children are roots now, though none of their components has changed.
+                let former = self.edits.staying_under(&self.source, key);
+                let former = former.chain(self.edits.placed_under(key));
+                queue.extend(former.map(|child| (1, child)));
+            } else if is_present && (!was_present || old != edit.handed.as_ref()) {
+                let children = children_all(world, entity).into_iter();
+                queue.extend(children.map(|child| (depth + 1, Key::of(&self.source, child))));
+            }
+            self.names.update(&self.source, &self.sharing, &self.edits, key, edit.place.as_ref());
+            synced.changed += usize::from(self.edits.set(key, edit));
+        }
+        Ok(synced)
+    }
+
+    fn compare(&self, world: &World, key: Key, synced: &mut Synced) -> Edit {
+        let entity = key.entity(&self.source);
+        let parent = parent_of(world, entity).map_or(Key::ROOT, |it| Key::of(&self.source, it));
+        let context = self.edits.get(parent).and_then(|edit| edit.handed.clone());
+        let comparison = Comparison {
+            world,
+            entity,
+            source: &self.source,
+            prim: key.prim(),
+            parent,
+            context: context.unwrap_or_else(|| handed_by_source(&self.source, parent.prim())),
+            previous: self.edits.get(key),
+        };
+        let subject = || self.source.path(entity).unwrap_or_else(|| format!("entity {entity}"));
+        comparison.edit(&mut |cause| synced.report.add(cause, subject))
+    }
+}
+
+pub(super) fn handed_by_source(source: &ImportedStage, prim: Option<usize>) -> Context {
+    let topmost = prim.is_some_and(|prim| source.nodes[prim].has_topmost_children());
+    Context { topmost, ..Context::default() }
+}
+
+/// Depths in the world: 1 for a root, and 0 for a dead entity.
+#[derive(Default)]
+struct Depths {
+    /// `None` for an entity on the chain that is being climbed.
+    known: HashMap<Entity, Option<usize>>,
+    chain: Vec<Entity>,
+}
+
+impl Depths {
+    fn of(&mut self, world: &World, entity: Entity) -> Result<usize, SyncError> {
+        let mut depth = 0;
+        let mut next = world.is_alive(entity).then_some(entity);
+        while let Some(link) = next {
+            if let Some(&known) = self.known.get(&link) {
+                depth = known.ok_or(SyncError::Loop(entity))?;
+                break;
+            }
+            self.known.insert(link, None);
+            self.chain.push(link);
+            next = parent_of(world, link);
+        }
+        while let Some(link) = self.chain.pop() {
+            depth += 1;
+            self.known.insert(link, Some(depth));
+        }
+        Ok(depth)
+    }
+}

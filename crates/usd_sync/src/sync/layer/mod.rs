@@ -1,0 +1,229 @@
+//! The override layer: which prim specs it needs, and what each must say.
+//!
+//! A moved prim is deactivated at its old path, and defined at the new one by an internal reference
+//! to the old. That carries every opinion along, and unlike a reference to the source's file it
+//! still sees the rest of the stage, so material bindings keep their targets.
+
+mod echo;
+mod links;
+mod text;
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use usd_stage::Prim;
+
+pub(super) use self::links::Link;
+use super::UsdSyncService;
+use super::edit::{Key, Opinions};
+use super::sharing::lineage;
+use crate::SyncError;
+use crate::import::parent_index;
+
+pub(super) fn write(service: &UsdSyncService, source_asset: &str) -> Result<String, SyncError> {
+    let mut plan = Plan::new(service);
+    plan.add_edits()?;
+    plan.add_links();
+    plan.add_selections();
+    plan.shield_echoes()?;
+    plan.open_instances()?;
+    plan.text(source_asset)
+}
+
+/// An index into [`Plan::specs`].
+type SpecId = usize;
+const ROOT: SpecId = 0;
+
+#[derive(Default)]
+struct Spec<'a> {
+    name: &'a str,
+    /// The entity whose prim this is. There is none for a spec that only removes a prim, or only
+    /// leads to a variant selection.
+    key: Option<Key>,
+    /// The source's prim at the same path.
+    site: Option<Prim<'a>>,
+    children: Vec<SpecId>,
+    active: Option<bool>,
+    /// Whether it says `instanceable = false`.
+    opened: bool,
+    order: Option<Vec<&'a str>>,
+    /// Relationships and connections to author, each with the source prim that has it.
+    links: BTreeMap<&'a str, Prim<'a>>,
+    selections: Vec<(&'a str, &'a str)>,
+    /// Whether it repeats the source prim's `xformOpOrder`.
+    keeps_ops: bool,
+    /// Attributes whose source values it repeats, with a declaration for those that have none.
+    keeps: BTreeMap<&'a str, &'a str>,
+}
+
+struct Plan<'a> {
+    service: &'a UsdSyncService,
+    specs: Vec<Spec<'a>>,
+    by_name: HashMap<(SpecId, &'a str), SpecId>,
+    /// `None` for an entity that has no prim.
+    by_key: HashMap<Key, Option<SpecId>>,
+}
+
+impl<'a> Plan<'a> {
+    fn new(service: &'a UsdSyncService) -> Self {
+        let site = Some(service.source.stage.root());
+        let root = Spec { key: Some(Key::ROOT), site, ..Spec::default() };
+        let by_key = HashMap::from([(Key::ROOT, Some(ROOT))]);
+        Self { service, specs: vec![root], by_name: HashMap::new(), by_key }
+    }
+
+    fn prim(&self, index: usize) -> Prim<'a> {
+        self.service.source.prim(index)
+    }
+
+    fn child(&mut self, parent: SpecId, name: &'a str) -> SpecId {
+        *self.by_name.entry((parent, name)).or_insert_with(|| {
+            let site = self.specs[parent].site.and_then(|prim| prim.child(name));
+            let id = self.specs.len();
+            self.specs.push(Spec { name, site, ..Spec::default() });
+            self.specs[parent].children.push(id);
+            id
+        })
+    }
+
+    /// Returns the spec of an entity's prim, if it has a prim, adding it and its ancestors' at need.
+    fn spec(&mut self, key: Key) -> Option<SpecId> {
+        let (mut missing, mut spec) = (Vec::new(), None);
+        for key in self.service.lineage(key) {
+            if let Some(&known) = self.by_key.get(&key) {
+                spec = known;
+                break;
+            }
+            missing.push(key);
+        }
+        for key in missing.into_iter().rev() {
+            spec = spec.map(|parent| self.child(parent, self.service.name_of(key)));
+            spec.inspect(|&id| self.specs[id].key = Some(key));
+            self.by_key.insert(key, spec);
+        }
+        spec
+    }
+
+    fn add_edits(&mut self) -> Result<(), SyncError> {
+        let UsdSyncService { edits, source, .. } = self.service;
+        let mut reordered = BTreeSet::new();
+        for (key, edit) in edits.iter() {
+            let prim = key.prim().map(|prim| self.prim(prim));
+            if let Some(prim) = prim.filter(|_| edit.gone || edit.place.is_some())
+                && let Some(parent) = self.spec(Key::Prim(parent_index(prim)))
+            {
+                let vacated = self.child(parent, prim.name());
+                self.specs[vacated].active = Some(false);
+            }
+            if (edit.place.is_some() || edit.opinions != Opinions::default())
+                && let Some(spec) = self.spec(key)
+                && let Some(prim) = prim.filter(|_| edit.place.is_some())
+            {
+                self.check_move(prim)?;
+                // It references a prim that is now inactive, and has an arc that it did not have.
+                self.specs[spec].active = Some(true);
+                self.specs[spec].opened = !prim.is_instance()
+                    && prim.metadata("instanceable").and_then(|it| it.as_bool()) == Some(true);
+                self.carry_bindings(spec, prim);
+            }
+            if edit.place.is_some() || edit.order.is_some() {
+                reordered.extend(edits.parent(source, key));
+            }
+        }
+        for parent in reordered {
+            self.add_order(parent, false);
+        }
+        Ok(())
+    }
+
+    /// Refuses a move that a reference cannot make without loss.
+    fn check_move(&self, moved: Prim<'a>) -> Result<(), SyncError> {
+        let UsdSyncService { source, sharing, .. } = self.service;
+        check_openable(moved)?;
+        let new_ancestors =
+            || self.service.lineage(Key::Prim(moved.index())).skip(1).filter_map(Key::prim);
+        for holder in lineage(moved).skip(1).filter(|above| above.metadata("clips").is_some()) {
+            if new_ancestors().all(|above| above != holder.index()) {
+                let reason = format!("cannot leave {}, whose value clips drive it", holder.path());
+                return Err(refusal(moved, reason));
+            }
+        }
+        for above in new_ancestors().take_while(|_| !sharing.is_empty()) {
+            let is_carried = |echo: &Prim<'_>| lineage(*echo).any(|it| it.index() == moved.index());
+            if sharing.echoes(&source.stage, self.prim(above)).iter().any(is_carried) {
+                let above = self.prim(above).path();
+                return Err(refusal(
+                    moved,
+                    format!("cannot go under {above}, which it is made of"),
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    /// Orders the children of `parent`, if USD would not put them so by itself or if `always`.
+    fn add_order(&mut self, parent: Key, always: bool) {
+        let UsdSyncService { edits, source, .. } = self.service;
+        let mut placed: Vec<_> = edits.placed_under(parent).collect();
+        placed.sort_by_key(|&key| self.rank(key));
+        let mut all: Vec<_> = edits.staying_under(source, parent).chain(placed).collect();
+        if (always || !all.is_sorted_by_key(|&key| self.rank(key)))
+            && let Some(spec) = self.spec(parent)
+        {
+            all.sort_by_key(|&key| self.rank(key));
+            let names = all.into_iter().map(|key| self.service.name_of(key));
+            self.specs[spec].order = Some(names.collect());
+        }
+    }
+
+    /// Returns what siblings are sorted by in the world.
+    fn rank(&self, key: Key) -> (u32, u32) {
+        let UsdSyncService { edits, source, .. } = self.service;
+        let order = edits.get(key).and_then(|edit| edit.order);
+        let order = order.or(key.prim().map(|prim| source.orders[prim]));
+        (order.unwrap_or(0), key.entity(source).index())
+    }
+
+    /// The caller's variant selections go at the source's paths, from where moves pick them up.
+    fn add_selections(&mut self) {
+        for selection in &self.service.options.stage.variants {
+            let names = selection.prim.prim_names();
+            let spec = names.fold(ROOT, |parent, name| self.child(parent, name));
+            let selections = &mut self.specs[spec].selections;
+            selections.retain(|(set, _)| *set != selection.set);
+            selections.push((&selection.set, &selection.variant));
+        }
+    }
+
+    /// An instance ignores opinions below it, so one that has any stops being an instance.
+    fn open_instances(&mut self) -> Result<(), SyncError> {
+        let UsdSyncService { source, sharing, .. } = self.service;
+        for id in 0..self.specs.len() {
+            let spec = &self.specs[id];
+            let says_more = |&child: &SpecId| {
+                self.specs[child].key.is_some() || self.specs[child].active.is_some()
+            };
+            if let Some(prim) = spec.key.and_then(Key::prim).map(|prim| self.prim(prim))
+                && prim.is_instance()
+                && (spec.order.is_some() || spec.children.iter().any(says_more))
+            {
+                check_openable(prim)?;
+                let echoes = spec.site.map(|site| sharing.echoes(&source.stage, site));
+                echoes.into_iter().flatten().try_for_each(check_openable)?;
+                self.specs[id].opened = true;
+            }
+        }
+        Ok(())
+    }
+}
+
+fn check_openable(prim: Prim<'_>) -> Result<(), SyncError> {
+    if prim.hides_child_opinions() {
+        let reason = "this instance ignores overrides on its children, which the edit would revive";
+        return Err(refusal(prim, reason.to_owned()));
+    }
+    Ok(())
+}
+
+fn refusal(prim: Prim<'_>, reason: String) -> SyncError {
+    SyncError::Refused { path: prim.path().to_string(), reason }
+}

@@ -1,0 +1,187 @@
+//! Keeping a world and a stage in step.
+
+mod compare;
+mod edit;
+mod flush;
+mod layer;
+mod merge;
+mod prim_names;
+mod reload;
+mod sharing;
+mod watch;
+
+use std::io::{self, Write};
+use std::iter::successors;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use renew_ecs::{Entity, World};
+use usd_stage::Stage;
+
+use self::edit::{Edits, Key, OwnPose};
+use self::layer::Link;
+use self::prim_names::PrimNames;
+use self::reload::Stamp;
+use self::sharing::Sharing;
+use self::watch::Watch;
+use crate::file::{PendingFile, absolute, asset_path};
+use crate::node::show;
+use crate::pose::Pose;
+use crate::{
+    ImportError, ImportOptions, ImportedStage, Report, SyncError, WriteError,
+    import_stage_into_world,
+};
+
+/// Keeps a world and a stage in step, in both directions, and never writes to the stage's files.
+///
+/// The world's edits go to an override layer that sublayers the source, so whatever the world does
+/// not hold survives. As in an export, every entity counts unless it is `Transient`.
+#[derive(Debug)]
+pub struct UsdSyncService {
+    file: PathBuf,
+    options: ImportOptions,
+    source: ImportedStage,
+    /// Of the source's files, when they were last read.
+    stamps: Vec<Stamp>,
+    sharing: Sharing,
+    /// Found when a move is first saved.
+    links: OnceLock<Vec<Link>>,
+    watch: Watch,
+    edits: Edits,
+    names: PrimNames,
+}
+
+/// What one sync did.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
+pub struct Synced {
+    /// The number of entities whose change went across.
+    pub changed: usize,
+    /// What could not go across, and each conflict.
+    pub report: Report,
+}
+
+impl UsdSyncService {
+    /// Imports the stage at `path` into `world`, and starts to follow both.
+    ///
+    /// # Errors
+    /// As [`import_usd_into_world`](crate::import_usd_into_world).
+    pub fn open(
+        world: &mut World,
+        path: impl AsRef<Path>,
+        options: &ImportOptions,
+    ) -> Result<Self, ImportError> {
+        let file = absolute(path.as_ref());
+        let root_stamp = Stamp::of(&file);
+        let stage = Stage::open_with(path, &options.stage)?;
+        let others = stage.files().iter().skip(1).map(|file| Stamp::of(file));
+        let stamps = [root_stamp].into_iter().chain(others).collect();
+        let source = import_stage_into_world(world, stage, options)?;
+
+        // The imported entities are as the stage has them. Any others are news to it.
+        let mut watch = Watch::new(world, source.schemas.clone());
+        watch.pending.retain(|&slot| source.prim_in_slot(slot).is_none());
+        watch.pending.shrink_to_fit();
+        let sharing = Sharing::of(&source.stage);
+        let (links, edits, names) = Default::default();
+        let options = options.clone();
+        Ok(Self { file, options, source, stamps, sharing, links, watch, edits, names })
+    }
+
+    /// Returns the source as it was last read: its stage, its paths and its reports.
+    pub fn source(&self) -> &ImportedStage {
+        &self.source
+    }
+
+    /// Returns the entity's path in the override layer as of the last sync, if it has a prim there.
+    ///
+    /// Costs its depth.
+    pub fn layer_path(&self, entity: Entity) -> Option<String> {
+        self.path_of(Key::of(&self.source, entity))
+    }
+
+    /// As [`ImportedStage::set_time`], but it keeps your edits, having first synced them.
+    ///
+    /// An edit to an animated transform is an offset, on top of which the animation plays. An edit
+    /// to an animated visibility holds at all times.
+    ///
+    /// # Errors
+    /// As [`ImportedStage::set_time`] and [`sync_world_to_stage`](Self::sync_world_to_stage). The
+    /// world is left as it was.
+    pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<Synced, SyncError> {
+        let synced = self.sync_world_to_stage(world)?;
+        self.source.sample(time)?;
+        for &prim in &self.source.animated {
+            let (node, entity) = (&self.source.nodes[prim], self.source.entities[prim]);
+            let edit = self.edits.get(Key::Prim(prim));
+            if node.pose_varies {
+                put_pose(world, entity, node.pose, edit.and_then(|edit| edit.own_pose.as_ref()));
+            }
+            if node.visibility_varies && edit.is_none_or(|edit| edit.own_visible.is_none()) {
+                show(world, entity, node.visible);
+            }
+        }
+        self.source.instancers.iter().for_each(|instancer| instancer.place(world));
+        Ok(synced)
+    }
+
+    /// Returns the override layer as of the last sync, as the text of a file at `location`.
+    ///
+    /// Costs time in proportion to the edits, and to the children of each reordered parent. Once a
+    /// prim has moved, it also looks at each of the stage's relationships and connections.
+    ///
+    /// # Errors
+    /// An edit cannot be expressed, and the error names its prim; or USD cannot spell the path from
+    /// `location` to the source.
+    pub fn override_layer(&self, location: impl AsRef<Path>) -> Result<String, SyncError> {
+        let Some(source) = asset_path(&self.file, location.as_ref()) else {
+            let reason = "an asset path must be UTF-8, with no control characters".to_owned();
+            return Err(SyncError::Refused { path: self.file.display().to_string(), reason });
+        };
+        layer::write(self, &source)
+    }
+
+    /// Writes the [`override_layer`](Self::override_layer) to a `.usda` or `.usd` file, which is
+    /// replaced all at once.
+    ///
+    /// # Errors
+    /// As `override_layer`; or the file is one of the source's, or cannot be written. It is left as
+    /// it was.
+    pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SyncError> {
+        let path = path.as_ref();
+        if self.source.is_source(path) {
+            let cause = io::Error::other("it is a layer of the source, which is never overwritten");
+            return Err(WriteError { path: path.to_owned(), cause }.into());
+        }
+        let text = self.override_layer(path)?;
+        let mut file = PendingFile::create(path)?;
+        file.sink().write_all(text.as_bytes()).map_err(|cause| file.error(cause))?;
+        Ok(file.commit()?)
+    }
+
+    /// Returns `key` and then its ancestors in the override layer. The last is the pseudo-root,
+    /// unless `key` has no prim.
+    fn lineage(&self, key: Key) -> impl Iterator<Item = Key> {
+        successors(Some(key), |&key| self.edits.parent(&self.source, key))
+    }
+
+    fn path_of(&self, key: Key) -> Option<String> {
+        let mut lineage: Vec<_> = self.lineage(key).collect();
+        lineage.pop_if(|top| *top == Key::ROOT)?;
+        let names: Vec<_> = lineage.iter().rev().map(|&it| self.name_of(it)).collect();
+        Some(format!("/{}", names.join("/")))
+    }
+
+    fn name_of(&self, key: Key) -> &str {
+        self.names.get(&self.source, key)
+    }
+}
+
+/// Gives `entity` the source's pose `base`, as far as the world's own edit allows.
+fn put_pose(world: &mut World, entity: Entity, base: Option<Pose>, own: Option<&OwnPose>) {
+    match own {
+        None => Pose::put(base, world, entity),
+        Some(OwnPose::Offset(offset)) => Pose::put(base.map(|it| offset.apply(it)), world, entity),
+        Some(OwnPose::Fixed) => {}
+    }
+}
