@@ -5,6 +5,7 @@ mod geometry;
 mod interpolation;
 mod poses;
 mod queries;
+mod state;
 mod structure;
 mod support;
 

@@ -4,6 +4,7 @@ mod contract;
 mod edits;
 mod history;
 mod interpolation;
+mod rollback;
 mod scene;
 
 use proptest::test_runner::{Config, RngSeed};
