@@ -5,8 +5,8 @@ pub trait Contender {
     /// Adds to every node's local x, the library's fastest way.
     fn move_all(&mut self, step: f32);
 
-    /// Adds to one node's local x.
-    fn move_one(&mut self, node: usize, step: f32);
+    /// Adds to some nodes' local x, by handle.
+    fn move_some(&mut self, nodes: &[usize], step: f32);
 
     /// Gives a node another parent, and keeps its local placement.
     fn reparent(&mut self, node: usize, parent: usize);
@@ -21,7 +21,7 @@ pub trait Contender {
     fn apply(&mut self, edit: &Edit) {
         match edit {
             Edit::MoveAll(step) => self.move_all(*step),
-            Edit::Move(nodes, step) => nodes.iter().for_each(|&node| self.move_one(node, *step)),
+            Edit::Move(nodes, step) => self.move_some(nodes, *step),
             Edit::Reparent(links) => links.iter().for_each(|&(node, to)| self.reparent(node, to)),
         }
     }

@@ -39,8 +39,11 @@ impl Contender for Ours3d {
         transforms.for_each(|(_, transform)| transform.translation.x += step);
     }
 
-    fn move_one(&mut self, node: usize, step: f32) {
-        self.world.get_mut::<Transform>(self.nodes[node]).unwrap().translation.x += step;
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        let transforms = self.world.store_mut::<Transform>();
+        for &node in nodes {
+            transforms.get_mut(self.nodes[node]).unwrap().translation.x += step;
+        }
     }
 
     fn reparent(&mut self, node: usize, parent: usize) {
@@ -94,8 +97,11 @@ impl Contender for Ours2d {
         self.locals.iter_mut().for_each(|(_, local)| local.translation.x += step);
     }
 
-    fn move_one(&mut self, node: usize, step: f32) {
-        self.locals.get_mut(self.nodes[node]).unwrap().translation.x += fixed(step);
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        let step = fixed(step);
+        for &node in nodes {
+            self.locals.get_mut(self.nodes[node]).unwrap().translation.x += step;
+        }
     }
 
     fn reparent(&mut self, node: usize, parent: usize) {

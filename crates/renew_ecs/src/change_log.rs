@@ -3,6 +3,7 @@
 //! Each inner tick is at least every tick below it, so a reader descends only where something is
 //! newer than its cursor. The log knows nothing of its readers, which is why they cost no memory.
 
+use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use prefetch_index::prefetch_index;
@@ -141,7 +142,7 @@ impl ChangeLog {
     pub(crate) fn prefetch(&self, index: u32) {
         let [shelf, page, group, lane] = locate(index);
         if let Some(ticks) = self.shelves.get(shelf).and_then(|shelf| shelf.pages[page].as_ref()) {
-            prefetch_index(&ticks.slots[group], lane);
+            prefetch_index(ticks.slots[group].as_slice(), lane);
         }
     }
 
@@ -261,6 +262,16 @@ impl<'a> Marks<'a> {
             (self.group, self.lanes) = (group, 0);
         }
         self.lanes |= u32::from(is_changed) << lane;
+    }
+
+    #[inline]
+    pub(crate) fn mark_run(&mut self, Range { mut start, end }: Range<u32>) {
+        while start < end {
+            let (group, lane) = (start / FAN as u32, start % FAN as u32);
+            let count = (end - start).min(FAN as u32 - lane);
+            self.log.mark_lanes(group, u32::MAX >> (FAN as u32 - count) << lane);
+            start += count;
+        }
     }
 }
 

@@ -1,5 +1,7 @@
 //! Access by slot alone, for a pass that has already matched the slots with their owners.
 
+use std::ops::Range;
+
 use prefetch_index::prefetch_index;
 
 use crate::Store;
@@ -62,6 +64,12 @@ impl<T> Rewriter<'_, T> {
     #[inline(always)]
     pub fn mark_if(&mut self, is_changed: bool, index: u32) {
         self.marks.mark_if(is_changed, index);
+    }
+
+    /// Records a change to each of a run of slots.
+    #[inline(always)]
+    pub fn mark_run(&mut self, run: Range<u32>) {
+        self.marks.mark_run(run);
     }
 
     /// Asks the CPU for a slot's value.

@@ -25,7 +25,7 @@ fn run(contender: &mut dyn Contender, scene: &Scene, is_loop: bool) {
     count("each: all moved", &|contender| contender.move_all(0.25));
     count("idle", &|_| ());
     if !is_loop {
-        count("one leaf moved", &|contender| contender.move_one(leaf, 0.25));
+        count("one leaf moved", &|contender| contender.move_some(&[leaf], 0.25));
         count("one leaf reparented", &|contender| contender.reparent(leaf, leaf / 2));
     }
 }

@@ -36,8 +36,11 @@ impl Contender for Bevy {
         transforms.for_each(|mut transform| transform.translation.x += step);
     }
 
-    fn move_one(&mut self, node: usize, step: f32) {
-        self.app.world_mut().get_mut::<Transform>(self.nodes[node]).unwrap().translation.x += step;
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        let mut transforms = self.transforms.query_mut(self.app.world_mut());
+        for &node in nodes {
+            transforms.get_mut(self.nodes[node]).unwrap().translation.x += step;
+        }
     }
 
     fn reparent(&mut self, node: usize, parent: usize) {

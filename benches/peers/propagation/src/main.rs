@@ -68,8 +68,8 @@ impl<C: Contender + Send> Contender for Pooled<C> {
         self.0.move_all(step);
     }
 
-    fn move_one(&mut self, node: usize, step: f32) {
-        self.0.move_one(node, step);
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        self.0.move_some(nodes, step);
     }
 
     fn reparent(&mut self, node: usize, parent: usize) {

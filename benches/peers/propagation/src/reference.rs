@@ -39,8 +39,8 @@ impl Contender for Reference {
         self.0.poses.iter_mut().for_each(|pose| pose.translation[0] += step);
     }
 
-    fn move_one(&mut self, node: usize, step: f32) {
-        self.0.poses[node].translation[0] += step;
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        nodes.iter().for_each(|&node| self.0.poses[node].translation[0] += step);
     }
 
     fn reparent(&mut self, node: usize, parent: usize) {

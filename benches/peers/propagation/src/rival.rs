@@ -48,8 +48,9 @@ impl Contender for Rival {
         (0..self.nodes.len() as u32).for_each(|slot| self.move_slot(slot, step));
     }
 
-    fn move_one(&mut self, node: usize, step: f32) {
-        self.move_slot(self.nodes[node].index(), fixed(step));
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        let step = fixed(step);
+        nodes.iter().for_each(|&node| self.move_slot(self.nodes[node].index(), step));
     }
 
     fn reparent(&mut self, node: usize, parent: usize) {

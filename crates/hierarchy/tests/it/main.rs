@@ -4,6 +4,7 @@ mod accuracy;
 mod geometry;
 mod interpolation;
 mod poses;
+mod propagate;
 mod queries;
 mod state;
 mod structure;

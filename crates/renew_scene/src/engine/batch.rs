@@ -1,3 +1,5 @@
+use std::ops::Range;
+
 use renew_ecs::Store;
 use renew_ecs::internal::Rewriter;
 
@@ -44,6 +46,11 @@ pub(super) trait Globals<G> {
     fn write(&mut self, slot: u32, write: impl FnOnce(&mut G) -> bool) -> bool;
     fn mark_if(&mut self, is_changed: bool, slot: u32);
     fn prefetch(&self, step: Step);
+
+    #[inline(always)]
+    fn mark_run(&mut self, run: Range<u32>) {
+        run.for_each(|slot| self.mark_if(true, slot));
+    }
 }
 
 /// Steps, and whether they jump about in memory so much that the CPU cannot guess what comes next.
@@ -104,10 +111,20 @@ impl<'a, S: Space, G: Globals<S::Global>> Batch<'a, S::Global> for Run<'a, S, G>
                 |held| store(held, global),
             );
         }
-        for (step, is_changed) in block.iter().zip(changed) {
-            globals.mark_if(is_changed, step.slot);
+        match as_run(block) {
+            Some(run) if changed == [true; BLOCK] => globals.mark_run(run),
+            _ => block.iter().zip(changed).for_each(|(step, is)| globals.mark_if(is, step.slot)),
         }
     }
+}
+
+/// The slots of a full block, if they are consecutive.
+#[inline(always)]
+fn as_run(block: &[Step]) -> Option<Range<u32>> {
+    let block: &[Step; BLOCK] = block.try_into().ok()?;
+    let run = block[0].slot..block[BLOCK - 1].slot + 1;
+    let strays = || block.iter().zip(run.clone()).fold(0, |any, (step, at)| any | step.slot ^ at);
+    (run.len() == BLOCK && strays() == 0).then_some(run)
 }
 
 impl<G> Globals<G> for Rewriter<'_, G> {
@@ -125,6 +142,11 @@ impl<G> Globals<G> for Rewriter<'_, G> {
     #[inline(always)]
     fn mark_if(&mut self, is_changed: bool, slot: u32) {
         self.mark_if(is_changed, slot);
+    }
+
+    #[inline(always)]
+    fn mark_run(&mut self, run: Range<u32>) {
+        self.mark_run(run);
     }
 
     #[inline(always)]

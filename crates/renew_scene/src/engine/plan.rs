@@ -160,8 +160,6 @@ impl Plan {
         }
         roles.flags.iter_mut().for_each(|flags| *flags &= !SEEN);
         release_if_large(&mut self.stack, 0);
-        let jumps = self.steps.windows(2).filter(|pair| pair[0].slot.abs_diff(pair[1].slot) > 8);
-        self.is_scattered = jumps.count() > self.steps.len() / 3 * 2;
 
         self.ends.clear();
         if self.is_worth_sharing() {
@@ -169,6 +167,21 @@ impl Plan {
         } else {
             self.ends.push(self.steps.len());
         }
+        self.follow_memory();
+    }
+
+    /// Puts each run of steps in slot order where that keeps parents first, as it does in a scene
+    /// that was spawned from the top down.
+    fn follow_memory(&mut self) {
+        for (&start, &end) in [0].iter().chain(&self.ends).zip(&self.ends) {
+            for run in self.steps[start..end].chunks_mut(self.grain) {
+                if run.iter().all(|step| step.base < step.slot || step.base == NONE) {
+                    run.sort_by_key(|step| step.slot);
+                }
+            }
+        }
+        let jumps = self.steps.windows(2).filter(|pair| pair[0].slot.abs_diff(pair[1].slot) > 8);
+        self.is_scattered = jumps.count() > self.steps.len() / 4;
     }
 
     /// Returns the slot that the step's children build on.

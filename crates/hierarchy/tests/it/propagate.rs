@@ -1,0 +1,209 @@
+//! `update_globals` against a fresh scalar pass and against `global_matrix`.
+
+use hierarchy::glam::Vec3;
+use hierarchy::internal::{Engine, Kernel, configure};
+use hierarchy::{
+    Cursor, Entity, GlobalTransform, IgnoreParentTransform, Parent, Shear, Transform, World,
+    global_transform, iter_ancestors, parent_of, register_components, set_parent_local,
+    update_globals,
+};
+use proptest::prelude::*;
+use renew_ecs::{Store, WorldSnapshot};
+
+fn add(world: &mut World, transform: Transform, parent: Option<Entity>) -> Entity {
+    let entity = world.spawn();
+    world.insert(entity, transform).unwrap();
+    if let Some(parent) = parent {
+        world.store_mut().overwrite(entity, Parent(parent));
+    }
+    entity
+}
+
+fn position(world: &World, entity: Entity) -> Option<Vec3> {
+    world.get::<GlobalTransform>(entity).map(GlobalTransform::position)
+}
+
+#[test]
+fn removing_only_the_parent_makes_a_root() {
+    let mut world = World::new();
+    let parent = add(&mut world, Transform::from_xyz(10.0, 0.0, 0.0), None);
+    let child = add(&mut world, Transform::from_xyz(1.0, 0.0, 0.0), Some(parent));
+    assert_eq!(update_globals(&mut world).roots, 1);
+    world.remove::<Parent>(child);
+    assert_eq!(update_globals(&mut world).roots, 2);
+    assert_eq!(position(&world, child), Some(Vec3::X));
+}
+
+#[test]
+fn one_moved_leaf_changes_one_global() {
+    let (mut world, step) = (World::new(), Transform::from_xyz(1.0, 0.0, 0.0));
+    let mut nodes = vec![add(&mut world, step, None)];
+    (0..99_999).for_each(|i| nodes.push(add(&mut world, step, Some(nodes[i / 4]))));
+    update_globals(&mut world);
+    let mut cursor = Cursor::new();
+    assert_eq!(world.changes::<GlobalTransform>(&mut cursor).count(), 100_000);
+
+    world.insert(nodes[77_777], Transform::IDENTITY).unwrap();
+    assert_eq!(update_globals(&mut world).nodes, 100_000);
+    let changed = world.changes::<GlobalTransform>(&mut cursor).map(|change| change.index);
+    assert_eq!(changed.collect::<Vec<_>>(), [77_777]);
+}
+
+#[test]
+fn each_member_of_a_loop_is_evaluated_once_around() {
+    let mut world = World::new();
+    let a = add(&mut world, Transform::from_xyz(1.0, 0.0, 0.0), None);
+    let b = add(&mut world, Transform::IDENTITY.with_rotation(Vec3::Z * 90.0), Some(a));
+    let below = add(&mut world, Transform::from_xyz(0.0, 0.0, 5.0), Some(a));
+    world.insert(a, Parent(b)).unwrap();
+    let counts = update_globals(&mut world);
+    assert_eq!([counts.nodes, counts.roots, counts.orphaned, counts.cyclic], [3, 0, 0, 1]);
+    let want = [Vec3::Y, Vec3::X, Vec3::new(0.0, 1.0, 5.0)];
+    assert_eq!([a, b, below].map(|entity| position(&world, entity)), want.map(Some));
+}
+
+/// What to do, two picks among all the handles ever made, and a value.
+type Edit = (u8, u16, u16, i8);
+
+struct History {
+    world: World,
+    handles: Vec<Entity>,
+    allows_loops: bool,
+    snapshot: WorldSnapshot,
+    spare: (Store<Transform>, Store<GlobalTransform>),
+}
+
+impl History {
+    fn new(nodes: u16, allows_loops: bool) -> Self {
+        let mut world = World::new();
+        register_components(&mut world).unwrap();
+        let handles = vec![add(&mut world, Transform::IDENTITY, None)];
+        let (snapshot, spare) = Default::default();
+        let mut history = Self { world, handles, allows_loops, snapshot, spare };
+        (0..nodes).for_each(|n| history.apply((0, n - n % 3 * (n / 3), 0, n as i8)));
+        history.world.save(&mut history.snapshot).unwrap();
+        history
+    }
+
+    fn apply(&mut self, (kind, a, b, value): Edit) {
+        let [a, b] = [a, b].map(|pick| usize::from(pick) % self.handles.len());
+        let (a, b) = if self.allows_loops { (a, b) } else { (a.max(b), a.min(b)) };
+        let (a, b, world) = (self.handles[a], self.handles[b], &mut self.world);
+        let number = f32::from(value);
+        let transform = Transform::from_xyz(number / 50.0, 1.0, -0.5)
+            .with_rotation(Vec3::new(7.0, -3.0, 11.0) * number)
+            .with_scale(Vec3::new(1.01, 0.99, number.signum()));
+        match kind {
+            0..12 => self.handles.push(add(world, transform, Some(a))),
+            12..18 => _ = world.despawn(a),
+            18..30 if a != b || self.allows_loops => _ = world.insert(a, Parent(b)),
+            18..34 => _ = world.remove::<Parent>(a),
+            34..40 => _ = set_parent_local(world, a, Some(b)),
+            40..58 => _ = world.insert(a, transform),
+            58..68 => _ = world.remove::<Transform>(a),
+            68..76 => world.query_mut::<&mut Transform>().for_each(|(_, t)| t.rotation.y += number),
+            76..80 => _ = world.insert(a, Shear { xy: number / 500.0, xz: 0.1, yz: -0.1 }),
+            80..82 => _ = world.remove::<Shear>(a),
+            82..85 => _ = world.insert(a, IgnoreParentTransform),
+            85..89 => _ = world.remove::<IgnoreParentTransform>(a),
+            89..92 => _ = world.insert(a, GlobalTransform::IDENTITY),
+            92..94 => _ = world.remove::<GlobalTransform>(a),
+            94 | 95 => world.save(&mut self.snapshot).unwrap(),
+            96 | 97 => world.restore(&self.snapshot).unwrap(),
+            98 => self.spare = (world.store_mut().clone(), world.store_mut().clone()),
+            _ if value < 0 => std::mem::swap(world.store_mut(), &mut self.spare.0),
+            _ => std::mem::swap(world.store_mut(), &mut self.spare.1),
+        }
+    }
+
+    fn check(&mut self) {
+        let mut fresh = self.world.try_clone().unwrap();
+        configure(&mut fresh, Kernel::SCALAR, Engine::default());
+        let counts = update_globals(&mut self.world);
+        assert_eq!(counts, update_globals(&mut fresh));
+
+        let world = &self.world;
+        assert_eq!(counts.nodes as usize, world.query::<&Transform>().count());
+        for entity in world.entities().iter() {
+            let global = world.get::<GlobalTransform>(entity);
+            assert_eq!(global, fresh.get(entity));
+            assert_eq!(global.is_some(), world.get::<Transform>(entity).is_some());
+            let Some(global) = global else { continue };
+            let direct = global_transform(world, entity);
+            let top = iter_ancestors(world, entity).last().unwrap_or(entity);
+            if parent_of(world, top).is_none() {
+                assert_eq!(*global, direct);
+            } else {
+                assert!(
+                    global.matrix().abs_diff_eq(direct.matrix(), 1e-3),
+                    "{global:?} {direct:?}"
+                );
+            }
+        }
+    }
+
+    fn run(mut self, frames: Vec<Vec<Edit>>) {
+        configure(&mut self.world, Kernel::default(), Engine::with_grain(4));
+        for edits in frames {
+            edits.into_iter().for_each(|edit| self.apply(edit));
+            self.check();
+        }
+    }
+}
+
+fn frames() -> impl Strategy<Value = Vec<Vec<Edit>>> {
+    let edit = (0..100_u8, any::<u16>(), any::<u16>(), any::<i8>());
+    prop::collection::vec(prop::collection::vec(edit, 0..5), 60)
+}
+
+/// Mostly ordinary, so that the rest is met among ordinary lanes.
+fn number() -> impl Strategy<Value = f32> {
+    prop_oneof![
+        200 => -720.0..720.0_f32,
+        20 => (-8..8_i8).prop_map(|eighths| f32::from(eighths) * 45.0),
+        1 => 1.6e7..1.7e7_f32,
+        1 => any::<u32>().prop_map(f32::from_bits),
+        1 => prop::sample::select(vec![-0.0, 1e-42, f32::NAN, f32::INFINITY]),
+    ]
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(40))]
+
+    #[test]
+    fn incremental_pass_equals_a_fresh_one(nodes in 0..80_u16, loops: bool, frames in frames()) {
+        History::new(nodes, loops).run(frames);
+    }
+
+    #[cfg(feature = "parallel")]
+    #[test]
+    fn threaded_pass_equals_a_fresh_one(nodes in 20..80_u16, loops: bool, frames in frames()) {
+        let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
+        pool.install(|| History::new(nodes, loops).run(frames));
+    }
+
+    #[test]
+    fn every_kernel_gives_the_bits_of_global_matrix(
+        nodes in prop::collection::vec(prop::array::uniform9(number()), 1..150),
+        is_sheared: bool,
+    ) {
+        let mut world = World::new();
+        let mut entities = Vec::new();
+        for (at, numbers) in nodes.into_iter().enumerate() {
+            let parent = (at % 4 != 0).then(|| entities[at - 1]);
+            entities.push(add(&mut world, bytemuck::cast(numbers), parent));
+            if is_sheared && at % 7 == 0 {
+                world.insert(entities[at], Shear { xy: numbers[0], xz: 0.5, yz: -2.0 }).unwrap();
+            }
+        }
+        for kernel in Kernel::available() {
+            *world.store_mut() = Store::<GlobalTransform>::new();
+            configure(&mut world, kernel, Engine::default());
+            update_globals(&mut world);
+            for &entity in &entities {
+                let want = global_transform(&world, entity);
+                prop_assert_eq!(world.get(entity), Some(&want), "{:?}", kernel);
+            }
+        }
+    }
+}
