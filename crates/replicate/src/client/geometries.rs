@@ -1,4 +1,5 @@
 use std::collections::{BTreeMap, BTreeSet};
+use std::mem;
 
 use hierarchy::{Geometry, GeometryTable, Mesh};
 use renew_ecs::World;
@@ -23,31 +24,33 @@ pub(super) struct Geometries {
     bytes: u64,
     /// Received since the last record, with which they enter the world.
     arrived: BTreeSet<Mesh>,
+    /// Forgotten by the server, but in use at the time.
+    outstaying: BTreeSet<Mesh>,
 }
 
 impl Geometries {
     pub(super) fn receive(&mut self, encoded: &[u8], limit: u64) -> Result<(), ProtocolError> {
         let bytes = encoded.len() as u64;
-        if self.bytes + bytes > limit {
+        let is_held = || self.held.contains_key(&Mesh { hash: blake3::hash(encoded).into() });
+        if self.bytes + bytes > limit && !is_held() {
             return Err(ProtocolError::LimitExceeded { what: "bytes of geometry", limit });
         }
         let geometry = Geometry::from_bytes(encoded);
         let geometry = geometry.map_err(|_| ProtocolError::Malformed("a geometry is not valid"))?;
         let mut table = GeometryTable::new();
         let mesh = table.insert(geometry);
-        let held = self.held.entry(mesh).or_insert(Held { table, bytes, stale: true, lent: false });
-        if std::mem::take(&mut held.stale) {
+        let held = self.held.entry(mesh).or_insert_with(|| {
             self.bytes += bytes;
-        }
+            Held { table, bytes, stale: false, lent: false }
+        });
+        held.stale = false;
+        self.outstaying.remove(&mesh);
         self.arrived.insert(mesh);
         Ok(())
     }
 
-    /// Stale geometry counts against no limit, since the server is about to send it again.
     pub(super) fn restart(&mut self) {
-        self.held.retain(|_, held| held.lent);
         self.held.values_mut().for_each(|held| held.stale = true);
-        self.bytes = 0;
     }
 
     pub(super) fn publish_arrived(&mut self, world: &mut World) {
@@ -71,22 +74,24 @@ impl Geometries {
         self.held.iter().filter(|(_, held)| held.stale).map(|(mesh, _)| *mesh).collect()
     }
 
-    /// Lets go of geometry, and takes it from the world unless the application has a use for it.
+    /// Lets go of geometry. What an entity still uses stays, and goes on counting against the limit,
+    /// until a later call finds it unused.
     pub(super) fn forget(&mut self, world: &mut World, meshes: &[Mesh]) {
-        let mut unused = BTreeSet::new();
-        for mesh in meshes {
-            let Some(held) = self.held.remove(mesh) else { continue };
-            self.bytes -= if held.stale { 0 } else { held.bytes };
-            unused.extend(held.lent.then_some(*mesh));
-        }
-        if unused.is_empty() {
+        if meshes.is_empty() {
             return;
         }
+        let mut unused = mem::take(&mut self.outstaying);
+        unused.extend(meshes.iter().filter(|mesh| self.held.contains_key(mesh)));
         for (_, mesh) in world.store::<Mesh>().into_iter().flat_map(|store| store.iter()) {
-            unused.remove(mesh);
+            self.outstaying.extend(unused.take(mesh));
         }
-        if let Some(table) = world.resource_mut::<GeometryTable>() {
-            unused.into_iter().for_each(|mesh| _ = table.remove(mesh));
+        for (mesh, held) in unused.into_iter().filter_map(|mesh| self.held.remove_entry(&mesh)) {
+            self.bytes -= held.bytes;
+            if held.lent
+                && let Some(table) = world.resource_mut::<GeometryTable>()
+            {
+                table.remove(mesh);
+            }
         }
     }
 }

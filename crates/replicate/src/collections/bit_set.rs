@@ -44,11 +44,10 @@ impl BitSet {
     }
 
     /// Adds the slots `64 * index + bit`. At least one bit is set.
-    #[inline]
+    #[inline(always)]
     fn insert_word(&mut self, index: usize, bits: u64) {
         if self.words.len() <= index {
-            self.words.resize(index + 1, 0);
-            self.summary.resize(index / 64 + 1, 0);
+            self.grow(index);
         }
         if self.words[index] == 0 {
             self.summary[index / 64] |= 1 << (index % 64);
@@ -56,6 +55,12 @@ impl BitSet {
             self.floor = self.floor.min(index as u32 * 64);
         }
         self.words[index] |= bits;
+    }
+
+    #[cold]
+    fn grow(&mut self, index: usize) {
+        self.words.resize(index + 1, 0);
+        self.summary.resize(index / 64 + 1, 0);
     }
 
     /// Takes out the slots `64 * index + bit`.
@@ -96,7 +101,8 @@ impl BitSet {
         Some((index, self.words[index]))
     }
 
-    fn words(&self) -> impl Iterator<Item = (usize, u64)> {
+    /// The words that have members, with their indices.
+    pub(crate) fn words(&self) -> impl Iterator<Item = (usize, u64)> {
         iter::successors(self.word_from(0), |&(index, _)| self.word_from((index as u64 + 1) * 64))
     }
 

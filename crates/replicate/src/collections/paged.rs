@@ -1,4 +1,7 @@
 use std::ops::{Index, IndexMut};
+use std::slice;
+
+use prefetch_index::prefetch_index;
 
 const PAGE: usize = 256;
 
@@ -21,6 +24,12 @@ impl<T: Copy + Default> Paged<T> {
     pub(crate) fn existing(&mut self, slot: u32) -> Option<&mut T> {
         let page = self.pages.get_mut(slot as usize / PAGE)?.as_mut()?;
         Some(&mut page[slot as usize % PAGE])
+    }
+
+    /// Asks the CPU for a slot that is about to be read.
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        prefetch_index(slice::from_ref(&self[slot]), 0);
     }
 
     /// Every slot that may have been written, ascending.

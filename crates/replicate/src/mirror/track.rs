@@ -1,11 +1,12 @@
 use std::ops::Range;
 
 use hierarchy::Mesh;
+use prefetch_index::prefetch_index;
 use renew_ecs::{Cursor, World};
 use renew_scene::Teleport;
 
 use crate::Property;
-use crate::collections::{BitSet, Paged};
+use crate::collections::{BitSet, Paged, short};
 use crate::schema::Kind;
 use crate::wire::datagram::MAX_ROW;
 
@@ -32,7 +33,7 @@ pub(crate) struct Row<'a> {
 
 impl Row<'_> {
     /// The mask of the properties that changed after `tick`.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn changed_after(&self, tick: u64) -> u64 {
         self.ticks.iter().rev().fold(0, |mask, &changed| mask << 1 | u64::from(changed > tick))
     }
@@ -59,7 +60,7 @@ impl Track {
         }
     }
 
-    #[inline]
+    #[inline(always)]
     pub(crate) fn row(&self, slot: u32) -> Option<Row<'_>> {
         let Rows { size, spans, bytes, strings, ticks, .. } = &self.rows;
         let row = self.rows.of(slot)?;
@@ -73,26 +74,28 @@ impl Track {
     pub(super) fn update(&mut self, world: &World, tick: u64, touched: &mut BitSet) {
         let Self { kind, rows, changed, present, cursor, .. } = self;
         changed.clear();
-        let reset = kind.column.changes(world, cursor, &mut |slot, occupant| {
-            let bytes = occupant.filter(|(entity, _)| world.is_alive(*entity));
-            match (rows.of(slot), bytes) {
-                (Some(row), Some((_, bytes))) => {
-                    if rows.write(row, bytes, tick) {
-                        changed.insert(slot);
+        let reset = kind.column.changes(world, cursor, &mut |batch| {
+            batch.iter().for_each(|(slot, _)| rows.prefetch(*slot));
+            for &(slot, occupant) in batch {
+                match (rows.of(slot), occupant) {
+                    (Some(row), Some((_, bytes))) => {
+                        if rows.write(row, bytes, tick) {
+                            changed.insert(slot);
+                        }
                     }
+                    (None, Some((_, bytes))) => {
+                        rows.insert(slot, bytes, tick);
+                        present.insert(slot);
+                        changed.insert(slot);
+                        touched.insert(slot);
+                    }
+                    (Some(_), None) => {
+                        rows.remove(slot);
+                        present.remove(slot);
+                        touched.insert(slot);
+                    }
+                    (None, None) => {}
                 }
-                (None, Some((_, bytes))) => {
-                    rows.insert(slot, bytes, tick);
-                    present.insert(slot);
-                    changed.insert(slot);
-                    touched.insert(slot);
-                }
-                (Some(_), None) => {
-                    rows.remove(slot);
-                    present.remove(slot);
-                    touched.insert(slot);
-                }
-                (None, None) => {}
             }
         });
         if reset {
@@ -130,6 +133,16 @@ impl Rows {
         (self.row_of[slot] as usize).checked_sub(1)
     }
 
+    #[inline]
+    fn prefetch(&self, slot: u32) {
+        let row = self.of(slot).unwrap_or(0);
+        // A row may reach into the cache line in which the next one starts.
+        for row in [row, row + 1] {
+            prefetch_index(&self.bytes, row * self.size);
+            prefetch_index(&self.ticks, row * self.spans.len());
+        }
+    }
+
     fn insert(&mut self, slot: u32, bytes: &[u8], tick: u64) {
         self.row_of[slot] = self.free.pop().unwrap_or_else(|| {
             self.bytes.resize(self.bytes.len() + self.size, 0);
@@ -150,7 +163,7 @@ impl Rows {
     }
 
     /// Stamps the properties that differ, and returns whether any did.
-    #[inline]
+    #[inline(always)]
     fn write(&mut self, row: usize, new: &[u8], tick: u64) -> bool {
         if let Some(strings) = &mut self.strings {
             let differs = *strings[row] != *new;
@@ -163,29 +176,10 @@ impl Rows {
         let ticks = &mut self.ticks[row * self.spans.len()..][..self.spans.len()];
         let mut differs = false;
         for (span, changed_at) in self.spans.iter().zip(ticks) {
-            if replace(&mut old[span.clone()], &new[span.clone()]) {
+            if short::replace(&mut old[span.clone()], &new[span.clone()]) {
                 (*changed_at, differs) = (tick, true);
             }
         }
         differs
-    }
-}
-
-/// Copies `new` over `old`, and returns whether they differed.
-#[inline(always)]
-fn replace(old: &mut [u8], new: &[u8]) -> bool {
-    #[inline(always)]
-    fn of_length(old: &mut [u8], new: &[u8], length: usize) -> bool {
-        let differs = old[..length] != new[..length];
-        old[..length].copy_from_slice(&new[..length]);
-        differs
-    }
-    // A constant length turns two library calls into a few instructions.
-    match new.len() {
-        4 => of_length(old, new, 4),
-        8 => of_length(old, new, 8),
-        12 => of_length(old, new, 12),
-        16 => of_length(old, new, 16),
-        length => of_length(old, new, length),
     }
 }

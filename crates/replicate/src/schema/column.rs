@@ -3,8 +3,13 @@ use std::marker::PhantomData;
 use bytemuck::Pod;
 use renew_ecs::{Component, Cursor, Entity, Store, World};
 
-/// Receives a changed slot, with its present occupant and that one's bytes.
-pub(crate) type Visitor<'a> = dyn FnMut(u32, Option<(Entity, &[u8])>) + 'a;
+/// A changed slot, with its living occupant and that one's bytes.
+pub(crate) type Change<'w> = (u32, Option<(Entity, &'w [u8])>);
+
+/// Receives changes a batch at a time, so that the cache misses of scattered slots can overlap.
+pub(crate) type Visitor<'a> = dyn FnMut(&[Change<'_>]) + 'a;
+
+const BATCH: usize = 64;
 
 /// Reads and writes one kind of component as bytes, whatever its Rust type.
 pub(crate) trait Column: Send + Sync {
@@ -41,15 +46,25 @@ pub(super) fn visit_changes<T: Component>(
     visit: &mut Visitor<'_>,
     bytes: impl Fn(&T) -> Option<&[u8]>,
 ) -> bool {
-    let changes = world.changes::<T>(cursor);
-    let reset = changes.is_reset();
-    for change in changes {
-        visit(
-            change.index,
-            change.occupant.and_then(|(owner, value)| Some((owner, bytes(value)?))),
-        );
+    let mut slots = world.changes::<T>(cursor).into_slots();
+    let reset = slots.is_reset();
+    let Some(store) = world.store::<T>().filter(|_| !slots.is_idle()) else { return reset };
+    let mut batch: [Change<'_>; BATCH] = [(0, None); BATCH];
+    loop {
+        let mut length = 0;
+        for (change, slot) in batch.iter_mut().zip(&mut slots) {
+            store.prefetch(slot);
+            (change.0, length) = (slot, length + 1);
+        }
+        for (slot, occupant) in &mut batch[..length] {
+            let living = store.at(*slot).filter(|(owner, _)| world.is_alive(*owner));
+            *occupant = living.and_then(|(owner, value)| Some((owner, bytes(value)?)));
+        }
+        visit(&batch[..length]);
+        if length < BATCH {
+            return reset;
+        }
     }
-    reset
 }
 
 /// A component that is its own bytes.

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use bytemuck::Pod;
 use renew_ecs::{Component, Cursor, Entity, World};
 
-use super::column::{Column, PodColumn, StringColumn};
+use super::column::{Change, Column, PodColumn, StringColumn};
 use super::external::ExternalColumn;
 use super::{ComponentHash, ComponentSchema, Property, PropertyHash, PropertyType, SchemaError};
 
@@ -105,7 +105,9 @@ impl SchemaRegistry {
         cursor: &mut Cursor,
         mut visit: impl FnMut(u32, Option<(Entity, &[u8])>),
     ) -> bool {
-        self.kind(component).is_some_and(|kind| kind.column.changes(world, cursor, &mut visit))
+        let mut each =
+            |batch: &[Change<'_>]| batch.iter().for_each(|&(slot, now)| visit(slot, now));
+        self.kind(component).is_some_and(|kind| kind.column.changes(world, cursor, &mut each))
     }
 
     pub(super) fn empty() -> Self {

@@ -37,6 +37,18 @@ impl Lane {
         &mirror.tracks[self.component as usize]
     }
 
+    /// Takes in what the mirror's last update changed.
+    pub(super) fn observe(&mut self, mirror: &Mirror) {
+        let track = self.track(mirror);
+        if !track.reliable {
+            self.due.extend(&track.changed);
+            // Scattered rows would each wait for memory as a datagram is filled.
+            for (index, slots) in track.changed.words() {
+                self.acknowledged.prefetch(index as u32 * 64 + slots.trailing_zeros());
+            }
+        }
+    }
+
     /// Notes that the client has nothing, for any entity.
     pub(super) fn clear(&mut self) {
         (self.acknowledged, self.due) = Default::default();
@@ -58,7 +70,7 @@ impl Lane {
     }
 
     /// The properties that the client may lack, and the component's bytes, if both sides have it.
-    #[inline]
+    #[inline(always)]
     pub(super) fn unacknowledged<'m>(
         &self,
         track: &'m Track,

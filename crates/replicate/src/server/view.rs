@@ -74,12 +74,7 @@ impl View {
         }
         self.scope.flipped.extend(&mirror.touched);
         self.note_flipped();
-        for lane in &mut self.lanes {
-            let track = lane.track(mirror);
-            if !track.reliable {
-                lane.due.extend(&track.changed);
-            }
-        }
+        self.lanes.iter_mut().for_each(|lane| lane.observe(mirror));
         let released = mirror.geometries.released.iter();
         self.forgotten.extend(released.filter(|mesh| self.geometries.remove(mesh)));
     }
@@ -122,7 +117,8 @@ impl View {
             }
         }
 
-        let piece = entries.len() + if self.synced { LIVE_PIECE } else { JOIN_PIECE };
+        let piece =
+            entries.len() + outbox.len() + if self.synced { LIVE_PIECE } else { JOIN_PIECE };
         while entries.len() + outbox.len() < piece
             && let Some(slot) = self.ready.pop_first()
         {

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use super::codec::number_length;
 use super::{ProtocolError, Put, Reader};
-use crate::collections::ones;
+use crate::collections::{ones, short};
 
 /// The smallest buffer that [`Server::poll_datagram`](crate::Server::poll_datagram) fills.
 pub const MIN_DATAGRAM: usize = 1024;
@@ -84,7 +84,7 @@ impl Runs {
     pub(crate) fn scatter(&self, mut payload: &[u8], component: &mut [u8]) {
         for run in &self.runs {
             let (bytes, rest) = payload.split_at(run.len());
-            component[run.clone()].copy_from_slice(bytes);
+            short::copy(&mut component[run.clone()], bytes);
             payload = rest;
         }
     }
@@ -100,9 +100,9 @@ pub(crate) struct Writer<'a> {
 }
 
 impl Put for Writer<'_> {
-    #[inline]
+    #[inline(always)]
     fn put(&mut self, bytes: &[u8]) {
-        self.buffer[self.length..][..bytes.len()].copy_from_slice(bytes);
+        short::copy(&mut self.buffer[self.length..][..bytes.len()], bytes);
         self.length += bytes.len();
     }
 }

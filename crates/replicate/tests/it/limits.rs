@@ -65,12 +65,15 @@ fn oversized_message_is_refused_at_its_header() {
 fn geometry_beyond_the_limit_is_refused() {
     let mut session = Session::with_options(|_, client| client.max_geometry_bytes = 2000);
     session.settle();
-    let results = [1, 2].map(|seed| {
+    let results = [1, 1, 2].map(|seed| {
         session
             .client
             .handle_stream(&mut session.mirror, &frame(3, &geometry(seed, 100).to_bytes()))
     });
-    assert_eq!(results, [Ok(()), Err(LimitExceeded { what: "bytes of geometry", limit: 2000 })]);
+    assert_eq!(
+        results,
+        [Ok(()), Ok(()), Err(LimitExceeded { what: "bytes of geometry", limit: 2000 })]
+    );
 }
 
 #[test]

@@ -98,6 +98,24 @@ fn geometry_that_the_server_drops_leaves_the_client_too() {
 }
 
 #[test]
+fn geometry_in_use_on_the_client_stays_until_it_is_not() {
+    let (mut session, entities) = crowd(1);
+    let user = session.mirror.spawn();
+    let held = [1, 2, 3].map(|seed| {
+        session.scene.insert_resource(GeometryTable::new());
+        let mesh = add_geometry(&mut session.scene, geometry(seed, 3));
+        session.scene.insert(entities[0], mesh).unwrap();
+        session.run(1);
+        match seed {
+            1 => _ = session.mirror.insert(user, mesh),
+            _ => _ = session.mirror.despawn(user),
+        }
+        session.mirror.resource::<GeometryTable>().unwrap().len()
+    });
+    assert_eq!(held, [1, 2, 1]);
+}
+
+#[test]
 fn geometry_that_the_client_pruned_comes_back_when_needed() {
     let (mut session, entities) = crowd(2);
     let mesh = add_geometry(&mut session.scene, geometry(1, 3));
