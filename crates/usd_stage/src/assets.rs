@@ -23,6 +23,16 @@ impl LayerId {
     }
 }
 
+/// A place that a layer is expected at. Spellings of one place have the same id.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct AssetId(usize);
+
+struct Asset {
+    location: Location,
+    /// `None` until it is first read.
+    layer: Option<Result<LayerId, UsdError>>,
+}
+
 /// The layers read so far, and the files that were asked for.
 pub(crate) struct Assets<'a> {
     limits: &'a Limits,
@@ -31,8 +41,9 @@ pub(crate) struct Assets<'a> {
     search: Vec<PathBuf>,
     pub(crate) layers: Vec<Arc<Layer>>,
     locations: Vec<Location>,
-    resolved: HashMap<(LayerId, Token), Rc<Location>>,
-    loaded: HashMap<Location, Result<LayerId, UsdError>>,
+    known: Vec<Asset>,
+    ids: HashMap<Location, AssetId>,
+    resolved: HashMap<(LayerId, Token), AssetId>,
     packages: HashMap<Location, Result<Rc<Package>, UsdError>>,
     bytes_read: u64,
     pub(crate) files: Vec<PathBuf>,
@@ -58,8 +69,9 @@ impl<'a> Assets<'a> {
             search,
             layers: Vec::new(),
             locations: Vec::new(),
+            known: Vec::new(),
+            ids: HashMap::default(),
             resolved: HashMap::default(),
-            loaded: HashMap::default(),
             packages: HashMap::default(),
             bytes_read: 0,
             files: Vec::new(),
@@ -73,7 +85,8 @@ impl<'a> Assets<'a> {
             }
         };
         let layer = assets.parse(&root, &path.display().to_string(), bytes)?;
-        assets.loaded.insert(root, Ok(layer));
+        let root = assets.id(root);
+        assets.known[root.0].layer = Some(Ok(layer));
         Ok(assets)
     }
 
@@ -82,10 +95,10 @@ impl<'a> Assets<'a> {
     }
 
     /// Returns where `asset`, authored in `from`, is; or where it was first expected.
-    pub(crate) fn resolve(&mut self, from: LayerId, asset: &Token) -> Rc<Location> {
+    pub(crate) fn resolve(&mut self, from: LayerId, asset: &Token) -> AssetId {
         let key = (from, asset.clone());
-        if let Some(location) = self.resolved.get(&key) {
-            return location.clone();
+        if let Some(&id) = self.resolved.get(&key) {
+            return id;
         }
         let asset = asset.split_once(":SDF_FORMAT_ARGS:").map_or(asset.as_str(), |(path, _)| path);
         let anchor = self.locations[from.index()].clone();
@@ -99,7 +112,20 @@ impl<'a> Assets<'a> {
             let others: Vec<_> = beside_root.into_iter().chain(searched).collect();
             found = others.into_iter().find(|other| self.exists(other)).unwrap_or(found);
         }
-        self.resolved.entry(key).or_insert(Rc::new(found)).clone()
+        let id = self.id(found);
+        self.resolved.insert(key, id);
+        id
+    }
+
+    fn id(&mut self, location: Location) -> AssetId {
+        *self.ids.entry(location).or_insert_with_key(|location| {
+            self.known.push(Asset { location: location.clone(), layer: None });
+            AssetId(self.known.len() - 1)
+        })
+    }
+
+    pub(crate) fn location(&self, asset: AssetId) -> &Location {
+        &self.known[asset.0].location
     }
 
     pub(crate) fn exists(&mut self, location: &Location) -> bool {
@@ -111,23 +137,23 @@ impl<'a> Assets<'a> {
         }
     }
 
-    /// Returns the layer at `location`, or the root layer of the package there.
-    pub(crate) fn load(&mut self, location: &Location) -> Result<LayerId, UsdError> {
-        if let Some(known) = self.loaded.get(location) {
-            return known.clone();
+    /// Returns the layer at `asset`, or the root layer of the package there.
+    pub(crate) fn load(&mut self, asset: AssetId) -> Result<LayerId, UsdError> {
+        if let Some(layer) = &self.known[asset.0].layer {
+            return layer.clone();
         }
-        let layer = self.read(location);
-        let layer = layer.and_then(|bytes| self.parse(location, &location.to_string(), bytes));
-        self.loaded.insert(location.clone(), layer.clone());
-        layer
+        let location = self.location(asset).clone();
+        let layer = self.read(&location);
+        let layer = layer.and_then(|bytes| self.parse(&location, &location.to_string(), bytes));
+        self.known[asset.0].layer.insert(layer).clone()
     }
 
     fn parse(&mut self, at: &Location, name: &str, bytes: Bytes) -> Result<LayerId, UsdError> {
         if matches!(Format::of(&bytes), Some(Format::Package)) {
             let package = Rc::new(Package::open(name, bytes, self.limits)?);
-            let root = at.entry(package.root_layer());
+            let root = self.id(at.entry(package.root_layer()));
             self.packages.insert(at.clone(), Ok(package));
-            return self.load(&root);
+            return self.load(root);
         }
         self.layers.push(Arc::new(Layer::parse(name, bytes, self.limits)?));
         self.locations.push(at.clone());

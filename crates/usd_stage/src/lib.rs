@@ -1,4 +1,4 @@
-//! A reader for USD text, binary and packages, with composition.
+#![doc = include_str!("../README.md")]
 
 mod assets;
 mod attribute;

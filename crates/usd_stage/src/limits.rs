@@ -24,8 +24,10 @@ pub struct Limits {
     pub arcs: usize,
     /// The longest chain of arcs, or of sublayers, each found through the last. Default: 100.
     pub arc_nesting: u8,
-    /// The most steps that composing a stage may take. A prim costs about 20 for each site that has
-    /// a say in it. Default: 1 billion.
+    /// The most steps that following the arcs of one prim may take. Default: 50 million.
+    pub prim_work: u64,
+    /// The most steps that composing a stage may take. A prim costs about 30, and 20 more for each
+    /// site that has a say in it. Default: 1 billion.
     pub work: u64,
 }
 
@@ -40,6 +42,7 @@ impl Default for Limits {
             stage_bytes: 32 << 30,
             arcs: 10_000,
             arc_nesting: 100,
+            prim_work: 50_000_000,
             work: 1_000_000_000,
         }
     }

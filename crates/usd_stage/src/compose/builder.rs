@@ -273,6 +273,8 @@ fn compose_target(
         start.path = composer.paths.parent(start.path);
     }
     let mut graph = Graph::new(start, composer);
+    // Pixar overlooks the clips of a variant that it starts from.
+    graph[NodeId::ROOT].has_clips = false;
     Builder::complete(composer, &mut graph, Some(waiting))?;
     for name in names.into_iter().rev() {
         let known = composer.is_instance_above(graph[NodeId::ROOT].site);

@@ -241,7 +241,8 @@ impl Composer<'_> {
         for step in 0..count as usize {
             let time = (start * PARTS + step as f64 * (stride * PARTS)) / PARTS;
             let asset = template.at(time);
-            let location = self.assets.resolve(anchor.spec.layer, &asset);
+            let id = self.assets.resolve(anchor.spec.layer, &asset);
+            let location = self.assets.location(id).clone();
             if self.assets.exists(&location) {
                 let from = time + lead.unwrap_or(0.0);
                 schedule.active.push((from, schedule.assets.len() as f64));

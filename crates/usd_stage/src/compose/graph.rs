@@ -180,7 +180,9 @@ impl Graph {
         self[top].edge = edge;
 
         let mut beats = |sibling: NodeId| {
-            *work += self.nodes.len() as u64;
+            if self[top].edge.origin != self[sibling].edge.origin {
+                *work += self.nodes.len() as u64;
+            }
             self.sibling_order(top, sibling, paths).is_lt()
         };
         let previous = match (self[parent].first_child, self[parent].last_child) {

@@ -28,7 +28,7 @@ use self::stack::{Site, SiteSpec, Specs, Stack};
 use crate::assets::{Assets, LayerId};
 use crate::layer::{PropertySpec, SpecId};
 use crate::warning::Warnings;
-use crate::{OpenOptions, Token, UsdError, UsdErrorKind, Value, WarningKind};
+use crate::{Limits, OpenOptions, Token, UsdError, UsdErrorKind, Value, WarningKind};
 
 /// What all the prims of a stage share while it is composed.
 pub(crate) struct Composer<'o> {
@@ -52,11 +52,15 @@ pub(crate) struct Composer<'o> {
     implying: usize,
     /// Steps taken, and those foreseen for the subtrees that are put off.
     work: u64,
+    /// The steps taken before the arcs of the present prim, while those are being followed.
+    prim_start: Option<u64>,
 }
 
 impl<'o> Composer<'o> {
     /// The steps that we charge for making something that takes memory, beside one for a look.
     const KEPT: usize = 8;
+    /// The steps for each distinct path, which the stage keeps.
+    const PATH: u64 = 32;
 
     pub(crate) fn new(assets: Assets<'o>, options: &'o OpenOptions) -> Self {
         let mut paths = Paths::new();
@@ -79,15 +83,20 @@ impl<'o> Composer<'o> {
             arcs_added: 0,
             implying: 0,
             work: 0,
+            prim_start: None,
         }
     }
 
     fn spend(&mut self, steps: usize) -> Result<(), UsdError> {
         self.work = self.work.saturating_add(steps as u64);
-        match self.options.limits.work {
-            value if self.work > value => Err(self.over("work", value)),
-            _ => Ok(()),
+        let Limits { work, prim_work, .. } = self.options.limits;
+        if self.prim_start.is_some_and(|start| self.work - start > prim_work) {
+            return Err(self.over("prim_work", prim_work));
         }
+        if self.work.saturating_add(self.paths.len() as u64 * Self::PATH) > work {
+            return Err(self.over("work", work));
+        }
+        Ok(())
     }
 
     pub(crate) fn check(&self, limit: &'static str, n: usize, most: usize) -> Result<(), UsdError> {
@@ -112,13 +121,13 @@ impl<'o> Composer<'o> {
         at: PathId,
         asset: &Token,
     ) -> Result<Option<LayerId>, UsdError> {
-        let location = self.assets.resolve(from, asset);
+        let id = self.assets.resolve(from, asset);
         let (kind, cause) = if is_expression(asset) {
             (WarningKind::Unsupported, format!("the expression {asset} is not evaluated"))
-        } else if location.has_extension("mtlx") {
+        } else if self.assets.location(id).has_extension("mtlx") {
             (WarningKind::Unsupported, format!("the MaterialX layer @{asset}@ is not read"))
         } else {
-            match self.assets.load(&location) {
+            match self.assets.load(id) {
                 Ok(layer) => return Ok(Some(layer)),
                 Err(error) if matches!(error.kind(), UsdErrorKind::Limit { .. }) => {
                     return Err(error);

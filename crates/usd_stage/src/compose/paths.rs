@@ -47,6 +47,10 @@ impl Paths {
         paths
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.entries.len()
+    }
+
     pub(crate) fn name_id(&mut self, name: &Token) -> NameId {
         *self.name_ids.entry(name.clone()).or_insert_with(|| {
             self.names.push(name.clone());

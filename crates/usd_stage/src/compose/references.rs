@@ -1,7 +1,5 @@
 //! References and payloads.
 
-use std::rc::Rc;
-
 use foldhash::HashMap;
 
 use super::builder::{Builder, Reach};
@@ -9,13 +7,12 @@ use super::graph::{ArcKind, Edge, Graph, NodeId};
 use super::paths::PathId;
 use super::stack::{Site, SiteSpec};
 use super::{Composer, Mapping};
-use crate::assets::LayerId;
+use crate::assets::{AssetId, LayerId};
 use crate::layer::Reference;
-use crate::location::Location;
 use crate::{Path, UsdError, WarningKind, list};
 
 /// What makes two references the same to a list edit, whichever layers spell them.
-type Identity = (Option<Rc<Location>>, Option<Path>, [u64; 2]);
+type Identity = (Option<AssetId>, Option<Path>, [u64; 2]);
 
 impl Builder<'_, '_> {
     pub(super) fn add_references(&mut self, node: NodeId, kind: ArcKind) -> Result<(), UsdError> {

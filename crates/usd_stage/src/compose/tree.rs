@@ -64,7 +64,7 @@ type Prototype = Vec<(ArcKind, Site, [u64; 2])>;
 /// The specs that give a prim children. Prims with the same ones have all but the same subtree.
 type Likeness = Vec<(LayerId, SpecId)>;
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, Default)]
 struct Cost {
     prims: usize,
     work: u64,
@@ -100,6 +100,8 @@ struct Walk<'a, 'o> {
     clip_sets: ClipSets,
     /// For each prototype, the record of its first instance and the number of prims below it.
     prototypes: HashMap<Prototype, (usize, usize)>,
+    /// Each later instance, and the first of its prototype.
+    sharing: Vec<(usize, usize)>,
     costs: HashMap<Likeness, Cost>,
     put_off: Vec<PutOff>,
     first_pass: bool,
@@ -118,6 +120,7 @@ impl Composer<'_> {
             tree: Tree::default(),
             clip_sets: ClipSets::default(),
             prototypes: HashMap::default(),
+            sharing: Vec::new(),
             costs: HashMap::default(),
             put_off: Vec::new(),
             first_pass: true,
@@ -136,6 +139,10 @@ impl Composer<'_> {
             walk.descendants(parent)?;
         }
         let mut tree = walk.tree;
+        for (instance, first) in walk.sharing {
+            tree.records[instance].children = tree.records[first].children.clone();
+            tree.records[instance].prototype = tree.records[first].prototype;
+        }
         tree.local_arcs.sort_by_key(|&(record, _)| record);
         self.check_selections();
         Ok(tree)
@@ -154,8 +161,9 @@ impl Walk<'_, '_> {
             let record = record - parent.names.len() - 1;
             let mut graph = parent.graph.clone();
             graph.descend(name, self.composer);
-            self.composer.arcs_added = 0;
+            (self.composer.arcs_added, self.composer.prim_start) = (0, Some(self.composer.work));
             Builder::complete(self.composer, &mut graph, None)?;
+            self.composer.prim_start = None;
             self.composer.check_references(&graph);
             let local = graph.nodes.iter().filter(|node| node.is_local_arc());
             self.tree.local_arcs.extend(local.map(|node| (record as u32, node.site.path)));
@@ -187,7 +195,8 @@ impl Walk<'_, '_> {
         let prims = self.prims - parent.before.prims;
         if let Some(prototype) = parent.prototype {
             self.prototypes.insert(prototype, (parent.record, prims));
-        } else if let Some(likeness) = parent.likeness {
+        }
+        if let Some(likeness) = parent.likeness {
             self.costs
                 .insert(likeness, Cost { prims, work: self.composer.work - parent.before.work });
         }
@@ -234,43 +243,48 @@ impl Walk<'_, '_> {
                 specs.find_map(|spec| spec.metadata.get("active")?.as_bool()) != Some(false);
             record.specifier = specifier(&graph, composer);
         }
-        if !record.active {
-            return Ok(None);
-        }
-        let (mut prototype, mut likeness) = (None, None);
-        if graph.is_instance(composer) {
+        let mut prototype = None;
+        if record.active && graph.is_instance(composer) {
             record.hides_child_opinions = live().any(|node| !node.direct && gives_children(node));
             let shared = graph.nodes.iter().filter(|node| node.is_shared());
             let key: Prototype = shared
                 .map(|node| (node.edge.kind, node.site, node.to_root.time.to_bits()))
                 .collect();
             if let Some(&(first, prims)) = self.prototypes.get(&key) {
-                let Record { children, prototype, .. } = self.tree.records[first].clone();
-                (self.tree.records[at].children, self.tree.records[at].prototype) =
-                    (children, prototype);
+                self.sharing.push((at, first));
                 return self.count(prims).map(|()| None);
             }
-            record.prototype = Some(record.path);
-            prototype = Some(key);
+            (record.prototype, prototype) = (Some(record.path), Some(key));
             graph.mute_unshared(&composer.paths);
             // As in Pixar, clips on an instance or above it do not reach into the prototype.
             clips.clear();
-        } else if !live().any(gives_children) {
+        } else if !record.active || !live().any(gives_children) {
             return Ok(None);
-        } else if self.first_pass && graph.nodes.iter().any(|node| node.direct) {
-            let specs = live().flat_map(|node| &composer.specs[node.specs.range()]);
-            let specs = specs.map(|spec| (spec.layer, spec.id));
-            let has_children =
-                |&(layer, id): &_| !composer.assets.layer(layer)[id].children.is_empty();
-            likeness = Some(specs.filter(has_children).collect());
         }
-        let foreseen = likeness.as_ref().and_then(|likeness| self.costs.get(likeness)).copied();
-        let (names, before) = (Vec::new().into_iter(), Cost { prims: 0, work: 0 });
-        let parent = Parent { record: at, graph, clips, names, prototype, likeness, before };
+        let has_arcs = graph.nodes.iter().any(|node| node.direct);
+        let likeness = (self.first_pass && has_arcs).then(|| likeness(&graph, composer));
+        let (names, before) = Default::default();
+        self.put_off_if_known(Parent {
+            record: at,
+            graph,
+            clips,
+            names,
+            prototype,
+            likeness,
+            before,
+        })
+    }
+
+    fn put_off_if_known(&mut self, mut parent: Parent) -> Result<Option<Parent>, UsdError> {
+        let known = parent.likeness.as_ref().and_then(|likeness| self.costs.get(likeness));
         // Putting a subtree off takes memory too, which is not worth it for a small one.
-        let Some(foreseen) = foreseen.filter(|cost| cost.work > 10_000) else {
+        let Some(&foreseen) = known.filter(|cost| cost.work > 10_000) else {
             return Ok(Some(parent));
         };
+        if let Some(prototype) = &parent.prototype {
+            self.prototypes.insert(prototype.clone(), (parent.record, foreseen.prims));
+        }
+        parent.likeness = None;
         self.put_off.push(PutOff { parent, above: self.composer.above.clone(), foreseen });
         self.composer.work += foreseen.work;
         self.count(foreseen.prims)?;
@@ -340,6 +354,14 @@ impl Walk<'_, '_> {
         }
         names
     }
+}
+
+fn likeness(graph: &Graph, composer: &Composer<'_>) -> Likeness {
+    let live = graph.nodes.iter().filter(|node| node.is_live());
+    let specs = live.flat_map(|node| &composer.specs[node.specs.range()]);
+    (specs.map(|spec| (spec.layer, spec.id)))
+        .filter(|&(layer, id)| !composer.assets.layer(layer)[id].children.is_empty())
+        .collect()
 }
 
 /// Returns the strongest specifier that is not `over`. Inheriting from a class does not make a

@@ -158,13 +158,17 @@ fn a_repeat_of_a_big_subtree_keeps_its_place_and_its_own_targets() {
             "root.usda",
             r#"def "A" (references = @m.usda@</M>) {}
             def "B" (references = @m.usda@</M>) {}
+            def "C" (references = @m.usda@</M>; instanceable = true) {}
+            def "D" (references = @m.usda@</M>; instanceable = true) {}
             def "Z" {}"#,
         ),
         ("m.usda", &format!("def \"M\" {{ class \"C\" {{ rel to = </M/P0>\n}}\n{parts} }}")),
     ]);
-    assert_eq!(stage.prim_count(), 2003);
+    assert_eq!(stage.prim_count(), 4005);
     assert_eq!(stage.prim("/B/P999").unwrap().index(), 2002);
     assert_eq!(targets(&stage, "/B/P999", "to"), ["/B/P0"]);
+    assert_eq!(targets(&stage, "/D/P999", "to"), ["/D/P0"]);
+    assert_eq!(stage.prim("/C/P0").unwrap().source(), stage.prim("/D/P0").unwrap().source());
 }
 
 #[test]

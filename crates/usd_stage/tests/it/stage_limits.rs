@@ -53,6 +53,17 @@ fn children_that_double_at_each_of_30_levels_are_refused_before_they_are_made() 
 }
 
 #[test]
+fn prototypes_that_double_at_each_of_30_levels_are_refused_before_they_are_made() {
+    let child = |name, offset| {
+        format!(
+            "def \"{name}\" (instanceable = true; references = <NEXT> (offset = {offset}; scale = 2)) {{}}"
+        )
+    };
+    let files = levels(30, &format!("{{ {}\n{} }}", child("a", 0), child("b", 1)));
+    assert!(["prims", "work"].contains(&passed(files.open(|_| ()))));
+}
+
+#[test]
 fn arcs_that_double_at_each_of_30_levels_are_refused() {
     let files = levels(30, "(references = [<NEXT>, <NEXT> (offset = 1)]) {}");
     assert_eq!(passed(files.open(|options| options.limits.arcs = 500)), "arcs");
@@ -87,6 +98,7 @@ fn each_limit_admits_a_stage_of_its_size_and_refuses_a_larger_one() {
         assert_eq!(passed(files.open(|options| set(&mut options.limits, size - 1))), name);
     }
     assert_eq!(passed(files.open(|options| options.limits.work = 100)), "work");
+    assert_eq!(passed(chain.open(|options| options.limits.prim_work = 20)), "prim_work");
 }
 
 #[test]
