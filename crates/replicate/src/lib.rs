@@ -1,4 +1,5 @@
-//! Scene replication: a scene edited on a server becomes the same scene, bit for bit, on its clients.
+//! Scene replication: a scene edited on a server becomes the same scene, bit for bit, on its
+//! clients.
 //!
 //! The crate has two layers, and neither knows of sockets, clocks or threads.
 //!
@@ -7,12 +8,13 @@
 //!   [`SchemaRegistry`], copies values to those offsets after the checks of the component's
 //!   [`ComponentTrustLevel`], and runs the application's hooks.
 //! - **The protocol.** A [`Server`] and its [`Client`]s are state machines: `handle_` calls take
-//!   bytes in, and `poll_` calls give bytes and events out. Structure travels on a reliable stream and
-//!   is applied a whole tick at a time. Values travel in datagrams, and only the fields that changed.
+//!   bytes in, and `poll_` calls give bytes and events out. Structure travels on a reliable stream
+//!   and is applied a whole tick at a time. Values travel in datagrams, and only the fields that
+//!   changed.
 //!
-//! The built-in components of [`hierarchy`] and [`renew_scene`] are registered from the start. Parents
-//! and sibling order are part of the structure, globals are derived on each side, and `Transient`
-//! entities stay at home with their subtrees.
+//! The built-in components of [`hierarchy`] and [`renew_scene`] are registered from the start.
+//! Parents and sibling order are part of the structure, globals are derived on each side, and
+//! `Transient` entities stay at home with their subtrees.
 //!
 //! `replicate_quic` carries the protocol over a real network. The README's example carries it by
 //! hand, which is all that another transport has to do.

@@ -74,8 +74,8 @@ impl Geometries {
         self.held.iter().filter(|(_, held)| held.stale).map(|(mesh, _)| *mesh).collect()
     }
 
-    /// Lets go of geometry. What an entity still uses stays, and goes on counting against the limit,
-    /// until a later call finds it unused.
+    /// Lets go of geometry. What an entity still uses stays, and goes on counting against the
+    /// limit, until a later call finds it unused.
     pub(super) fn forget(&mut self, world: &mut World, meshes: &[Mesh]) {
         if meshes.is_empty() {
             return;

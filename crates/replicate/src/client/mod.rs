@@ -101,8 +101,8 @@ impl Client {
 
     /// Starts over, for a new connection. Nothing of the old one may be handed in afterwards.
     ///
-    /// The scene stays while it is sent afresh. Entities that the server still has keep their handles
-    /// and their local components, and the others are despawned at the end.
+    /// The scene stays while it is sent afresh. Entities that the server still has keep their
+    /// handles and their local components, and the others are despawned at the end.
     pub fn reconnect(&mut self) {
         self.connection = Connection::default();
         let registry = self.replica.replicator.registry();
@@ -113,9 +113,9 @@ impl Client {
     /// applied whole, by the call that completes it.
     ///
     /// # Errors
-    /// If the server breaks the protocol or a limit, its schemas clash with the client's, or it closes
-    /// the connection. The offending message changes nothing. The connection is then over, though
-    /// [`poll_stream`](Self::poll_stream) still gives the bytes that tell the server why.
+    /// If the server breaks the protocol or a limit, its schemas clash with the client's, or it
+    /// closes the connection. The offending message changes nothing. The connection is then over,
+    /// though [`poll_stream`](Self::poll_stream) still gives the bytes that tell the server why.
     pub fn handle_stream(&mut self, world: &mut World, bytes: &[u8]) -> Result<(), ProtocolError> {
         self.check_open()?;
         self.connection.progress.bytes += bytes.len() as u64;
@@ -133,9 +133,11 @@ impl Client {
         result
     }
 
-    /// Takes in one datagram. If it has overtaken the structure that it depends on, it waits for it.
+    /// Takes in one datagram. If it has overtaken the structure that it depends on, it waits for
+    /// it.
     ///
-    /// Unless it must wait, or holds references or refused values, this does not allocate.
+    /// Once warm, this allocates only for a datagram that waits or holds references or refused
+    /// values.
     ///
     /// # Errors
     /// If the connection is over, or if the datagram is malformed, which changes nothing.

@@ -13,7 +13,8 @@ use crate::collections::Paged;
 use crate::schema::Kind;
 use crate::wire::datagram::Runs;
 
-/// Unread events beyond this many are dropped. Refusals may use only half, to leave room for the rest.
+/// Unread events beyond this many are dropped. Refusals may use only half, to leave room for the
+/// rest.
 const MAX_EVENTS: usize = 1024;
 
 /// What a client has received, which outlives a connection.
@@ -70,7 +71,8 @@ impl Replica {
         refused.or_else(|| self.replicator.kind(position).column.get(world, self.tree.local(id)))
     }
 
-    /// Applies the properties that `runs` has chosen by way of a copy, which may be mapped, checked or new.
+    /// Applies the properties that `runs` has chosen by way of a copy, which may be mapped, checked
+    /// or new.
     pub(super) fn write(
         &mut self,
         world: &mut World,
@@ -149,7 +151,8 @@ impl Replica {
         self.diverged |= self.tree.get(id).is_some_and(|remote| !remote.stale);
     }
 
-    /// Drops what is known of a component, but leaves the world alone. Returns whether there was any.
+    /// Drops what is known of a component, but leaves the world alone. Returns whether there was
+    /// any.
     pub(super) fn forget(&mut self, id: u32, position: usize) -> bool {
         let known = self.ticks[position].take(id) != 0;
         if known {

@@ -1,7 +1,8 @@
 //! The server's entities as the client knows them, and their places in the client's world.
 //!
-//! Siblings sort by `SiblingOrder` and then by index, and the client's indices are not the server's.
-//! So the client copies the server's key where that gives the right order, and otherwise makes one up.
+//! Siblings sort by `SiblingOrder` and then by index, and the client's indices are not the
+//! server's. So the client copies the server's key where that gives the right order, and otherwise
+//! makes one up.
 
 use std::collections::BTreeSet;
 use std::ops::Bound::{Excluded, Unbounded};
@@ -167,8 +168,8 @@ impl Tree {
         }
     }
 
-    /// Spaces out the keys around `id`. A wider window must be sparser before it is chosen, which is
-    /// what keeps the amortised cost of an insertion low.
+    /// Spaces out the keys around `id`. A wider window must be sparser before it is chosen, which
+    /// is what keeps the amortised cost of an insertion low.
     fn spread(&mut self, world: &mut World, id: u32) {
         for reach in (0..usize::BITS).map(|doublings| 1 << doublings) {
             let (mut before, mut after) = self.neighbours(id);

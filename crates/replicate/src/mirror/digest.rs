@@ -8,10 +8,10 @@ use crate::{PropertyType, SceneReplicator};
 impl SceneReplicator {
     /// Returns a hash of all that a [`Server`](crate::Server) would replicate from `world`.
     ///
-    /// It covers the tree in sibling order, every registered property, and whom references point at.
-    /// It does not depend on handles or on the order of registration, so it is equal on a server and
-    /// on a client that has caught up, has the same schemas and only `Transient` entities of its own.
-    /// It costs a copy of the scene, and a sort of each list of siblings.
+    /// It covers the tree in sibling order, every registered property, and whom references point
+    /// at. It does not depend on handles or on the order of registration, so it is equal on a
+    /// server and on a client that has caught up, has the same schemas and only `Transient`
+    /// entities of its own. It costs a copy of the scene, and a sort of each list of siblings.
     pub fn digest(&self, world: &World) -> u64 {
         let mut mirror = Mirror::new(self.registry());
         mirror.update(world, 1);

@@ -58,7 +58,8 @@ pub struct SceneReplicator {
 }
 
 impl SceneReplicator {
-    /// Returns a replicator that knows the built-in components, each as `renew.` and its type's name.
+    /// Returns a replicator that knows the built-in components, each as `renew.` and its type's
+    /// name.
     pub fn new() -> Self {
         SchemaRegistry::with_builtins().into()
     }
@@ -71,8 +72,8 @@ impl SceneReplicator {
     /// Links the Rust type `T` to a schema, and returns the schema's hash.
     ///
     /// # Errors
-    /// If the layout is unsound or not `T`'s size, the type or the name is taken, a hash collides, or
-    /// an `External` component's default fails its own checks.
+    /// If the layout is unsound or not `T`'s size, the type or the name is taken, a hash collides,
+    /// or an `External` component's default fails its own checks.
     pub fn register_component<T: Pod + Component>(
         &mut self,
         schema: ComponentSchema,
@@ -81,8 +82,8 @@ impl SceneReplicator {
         self.register(Kind::pod::<T>(schema, trust)?)
     }
 
-    /// Registers an `External` component that has no Rust type, and returns its hash. Read it through
-    /// the [`registry`](Self::registry).
+    /// Registers an `External` component that has no Rust type, and returns its hash. Read it
+    /// through the [`registry`](Self::registry).
     ///
     /// # Errors
     /// As [`register_component`](Self::register_component).
@@ -107,8 +108,8 @@ impl SceneReplicator {
         Ok(hash)
     }
 
-    /// Adds a check that sees the component as a write would leave it, and may refuse the write with
-    /// a reason. For a component with no Rust type, `T` can be an array of bytes.
+    /// Adds a check that sees the component as a write would leave it, and may refuse the write
+    /// with a reason. For a component with no Rust type, `T` can be an array of bytes.
     ///
     /// # Errors
     /// If the component is unknown, is trusted as `Builtin`, or is not of `T`'s size.
@@ -142,8 +143,8 @@ impl SceneReplicator {
         self.hooks_of(component).map(|hooks| hooks.observers.push(Box::new(observer)))
     }
 
-    /// Adds a hook that [`end_batch`](Self::end_batch) runs once for each entity whose component was
-    /// written in the batch, however often, and is still there.
+    /// Adds a hook that [`end_batch`](Self::end_batch) runs once for each entity whose component
+    /// was written in the batch, however often, and is still there.
     ///
     /// # Errors
     /// If the component is unknown.
@@ -240,8 +241,8 @@ impl SceneReplicator {
     /// Writes the property with this hash, straight from the value's bytes to its offset.
     ///
     /// # Errors
-    /// If the entity is dead or lacks the component, the property is unknown, the value is of another
-    /// type or size, or a check of the component's trust level fails.
+    /// If the entity is dead or lacks the component, the property is unknown, the value is of
+    /// another type or size, or a check of the component's trust level fails.
     pub fn apply_property_update<'v>(
         &mut self,
         world: &mut World,

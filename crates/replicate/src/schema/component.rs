@@ -30,7 +30,10 @@ macro_rules! component_schema {
     ($ty:ty, $($rest:tt)*) => {
         $crate::component_schema!($ty = ::core::default::Default::default(), $($rest)*)
     };
-    ($ty:ty = $default:expr, $name:expr, $version:expr, { $($field:tt $(in $range:expr)?),* $(,)? }) => {
+    (
+        $ty:ty = $default:expr, $name:expr, $version:expr,
+        { $($field:tt $(in $range:expr)?),* $(,)? }
+    ) => {
         $crate::ComponentSchema::of::<$ty>($name, $version, &$default)
             $(.with(
                 $crate::Property::of_field::<$ty, _>(

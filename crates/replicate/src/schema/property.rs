@@ -119,8 +119,8 @@ pub struct Property {
 }
 
 impl Property {
-    /// Returns a property for [`ComponentSchema::with`](crate::ComponentSchema::with). Its layout is
-    /// checked when the schema is registered.
+    /// Returns a property for [`ComponentSchema::with`](crate::ComponentSchema::with). Its layout
+    /// is checked when the schema is registered.
     pub fn new(name: &str, ty: PropertyType, offset: usize, size: usize) -> Self {
         Self { name: name.into(), hash: PropertyHash(0), ty, offset, size, range: None }
     }

@@ -64,8 +64,8 @@ impl Flight {
         Some(self.next_sequence - 1)
     }
 
-    /// Takes in acknowledgements. For the rows of each datagram whose fate they settle, calls `settle`
-    /// with the datagram's tick if it arrived, and `None` if it was lost.
+    /// Takes in acknowledgements. For the rows of each datagram whose fate they settle, calls
+    /// `settle` with the datagram's tick if it arrived, and `None` if it was lost.
     pub(super) fn acknowledge(
         &mut self,
         runs: impl Iterator<Item = RangeInclusive<u64>>,

@@ -81,8 +81,8 @@ impl Lane {
         (known != 0 && mask != 0).then_some((mask, row.bytes))
     }
 
-    /// Adds due rows from slot `from` on, other than those that `held` gives for each word of slots.
-    /// Returns the slot whose row did not fit, if any.
+    /// Adds due rows from slot `from` on, other than those that `held` gives for each word of
+    /// slots. Returns the slot whose row did not fit, if any.
     #[inline]
     pub(super) fn fill(
         &mut self,

@@ -56,8 +56,8 @@ pub enum ServerEvent {
 /// datagrams may be lost, repeated or reordered, but not altered. `now` is the time since any fixed
 /// moment. Calls for a client that is not connected do nothing.
 ///
-/// Messages are made when they are polled for. So to slow down, poll less: edits then coalesce, and a
-/// client costs memory in proportion to the scene, however far behind it is.
+/// Messages are made when they are polled for. So to slow down, poll less: edits then coalesce, and
+/// a client costs memory in proportion to the scene, however far behind it is.
 pub struct Server {
     shared: Shared,
     peers: BTreeMap<ClientId, Peer>,
@@ -163,8 +163,8 @@ impl Server {
         })
     }
 
-    /// Writes the next bytes of a client's stream to `buffer`, and returns how many. Call it until it
-    /// returns zero or the transport is full.
+    /// Writes the next bytes of a client's stream to `buffer`, and returns how many. Call it until
+    /// it returns zero or the transport is full.
     pub fn poll_stream(&mut self, client: ClientId, now: Duration, buffer: &mut [u8]) -> usize {
         let Some(peer) = self.peers.get_mut(&client) else { return 0 };
         let count = peer.poll_stream(&self.shared, now, buffer);
@@ -175,7 +175,8 @@ impl Server {
         count
     }
 
-    /// Writes one datagram for a client to `buffer`, and returns its length, or zero if none is due.
+    /// Writes one datagram for a client to `buffer`, and returns its length, or zero if none is
+    /// due.
     ///
     /// The buffer's length is the largest datagram that the path carries; one shorter than
     /// [`MIN_DATAGRAM`] gets nothing. Poll on idle ticks too, which is when losses are found.

@@ -112,7 +112,8 @@ proptest! {
         let hello = drain(MTU, |buffer| session.client.poll_stream(buffer)).concat();
         let hello = frame(0, &damaged(hello[5..].to_vec(), &damage));
         let result = session.server.handle_stream(session.id, session.now, &hello);
-        let kinds: Vec<_> = messages(&session.take_stream()).iter().map(|(kind, _)| *kind).collect();
+        let answer = messages(&session.take_stream());
+        let kinds: Vec<_> = answer.iter().map(|(kind, _)| *kind).collect();
         prop_assert_eq!(kinds, if result.is_ok() { vec![0, 2, 4] } else { vec![0, 1] });
     }
 }
