@@ -6,6 +6,7 @@
 mod bench;
 mod determinism;
 mod formats;
+mod install;
 mod layers;
 mod python;
 mod relabel;
@@ -27,6 +28,8 @@ enum Task {
     Determinism(determinism::Args),
     /// Have Pixar write usda files as each version of usdc, and demand the same layers.
     Formats(formats::Args),
+    /// Use each crate and install `renew` from outside the checkout, by git and as packages.
+    Install,
     /// Check that each crate depends only on lower ones, and only on those it uses.
     Layers,
     /// Check the Python scripts with ruff and mypy.
@@ -48,6 +51,7 @@ fn main() -> anyhow::Result<()> {
         Task::Bench(args) => bench::run(args),
         Task::Determinism(args) => determinism::run(args),
         Task::Formats(args) => formats::run(&args),
+        Task::Install => install::run(),
         Task::Layers => layers::run(),
         Task::Python => python::lint(),
         Task::Relabel(args) => relabel::run(args),
