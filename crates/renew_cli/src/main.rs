@@ -10,6 +10,7 @@ mod join;
 mod listing;
 mod load;
 mod messages;
+mod serve;
 mod tree;
 
 use std::io;
@@ -29,6 +30,8 @@ enum Command {
     Export(export::Args),
     /// Mirror a served scene, and list or write it.
     Join(join::Args),
+    /// Serve a scene, and print the URL to join it by.
+    Serve(serve::Args),
     /// List a scene with world placements.
     Tree(tree::Args),
 }
@@ -39,6 +42,7 @@ fn main() -> ExitCode {
         Command::Edit(args) => edit::run(&args),
         Command::Export(args) => export::run(&args),
         Command::Join(args) => join::run(&args),
+        Command::Serve(args) => serve::run(&args),
         Command::Tree(args) => tree::run(&args),
     };
     match outcome {

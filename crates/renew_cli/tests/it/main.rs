@@ -1,3 +1,4 @@
 //! The `renew` binary, run as a user runs it.
 
 mod draw;
+mod network;

@@ -1,0 +1,243 @@
+//! `renew serve` and `renew join`, as real processes on loopback.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+use std::process::{Child, Command};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use tempfile::TempDir;
+
+/// Has what a listing shows and a replica could lose: order, odd names, shear and visibility.
+const SCENE: &str = r#"#usda 1.0
+(
+    upAxis = "Z"
+    startTimeCode = 0
+    endTimeCode = 2400
+)
+def Xform "Z" {
+    float3 xformOp:scale = (2, 1, 1)
+    float xformOp:rotateZ.timeSamples = {0: 45, 2400: 3000}
+    uniform token[] xformOpOrder = ["xformOp:scale", "xformOp:rotateZ"]
+    def Scope "Group" {
+        token visibility = "invisible"
+        def Sphere "Ball" {
+            custom string renew:name = "a \"ball\""
+            double3 xformOp:translate = (0.1, 2, 3)
+            uniform token[] xformOpOrder = ["xformOp:translate"]
+        }
+    }
+    def Mesh "Face" {
+        point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+        int[] faceVertexCounts = [3]
+        int[] faceVertexIndices = [0, 1, 2]
+    }
+    def Camera "Eye" {}
+    def RectLight "Lamp" {}
+}
+def "A" {}
+"#;
+
+/// A folder that holds `scene.usda`, and in which `renew` runs.
+struct Folder(TempDir);
+
+impl Folder {
+    fn new() -> Self {
+        let folder = Self(tempfile::tempdir().unwrap());
+        folder.save(SCENE);
+        folder
+    }
+
+    fn save(&self, text: &str) {
+        fs::write(self.0.path().join("scene.usda"), text).unwrap();
+    }
+
+    fn start(&self, args: &[&str]) -> Process {
+        let stem = self.0.path().join(fs::read_dir(&self.0).unwrap().count().to_string());
+        let [out, log] = ["out", "log"].map(|extension| stem.with_extension(extension));
+        let child = Command::new(env!("CARGO_BIN_EXE_renew"))
+            .args(args)
+            .current_dir(&self.0)
+            .stdout(File::create(&out).unwrap())
+            .stderr(File::create(&log).unwrap())
+            .spawn()
+            .unwrap();
+        Process { child, out, log }
+    }
+
+    /// Returns the output of a command that succeeds.
+    fn run(&self, args: &[&str]) -> String {
+        self.start(args).finish().unwrap()
+    }
+
+    /// Returns a server and its URL.
+    fn serve(&self, args: &[&str]) -> (Process, String) {
+        let server = self.start(&[&["serve"], args].concat());
+        let url = wait_for(|| read(&server.out).strip_suffix('\n').map(str::to_owned));
+        (server, url)
+    }
+}
+
+/// Dropping it kills it.
+struct Process {
+    child: Child,
+    out: PathBuf,
+    log: PathBuf,
+}
+
+impl Process {
+    /// Returns its output if it succeeds, and otherwise its messages.
+    fn finish(&mut self) -> Result<String, String> {
+        let status = wait_for(|| self.child.try_wait().unwrap());
+        if status.success() { Ok(read(&self.out)) } else { Err(read(&self.log)) }
+    }
+
+    #[track_caller]
+    fn wait_to_say(&self, words: &str) {
+        wait_for(|| read(&self.log).find(words));
+    }
+
+    #[cfg(unix)]
+    fn interrupt(&self) {
+        let kill = format!("kill -INT {}", self.child.id());
+        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
+    }
+}
+
+impl Drop for Process {
+    fn drop(&mut self) {
+        _ = self.child.kill();
+        _ = self.child.wait();
+    }
+}
+
+fn read(path: &Path) -> String {
+    fs::read_to_string(path).unwrap()
+}
+
+#[track_caller]
+fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
+    let start = Instant::now();
+    loop {
+        if let Some(found) = found() {
+            return found;
+        }
+        assert!(start.elapsed() < Duration::from_secs(60), "it did not happen in time");
+        thread::sleep(Duration::from_millis(20));
+    }
+}
+
+#[test]
+fn join_prints_the_bytes_that_tree_prints() {
+    let folder = Folder::new();
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/orrery.usda");
+    for source in [&["scene.usda"][..], &[sample, "--time", "17.5"]] {
+        let (_server, url) = folder.serve(source);
+        assert!(url.starts_with("renew://127.0.0.1:"), "{url}");
+        for format in [&["--json"][..], &[]] {
+            let listed = folder.run(&[&["tree"], source, format].concat());
+            assert!(listed.lines().count() >= 7);
+            assert_eq!(folder.run(&[&["join", &url, "--once"], format].concat()), listed);
+        }
+    }
+}
+
+#[test]
+fn join_writes_the_scene_that_export_writes() {
+    let folder = Folder::new();
+    let (_server, url) = folder.serve(&["scene.usda"]);
+    assert_eq!(folder.run(&["join", &url, "--once", "-o", "joined.usda"]), "");
+    folder.run(&["export", "scene.usda", "-o", "exported.usda"]);
+    let [joined, exported] =
+        ["joined.usda", "exported.usda"].map(|name| read(&folder.0.path().join(name)));
+    assert!(joined.contains("faceVertexIndices"));
+    assert_eq!(joined, exported);
+}
+
+#[test]
+fn play_moves_the_scene() {
+    let folder = Folder::new();
+    let (_server, url) = folder.serve(&["scene.usda", "--play"]);
+    let [first, second] = [(); 2].map(|()| folder.run(&["join", &url, "--once", "--json"]));
+    assert_eq!(first.lines().count(), second.lines().count());
+    assert_ne!(first, second);
+}
+
+#[test]
+#[cfg(unix)]
+fn watch_pushes_a_saved_edit_and_outlives_a_half_written_file() {
+    let folder = Folder::new();
+    let (mut server, url) = folder.serve(&["scene.usda", "--watch"]);
+    let mut client = folder.start(&["join", &url, "--json"]);
+    client.wait_to_say("mirroring 7 nodes");
+    let before = folder.run(&["tree", "scene.usda", "--json"]);
+
+    folder.save(&SCENE[..SCENE.len() / 2]);
+    server.wait_to_say("the last scene stays");
+    assert_eq!(folder.run(&["join", &url, "--once", "--json"]), before);
+
+    folder.save(
+        &SCENE.replace("0.1", "5").replace("\"Eye\"", "\"Lens\"").replace("def \"A\" {}", ""),
+    );
+    server.wait_to_say("reloaded scene.usda");
+    server.interrupt();
+    let after = folder.run(&["tree", "scene.usda", "--json"]);
+    assert_ne!(after, before);
+    assert_eq!(client.finish(), Ok(after));
+    client.wait_to_say("has stopped");
+    assert_eq!(server.finish(), Ok(url + "\n"));
+}
+
+#[test]
+#[cfg(unix)]
+fn interrupted_join_lists_the_scene_and_leaves() {
+    let folder = Folder::new();
+    let (server, url) = folder.serve(&["scene.usda"]);
+    let mut client = folder.start(&["join", &url]);
+    client.wait_to_say("mirroring");
+    client.interrupt();
+    assert_eq!(client.finish(), Ok(folder.run(&["tree", "scene.usda"])));
+    server.wait_to_say("left");
+}
+
+#[test]
+fn join_says_so_when_the_server_is_killed() {
+    let folder = Folder::new();
+    let (server, url) = folder.serve(&["scene.usda"]);
+    let mut client = folder.start(&["join", &url]);
+    client.wait_to_say("mirroring");
+    drop(server);
+    let messages = client.finish().unwrap_err();
+    assert!(messages.contains("went away"), "{messages}");
+}
+
+#[test]
+fn wrong_url_gets_nothing_and_is_not_repeated() {
+    let folder = Folder::new();
+    let (_server, url) = folder.serve(&["scene.usda"]);
+    let [token, fingerprint] = [0, 1].map(|part| url.rsplit('/').nth(part).unwrap());
+    for (wrong, words) in [
+        (url.replace(token, &"0".repeat(32)), "refused the URL's token"),
+        (url.replace(fingerprint, &"0".repeat(64)), "does not match the URL's fingerprint"),
+        (url.replace("renew:", "http:"), "starts with renew://"),
+    ] {
+        let mut client = folder.start(&["join", &wrong, "--once", "--json"]);
+        let messages = client.finish().unwrap_err();
+        assert!(messages.contains(words) && !messages.contains(token), "{messages}");
+        assert_eq!(read(&client.out), "");
+    }
+}
+
+#[test]
+fn serve_names_a_missing_file_and_an_address_in_use() {
+    let folder = Folder::new();
+    let (_server, url) = folder.serve(&["scene.usda"]);
+    let address = url.split('/').nth(2).unwrap();
+    for (args, words) in [
+        (&["serve", "absent.usda"][..], "absent.usda"),
+        (&["serve", "scene.usda", "--listen", address], address),
+    ] {
+        let messages = folder.start(args).finish().unwrap_err();
+        assert!(messages.contains(words), "{messages}");
+    }
+}
