@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use prefetch_index::prefetch_index;
 
-const FAN: usize = 32;
+pub(crate) const FAN: usize = 32;
 /// Slots in one [`Page`].
 pub(crate) const PAGE_SLOTS: usize = FAN * FAN;
 
@@ -256,12 +256,18 @@ impl<'a> Marks<'a> {
 
     #[inline(always)]
     pub(crate) fn mark_if(&mut self, is_changed: bool, index: u32) {
-        let (group, lane) = (index / FAN as u32, index % FAN as u32);
+        *self.lanes_of(index) |= u32::from(is_changed) << (index % FAN as u32);
+    }
+
+    /// The bits to set for slots in the same group as this one.
+    #[inline(always)]
+    pub(crate) fn lanes_of(&mut self, index: u32) -> &mut u32 {
+        let group = index / FAN as u32;
         if group != self.group {
             self.log.mark_lanes(self.group, self.lanes);
             (self.group, self.lanes) = (group, 0);
         }
-        self.lanes |= u32::from(is_changed) << lane;
+        &mut self.lanes
     }
 
     #[inline]

@@ -33,6 +33,6 @@ pub use world::{Component, World};
 #[doc(hidden)]
 pub mod internal {
     pub use crate::change_log::{ChangeLog, ChangedSlots};
-    pub use crate::raw_store::{RawStore, Rewriter};
+    pub use crate::raw_store::{RawStore, Rewriter, Window};
     pub use crate::store::Slot;
 }

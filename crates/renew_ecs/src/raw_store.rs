@@ -16,6 +16,14 @@ impl<T> Store<T> {
         prefetch(&self.pages, index);
     }
 
+    /// A run of slots, if one page holds them all.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn run(&self, run: Range<u32>) -> Option<&[Option<Slot<T>>]> {
+        let (start, len) = (run.start as usize, Self::PAGE_LEN);
+        self.pages.get(start / len)?.get(start % len..start % len + run.len())
+    }
+
     #[doc(hidden)]
     #[inline]
     pub fn rewriter(&mut self) -> Rewriter<'_, T> {
@@ -60,6 +68,16 @@ impl<T> Rewriter<'_, T> {
         Store::slot_in(self.pages, index).map(|slot| &mut slot.value)
     }
 
+    /// The page that holds all of `run`, if one does. The caller must mark what it changes there.
+    #[inline(always)]
+    pub fn window(&mut self, run: Range<u32>) -> Option<Window<'_, T>> {
+        let (start, len) = (run.start as usize, Store::<T>::PAGE_LEN);
+        let (before, rest) = self.pages.split_at_mut_checked(start / len)?;
+        let (page, after) = rest.split_first_mut()?;
+        let first = start / len * len;
+        (run.end as usize <= first + page.len()).then_some(Window { before, page, after, first })
+    }
+
     /// Records a change to a slot, if there was one.
     #[inline(always)]
     pub fn mark_if(&mut self, is_changed: bool, index: u32) {
@@ -82,6 +100,37 @@ impl<T> Rewriter<'_, T> {
     #[inline(always)]
     pub fn prefetch_mark(&self, index: u32) {
         self.marks.log.prefetch(index);
+    }
+}
+
+/// One page to write, found once instead of for each slot, and the others to read.
+#[derive(Debug)]
+pub struct Window<'a, T> {
+    before: &'a [Page<T>],
+    page: &'a mut [Option<Slot<T>>],
+    after: &'a [Page<T>],
+    first: usize,
+}
+
+impl<T> Window<'_, T> {
+    /// The value in any slot of the store.
+    #[inline(always)]
+    pub fn get(&self, index: u32) -> Option<&T> {
+        let (index, len) = (index as usize, Store::<T>::PAGE_LEN);
+        let slot = match self.page.get(index.wrapping_sub(self.first)) {
+            Some(slot) => slot,
+            None => match (index / len).checked_sub(self.before.len() + 1) {
+                Some(page) => self.after.get(page)?.get(index % len)?,
+                None => self.before.get(index / len)?.get(index % len)?,
+            },
+        };
+        Some(&slot.as_ref()?.value)
+    }
+
+    /// The value in a slot of the page.
+    #[inline(always)]
+    pub fn get_unmarked(&mut self, index: u32) -> Option<&mut T> {
+        Some(&mut self.page.get_mut((index as usize).wrapping_sub(self.first))?.as_mut()?.value)
     }
 }
 

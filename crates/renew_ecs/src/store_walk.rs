@@ -1,6 +1,6 @@
-use std::{iter, slice};
+use std::{iter, mem, slice};
 
-use crate::change_log::Marks;
+use crate::change_log::{FAN, Marks};
 use crate::store::{Page, Slot};
 use crate::{Entity, Store};
 
@@ -65,6 +65,31 @@ impl<'a, T> Iterator for WalkMut<'a, T> {
             if let Some(slot) = slot {
                 self.marks.mark_if(true, index);
                 return Some((Entity::new(index, slot.generation.get()), &mut slot.value));
+            }
+        }
+    }
+
+    /// As a loop over `next`, but the inner loop here has no call in it.
+    #[inline]
+    fn fold<B, F: FnMut(B, Self::Item) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        loop {
+            let mut rest = mem::take(&mut self.slots).into_slice();
+            while !rest.is_empty() {
+                let first = self.index as u32;
+                let group;
+                (group, rest) = rest.split_at_mut(rest.len().min(FAN - first as usize % FAN));
+                self.index += group.len() as u64;
+                let lanes = self.marks.lanes_of(first);
+                for (offset, slot) in group.iter_mut().enumerate() {
+                    if let Some(Slot { generation, value }) = slot {
+                        let index = first + offset as u32;
+                        *lanes |= 1 << (index % FAN as u32);
+                        folded = visit(folded, (Entity::new(index, generation.get()), value));
+                    }
+                }
+            }
+            if self.turn_page().is_none() {
+                return folded;
             }
         }
     }

@@ -129,9 +129,11 @@ impl Space for Plane<'_> {
     fn place<'a>(&self, mut batch: impl Batch<'a, Global>) {
         let mut rotors = Rotors::new();
         let mut locals = [&Local::IDENTITY; BLOCK];
-        while let Some(steps) = batch.block() {
-            locals.iter_mut().zip(steps).for_each(|(local, step)| *local = self.local(step.slot()));
+        while let Some(block) = batch.next_block() {
+            block.gather(self.locals, |at, local| locals[at] = local);
             batch.place(
+                block,
+                #[inline(always)]
                 |at, parent| match parent {
                     Some(up) => up.of_child_turned_by(rotors.get(up.rotation()), locals[at]),
                     None => Global::of_root(locals[at]),

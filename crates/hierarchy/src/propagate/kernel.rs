@@ -56,8 +56,10 @@ impl fmt::Debug for Kernel {
 
 fn place_one_by_one<'a>(locals: &Locals<'_>, mut batch: impl Batch<'a, GlobalTransform>) {
     let bits = |matrix: Affine| bytemuck::cast::<_, [[u32; 4]; 3]>(matrix.0);
-    while let Some(steps) = batch.block() {
+    while let Some(block) = batch.next_block() {
+        let steps = block.steps;
         batch.place(
+            block,
             |at, parent| {
                 let local = locals.matrix(steps[at].slot());
                 parent.map_or(local, |parent| parent.0.compose(&local))

@@ -11,9 +11,9 @@ use fearless_simd::{f32x4, u32x4};
 use renew_scene::engine::{BLOCK, Batch, Step};
 
 use super::Locals;
-use crate::GlobalTransform;
 use crate::affine::Affine;
 use crate::trig::{COS, EXACT_LIMIT, QUARTERS_PER_DEGREE, RADIANS_PER_DEGREE, ROUND, SIN};
+use crate::{GlobalTransform, Transform};
 
 /// A matrix in registers.
 type Rows<S> = [f32x4<S>; 3];
@@ -23,8 +23,8 @@ type Rows<S> = [f32x4<S>; 3];
 #[repr(align(64))]
 struct Quads([[f32; 4]; BLOCK]);
 
-struct Block {
-    /// The nine numbers of each [`Transform`](crate::Transform), as four, four and one.
+struct Lanes {
+    /// The nine numbers of each [`Transform`], as four, four and one.
     fields: [Quads; 2],
     last_field: [f32; BLOCK],
     /// The rows of each local matrix.
@@ -38,20 +38,22 @@ pub(super) fn place<'a, S: Simd>(
     mut batch: impl Batch<'a, GlobalTransform>,
 ) {
     let zeros = Quads([[0.0; 4]; BLOCK]);
-    let mut block = Block { fields: [zeros; 2], last_field: [0.0; BLOCK], rows: [zeros; 3] };
-    while let Some(steps) = batch.block() {
-        block.gather(locals, steps);
+    let mut lanes = Lanes { fields: [zeros; 2], last_field: [0.0; BLOCK], rows: [zeros; 3] };
+    while let Some(block) = batch.next_block() {
+        let steps = block.steps;
+        block.gather(locals.transforms, |node, transform| lanes.set(node, transform));
         let mut is_ordinary = true;
         for first in (0..steps.len()).step_by(S::f32s::LEN) {
-            is_ordinary &= block.make_rows(simd, first);
+            is_ordinary &= lanes.make_rows(simd, first);
         }
         if !is_ordinary || !locals.shears.is_empty() {
-            block.mend(locals, steps, is_ordinary);
+            lanes.mend(locals, steps, is_ordinary);
         }
         batch.place(
+            block,
             #[inline(always)]
             |node, parent| {
-                let local = load(simd, &block.matrix(node));
+                let local = load(simd, &lanes.matrix(node));
                 let Some(GlobalTransform(Affine([top, middle, bottom]))) = parent else {
                     return local;
                 };
@@ -63,16 +65,13 @@ pub(super) fn place<'a, S: Simd>(
     }
 }
 
-impl Block {
-    /// A loop this short keeps many cache misses in flight, which is what a shuffled scene needs.
+impl Lanes {
     #[inline(always)]
-    fn gather(&mut self, locals: &Locals<'_>, steps: &[Step]) {
-        for (node, step) in (0..BLOCK).zip(steps) {
-            let fields: &[f32; 9] = bytemuck::cast_ref(locals.transform(step.slot()));
-            self.fields[0].0[node].copy_from_slice(&fields[..4]);
-            self.fields[1].0[node].copy_from_slice(&fields[4..8]);
-            self.last_field[node] = fields[8];
-        }
+    fn set(&mut self, node: usize, transform: &Transform) {
+        let fields: &[f32; 9] = bytemuck::cast_ref(transform);
+        self.fields[0].0[node].copy_from_slice(&fields[..4]);
+        self.fields[1].0[node].copy_from_slice(&fields[4..8]);
+        self.last_field[node] = fields[8];
     }
 
     /// Makes the matrices of one vector of nodes. Returns whether all angles were within range.

@@ -63,6 +63,7 @@ enum Op {
     Write(Entity, u8),
     Remove(Entity),
     WriteFirst(usize),
+    WriteRest(usize),
     Read(usize),
 }
 
@@ -76,7 +77,8 @@ fn op() -> impl Strategy<Value = Op> {
         2 => Op::Overwrite(entity, value),
         3 => Op::Write(entity, value),
         4 | 5 => Op::Remove(entity),
-        6 => Op::WriteFirst(n),
+        6 if value < 128 => Op::WriteFirst(n),
+        6 => Op::WriteRest(n),
         _ => Op::Read(n),
     })
 }
@@ -114,6 +116,14 @@ proptest! {
                 Op::WriteFirst(count) => {
                     store.iter_mut().take(count).for_each(|(_, value)| *value ^= 1);
                     written.extend(model.values().take(count).map(|&(e, value)| (e, Some(value ^ 1))));
+                }
+                Op::WriteRest(first) => {
+                    let mut values = store.iter_mut();
+                    values.by_ref().take(first).for_each(|(_, value)| *value ^= 1);
+                    values.for_each(|(entity, value)| *value ^= entity.index() as u8);
+                    let flip = |at, e: Entity| if at < first { 1 } else { e.index() as u8 };
+                    let all = model.values().enumerate();
+                    written.extend(all.map(|(at, &(e, value))| (e, Some(value ^ flip(at, e)))));
                 }
                 Op::Read(reader) => {
                     let (cursor, pending) = &mut readers[reader];

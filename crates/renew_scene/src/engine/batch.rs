@@ -1,9 +1,9 @@
 use std::ops::Range;
 
 use renew_ecs::Store;
-use renew_ecs::internal::Rewriter;
 
 use super::Space;
+use super::globals::{Access, Globals};
 
 /// The most steps that a [`Batch`] hands out at once.
 pub const BLOCK: usize = 64;
@@ -24,33 +24,63 @@ impl Step {
     }
 }
 
+/// Up to [`BLOCK`] steps.
+#[derive(Clone, Debug)]
+pub struct Block<'a> {
+    /// The steps.
+    pub steps: &'a [Step],
+    /// Their slots, if those are a full block's worth and consecutive. That spares look-ups.
+    run: Option<Range<u32>>,
+}
+
+impl<'a> Block<'a> {
+    #[inline(always)]
+    fn new(steps: &'a [Step]) -> Self {
+        let run = <&[Step; BLOCK]>::try_from(steps).ok().and_then(|steps| {
+            let run = steps[0].slot..steps[BLOCK - 1].slot + 1;
+            let stray = |at: usize| steps[at].slot ^ (run.start + at as u32);
+            (run.len() == BLOCK && (0..BLOCK).fold(0, |any, at| any | stray(at)) == 0)
+                .then_some(run)
+        });
+        Self { steps, run }
+    }
+
+    /// Hands `take` each step's position and its value in `store`.
+    ///
+    /// A loop this short keeps many cache misses in flight.
+    #[inline(always)]
+    pub fn gather<'s, T>(&self, store: &'s Store<T>, mut take: impl FnMut(usize, &'s T)) {
+        if let Some(slots) = self.run.clone().and_then(|run| store.run(run)) {
+            for (at, slot) in (0..BLOCK).zip(slots) {
+                if let Some(slot) = slot {
+                    take(at, &slot.value);
+                }
+            }
+        } else {
+            for (at, step) in (0..BLOCK).zip(self.steps) {
+                if let Some((_, value)) = store.at(step.slot) {
+                    take(at, value);
+                }
+            }
+        }
+    }
+}
+
 /// Nodes in an order that has each parent before its children, and the place for their results.
 pub trait Batch<'a, G> {
-    /// The next steps to place: [`BLOCK`] of them, or the rest.
-    fn block(&self) -> Option<&'a [Step]>;
+    /// Takes the next steps, which must be placed before any more are taken.
+    fn next_block(&mut self) -> Option<Block<'a>>;
 
-    /// Places that block, and moves on.
+    /// Places the block.
     ///
     /// `compose` gets a step's position in the block, and its parent's global if it has one. `store`
     /// writes the result over the node's global, and returns whether that changed.
     fn place<V>(
         &mut self,
+        block: Block<'a>,
         compose: impl FnMut(usize, Option<&G>) -> V,
         store: impl Fn(&mut G, V) -> bool,
     );
-}
-
-/// Where a batch's globals are kept.
-pub(super) trait Globals<G> {
-    fn read<V>(&self, slot: u32, read: impl FnOnce(Option<&G>) -> V) -> V;
-    fn write(&mut self, slot: u32, write: impl FnOnce(&mut G) -> bool) -> bool;
-    fn mark_if(&mut self, is_changed: bool, slot: u32);
-    fn prefetch(&self, step: Step);
-
-    #[inline(always)]
-    fn mark_run(&mut self, run: Range<u32>) {
-        run.for_each(|slot| self.mark_if(true, slot));
-    }
 }
 
 /// Steps, and whether they jump about in memory so much that the CPU cannot guess what comes next.
@@ -79,80 +109,62 @@ struct Run<'a, S, G> {
 
 impl<'a, S: Space, G: Globals<S::Global>> Batch<'a, S::Global> for Run<'a, S, G> {
     #[inline(always)]
-    fn block(&self) -> Option<&'a [Step]> {
-        self.steps.list.chunks(BLOCK).next()
+    fn next_block(&mut self) -> Option<Block<'a>> {
+        let len = self.steps.list.len().min(BLOCK);
+        self.steps.list.split_off(..len).filter(|steps| !steps.is_empty()).map(Block::new)
     }
 
-    // The arithmetic has a loop with no call in it, so that it stays in registers. Marking waits.
     #[inline(always)]
     fn place<V>(
         &mut self,
-        mut compose: impl FnMut(usize, Option<&S::Global>) -> V,
+        Block { steps, run }: Block<'a>,
+        compose: impl FnMut(usize, Option<&S::Global>) -> V,
         store: impl Fn(&mut S::Global, V) -> bool,
     ) {
-        let Self { space, steps, globals } = self;
-        let (block, rest) = steps.list.split_at(BLOCK.min(steps.list.len()));
-        steps.list = rest;
-        let ahead = if steps.are_scattered { rest } else { &[] };
-        let mut changed = [false; BLOCK];
-        for (at, step) in (0..BLOCK).zip(block) {
-            if let Some(&soon) = ahead.get(at) {
-                space.prefetch(soon.slot);
-                globals.prefetch(soon);
+        let Self { space, steps: rest, globals } = self;
+        let changed = 'placed: {
+            if let Some(mut window) = run.clone().and_then(|run| globals.window(run)) {
+                break 'placed place_each(steps, &mut window, compose, store, |_, _| ());
             }
-            let global = globals.read(
-                step.base,
+            let ahead = if rest.are_scattered { rest.list } else { &[] };
+            place_each(
+                steps,
+                globals,
+                compose,
+                store,
                 #[inline(always)]
-                |base| compose(at, base),
-            );
-            changed[at] = globals.write(
-                step.slot,
-                #[inline(always)]
-                |held| store(held, global),
-            );
-        }
-        match as_run(block) {
+                |globals, at| {
+                    if let Some(&soon) = ahead.get(at) {
+                        space.prefetch(soon.slot);
+                        globals.prefetch(soon);
+                    }
+                },
+            )
+        };
+        match run {
             Some(run) if changed == [true; BLOCK] => globals.mark_run(run),
-            _ => block.iter().zip(changed).for_each(|(step, is)| globals.mark_if(is, step.slot)),
+            _ => steps.iter().zip(changed).for_each(|(step, is)| globals.mark_if(is, step.slot)),
         }
     }
 }
 
-/// The slots of a full block, if they are consecutive.
+/// Returns which steps changed. Marking them waits, so that this loop has no call in it and its
+/// arithmetic stays in registers.
 #[inline(always)]
-fn as_run(block: &[Step]) -> Option<Range<u32>> {
-    let block: &[Step; BLOCK] = block.try_into().ok()?;
-    let run = block[0].slot..block[BLOCK - 1].slot + 1;
-    let strays = || block.iter().zip(run.clone()).fold(0, |any, (step, at)| any | step.slot ^ at);
-    (run.len() == BLOCK && strays() == 0).then_some(run)
-}
-
-impl<G> Globals<G> for Rewriter<'_, G> {
-    #[inline(always)]
-    fn read<V>(&self, slot: u32, read: impl FnOnce(Option<&G>) -> V) -> V {
-        read(self.get(slot))
+fn place_each<G, V, A: Access<G>>(
+    steps: &[Step],
+    globals: &mut A,
+    mut compose: impl FnMut(usize, Option<&G>) -> V,
+    store: impl Fn(&mut G, V) -> bool,
+    look_ahead: impl Fn(&A, usize),
+) -> [bool; BLOCK] {
+    let mut changed = [false; BLOCK];
+    for (at, step) in (0..BLOCK).zip(steps) {
+        look_ahead(globals, at);
+        let global = compose(at, globals.get(step.base));
+        if let Some(held) = globals.get_unmarked(step.slot) {
+            changed[at] = store(held, global);
+        }
     }
-
-    #[inline(always)]
-    fn write(&mut self, slot: u32, write: impl FnOnce(&mut G) -> bool) -> bool {
-        let Some(held) = self.get_unmarked(slot) else { return false };
-        write(held)
-    }
-
-    #[inline(always)]
-    fn mark_if(&mut self, is_changed: bool, slot: u32) {
-        self.mark_if(is_changed, slot);
-    }
-
-    #[inline(always)]
-    fn mark_run(&mut self, run: Range<u32>) {
-        self.mark_run(run);
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, step: Step) {
-        self.prefetch(step.slot);
-        self.prefetch(step.base);
-        self.prefetch_mark(step.slot);
-    }
+    changed
 }

@@ -82,9 +82,9 @@ pub struct ChildIndex {
     links: Vec<Link>,
     /// Its children are the roots that have a key.
     top: Link,
-    /// The lists that are out of order, and a bit for each slot in there.
-    unsorted: Vec<u32>,
-    is_unsorted: Vec<u64>,
+    /// A bit for each slot whose children are out of order, and the words that may have one set.
+    unsorted: Vec<u64>,
+    unsorted_words: Option<(usize, usize)>,
     is_top_unsorted: bool,
     /// Children of handles that are not alive, both ways: a restore can revive a parent.
     orphans_of: BTreeSet<(Entity, u32)>,
@@ -111,9 +111,13 @@ impl ChildIndex {
         if std::mem::take(&mut self.is_top_unsorted) {
             self.sort_children(TOP, structure);
         }
-        while let Some(parent) = self.unsorted.pop() {
-            self.is_unsorted[parent as usize / 64] = 0;
-            self.sort_children(parent, structure);
+        let Some((first, last)) = self.unsorted_words.take() else { return };
+        for word in first..=last {
+            while self.unsorted[word] != 0 {
+                let bit = self.unsorted[word].trailing_zeros();
+                self.unsorted[word] ^= 1 << bit;
+                self.sort_children(word as u32 * 64 + bit, structure);
+            }
         }
     }
 
@@ -170,7 +174,7 @@ impl ChildIndex {
     }
 
     fn is_fresh(&self, structure: Structure<'_>) -> bool {
-        let is_sorted = self.unsorted.is_empty() && !self.is_top_unsorted;
+        let is_sorted = self.unsorted_words.is_none() && !self.is_top_unsorted;
         is_sorted && structure.changes(&mut { self.cursors }).iter().all(ChangedSlots::is_idle)
     }
 
@@ -201,7 +205,7 @@ impl ChildIndex {
         // A restore can take slots away again. Their links stay, unused.
         let slots = self.links.len().max(structure.entities.slot_count() as usize);
         self.links.resize(slots, Link::default());
-        self.is_unsorted.resize(slots.div_ceil(64), 0);
+        self.unsorted.resize(slots.div_ceil(64), 0);
         if is_reset {
             structure.entities.iter().for_each(|entity| self.attach(entity, structure));
             return;
@@ -315,11 +319,10 @@ impl ChildIndex {
             self.is_top_unsorted = true;
             return;
         }
-        let (word, bit) = (&mut self.is_unsorted[parent as usize / 64], 1 << (parent % 64));
-        if *word & bit == 0 {
-            *word |= bit;
-            self.unsorted.push(parent);
-        }
+        let word = parent as usize / 64;
+        self.unsorted[word] |= 1 << (parent % 64);
+        let (first, last) = self.unsorted_words.unwrap_or((word, word));
+        self.unsorted_words = Some((first.min(word), last.max(word)));
     }
 
     fn sort_children(&mut self, parent: u32, structure: Structure<'_>) {

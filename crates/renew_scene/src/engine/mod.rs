@@ -10,6 +10,7 @@
 
 mod batch;
 mod child_index;
+mod globals;
 mod plan;
 mod roles;
 mod space;
@@ -20,7 +21,7 @@ mod walk;
 use renew_ecs::internal::ChangedSlots;
 use renew_ecs::{Cursor, Store};
 
-pub use batch::{BLOCK, Batch, Step};
+pub use batch::{BLOCK, Batch, Block, Step};
 pub use child_index::{ChildIndex, Structure};
 pub use space::Space;
 
@@ -48,6 +49,8 @@ pub struct Engine {
     walk: Walk,
     /// The slots to place again, with all under them.
     seeds: Vec<u32>,
+    /// Changed slots, 32 to an entry, while it is not yet known whether they are few.
+    groups: Vec<(u32, u32)>,
     relinked: Cursor,
     globals: Cursor,
 }
@@ -112,16 +115,22 @@ impl Engine {
     ) -> bool {
         // A walk costs a few times what a sweep does for each node, and has one thread.
         let budget = frame.structure.entities.len() / (4 * self.plan.threads()) + 8;
-        if frame
-            .inputs
-            .iter()
-            .chain([&frame.relinked])
-            .any(|slots| is_longer(slots.clone(), budget))
-        {
-            return false;
+        self.groups.clear();
+        let mut changed = 0;
+        for mut slots in frame.inputs.iter().chain([&frame.relinked]).cloned() {
+            while let Some(group) = slots.next_group() {
+                self.groups.push(group);
+                changed += group.1.count_ones() as usize;
+                if changed > budget {
+                    return false;
+                }
+            }
         }
-        for slots in frame.inputs.iter().chain([&frame.relinked]) {
-            slots.clone().for_each(|slot| self.seeds.push(slot));
+        for &(first, mut lanes) in &self.groups {
+            while lanes != 0 {
+                self.seeds.push(first + lanes.trailing_zeros());
+                lanes &= lanes - 1;
+            }
         }
         let steps = self.walk.subtrees(&self.seeds, frame.index, &mut self.roles, budget);
         steps.map(|list| Steps { list, are_scattered: true }.place(frame.space, globals)).is_some()
@@ -135,14 +144,4 @@ struct Frame<'a, S> {
     index: &'a ChildIndex,
     inputs: &'a [ChangedSlots<'a>],
     relinked: ChangedSlots<'a>,
-}
-
-fn is_longer(mut slots: ChangedSlots<'_>, limit: usize) -> bool {
-    let mut count = 0;
-    while count <= limit
-        && let Some((_, lanes)) = slots.next_group()
-    {
-        count += lanes.count_ones() as usize;
-    }
-    count > limit
 }

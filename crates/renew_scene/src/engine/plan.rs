@@ -168,6 +168,7 @@ impl Plan {
             self.ends.push(self.steps.len());
         }
         self.follow_memory();
+        self.moved.reserve(self.tail_limit());
     }
 
     /// Puts each run of steps in slot order where that keeps parents first, as it does in a scene
@@ -176,7 +177,7 @@ impl Plan {
         for (&start, &end) in [0].iter().chain(&self.ends).zip(&self.ends) {
             for run in self.steps[start..end].chunks_mut(self.grain) {
                 if run.iter().all(|step| step.base < step.slot || step.base == NONE) {
-                    run.sort_by_key(|step| step.slot);
+                    run.sort_unstable_by_key(|step| step.slot);
                 }
             }
         }

@@ -21,6 +21,7 @@ impl Walk {
         mut budget: usize,
     ) -> Option<&[Step]> {
         self.steps.clear();
+        self.steps.reserve(budget);
         let outcome = seeds.iter().enumerate().try_for_each(|(at, &seed)| {
             // Two stages, since finding a seed's children takes the seed's own links.
             seeds.get(at + 16).inspect(|&&soon| index.prefetch(soon));

@@ -64,8 +64,8 @@ fn frames() -> impl Strategy<Value = Vec<Vec<Edit>>> {
     prop::collection::vec(prop::collection::vec(edit, 0..5), 60)
 }
 
-fn check(mut history: History, frames: Vec<Vec<Edit>>) {
-    let mut scratch = Scratch::with_engine(Engine::with_grain(4));
+fn check(mut history: History, grain: usize, frames: Vec<Vec<Edit>>) {
+    let mut scratch = Scratch::with_engine(Engine::with_grain(grain));
     for edits in frames {
         edits.into_iter().for_each(|edit| history.apply(edit));
         let scene = &mut history.scene;
@@ -91,14 +91,14 @@ proptest! {
 
     #[test]
     fn incremental_pass_equals_naive(nodes in 0..90_usize, loops: bool, frames in frames()) {
-        check(History::new(nodes, loops), frames);
+        check(History::new(nodes, loops), 4, frames);
     }
 
     #[cfg(feature = "parallel")]
     #[test]
     fn threaded_pass_equals_naive(nodes in 20..90_usize, loops: bool, frames in frames()) {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        pool.install(|| check(History::new(nodes, loops), frames));
+        pool.install(|| check(History::new(nodes, loops), 4, frames));
     }
 
     #[test]
@@ -128,5 +128,18 @@ proptest! {
             prop_assert!(index.keyed_roots().eq(keyed.map(Entity::index)));
             prop_assert_eq!(index.last_keyed_root(), index.keyed_roots().last());
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(3))]
+
+    /// Large enough for whole blocks of consecutive slots, with parents on other pages.
+    #[test]
+    fn runs_of_slots_equal_naive(nodes in 2_100..2_600_usize, frames in frames()) {
+        let mut history = History::new(0, false);
+        (0..nodes as u16).for_each(|n| history.apply((0, n / 4, 0, n as i8)));
+        history.saved = history.scene.clone();
+        check(history, 500, frames);
     }
 }
