@@ -1,0 +1,9 @@
+//! Tests of import, export and sync, through the public API.
+
+mod components;
+mod export;
+mod import;
+mod overrides;
+mod random_edit;
+mod reload;
+mod support;

@@ -1,0 +1,151 @@
+use std::fs;
+
+use hierarchy::glam::Vec3;
+use hierarchy::{
+    GeometryTable, Light, Shape, Transform, Visibility, is_visible, set_parent_local,
+    set_sibling_index, spawn_named, world_position,
+};
+use usd_sync::{ImportOptions, Synced, export_world_to_usd};
+
+use crate::random_edit::random_edit;
+use crate::support::{Session, assert_near, assert_same_scene, layer, names};
+
+fn at_x(name: &str, x: i32, more: &str) -> String {
+    format!(
+        r#"def Xform "{name}" {{; double3 xformOp:translate = ({x}, 0, 0)
+        token[] xformOpOrder = ["xformOp:translate"]; {more}; }};"#
+    )
+}
+
+fn reload(s: &mut Session, prims: &str) -> Synced {
+    s.rewrite(prims);
+    let synced = s.sync.sync_stage_to_world(&mut s.world).unwrap();
+    s.round_trip();
+    synced
+}
+
+#[test]
+fn changes_on_disk_keep_handles_and_the_users_components() {
+    let mut s = Session::new(&[at_x("A", 1, ""), at_x("B", 2, ""), at_x("C", 3, "")].concat());
+    let [a, b, c] = ["/A", "/B", "/C"].map(|path| s.at(path));
+    s.world.insert(a, 42_u32).unwrap();
+    assert!(!s.sync.source_changed());
+
+    let prims = [at_x("C", 3, ""), at_x("New", 4, ""), at_x("A", 50, "")].concat();
+    s.rewrite(&prims);
+    assert!(s.sync.source_changed());
+    assert!(reload(&mut s, &prims).report.is_empty() && !s.sync.source_changed());
+    assert_eq!(names(&s.world), ["C", "New", "A"]);
+    assert_eq!((s.at("/A"), s.at("/C"), s.world.get(a)), (a, c, Some(&42_u32)));
+    assert_near(world_position(&s.world, a), [50.0, 0.0, 0.0]);
+    assert!(!s.world.is_alive(b) && !s.text().contains("over"));
+}
+
+#[test]
+fn the_world_wins_a_conflict_value_by_value() {
+    let lamp = |n| {
+        format!(
+            r#"def SphereLight "L" {{; float inputs:intensity = {n}; float inputs:radius = {n};}};"#
+        )
+    };
+    let mut s = Session::new(&(at_x("A", 1, "") + &lamp(1)));
+    let (a, light) = (s.at("/A"), s.at("/L"));
+    s.world.insert(a, Transform::from_translation(Vec3::Y)).unwrap();
+    s.world.get_mut::<Light>(light).unwrap().intensity = 9.0;
+
+    let synced = reload(&mut s, &(at_x("A", 2, r#"token visibility = "invisible""#) + &lamp(2)));
+    assert_near(world_position(&s.world, a), [0.0, 1.0, 0.0]);
+    assert!(!is_visible(&s.world, a));
+    let light = s.world.get::<Light>(light).unwrap();
+    assert_eq!((light.intensity, light.radius), (9.0, 2.0));
+    assert_eq!(Vec::from_iter(synced.report.notes().iter().map(|it| &it.subject)), ["/A", "/L"]);
+}
+
+#[test]
+fn the_worlds_order_and_removals_stand() {
+    let mut s = Session::new(r#"def "A" {;}; def "B" {;}; def "C" {;}"#);
+    let (b, c) = (s.at("/B"), s.at("/C"));
+    set_sibling_index(&mut s.world, b, 0).unwrap();
+    s.world.despawn(c);
+    reload(&mut s, r#"def "New" {;}; def "A" {;}; def "B" {;}; def "C" {; def "D" {;};}"#);
+    assert_eq!(names(&s.world), ["B", "A", "New"]);
+}
+
+#[test]
+fn what_the_world_put_under_a_dropped_prim_survives_in_place() {
+    let mut s = Session::new(&at_x("A", 1, &at_x("B", 2, "")));
+    let (b, mine) = (s.at("/A/B"), spawn_named(&mut s.world, "Mine"));
+    set_parent_local(&mut s.world, mine, Some(b));
+    s.world.insert(b, Visibility::HIDDEN).unwrap();
+    let synced = reload(&mut s, &at_x("A", 1, &at_x("Mine", 7, "")));
+    assert_eq!(s.sync.layer_path(mine).unwrap(), "/A/Mine_1");
+    assert_near(world_position(&s.world, mine), [3.0, 0.0, 0.0]);
+    assert_eq!(synced.report.notes()[0].subject, "/A/B");
+}
+
+#[test]
+fn a_half_written_file_leaves_the_world_as_it_was() {
+    let mut s = Session::workshop();
+    let before = export_world_to_usd(&s.world).unwrap();
+    for name in ["root.usda", "fittings.usda", "table.usda"] {
+        let whole = fs::read(s.file(name)).unwrap();
+        for length in [Some(0), Some(whole.len() / 2), Some(whole.len() - 3), None] {
+            match length {
+                Some(length) => fs::write(s.file(name), &whole[..length]).unwrap(),
+                None => fs::remove_file(s.file(name)).unwrap(),
+            }
+            let error = s.sync.sync_stage_to_world(&mut s.world).unwrap_err();
+            assert!(error.to_string().contains(name), "{error}");
+            assert!(!s.sync.source_changed());
+            assert_eq!(export_world_to_usd(&s.world).unwrap(), before);
+        }
+        fs::write(s.file(name), whole).unwrap();
+        assert!(s.sync.source_changed());
+        assert_eq!(s.sync.sync_stage_to_world(&mut s.world).unwrap().changed, 0);
+    }
+}
+
+#[test]
+fn replaced_content_leaves_nothing_behind() {
+    let mut s = Session::new(r#"def Mesh "A" {; point3f[] points = [(1, 2, 3)];}"#);
+    reload(&mut s, r#"def Mesh "A" {; point3f[] points = [(4, 5, 6)];}"#);
+    assert_eq!(s.world.resource::<GeometryTable>().unwrap().len(), 1);
+    reload(&mut s, r#"def Cube "A" {;}"#);
+    assert!(s.world.resource::<GeometryTable>().unwrap().is_empty());
+    assert!(s.world.get::<Shape>(s.at("/A")).is_some());
+}
+
+#[test]
+fn point_instances_are_respawned_only_when_they_change() {
+    let cloud =
+        |indices| format!(r#"def PointInstancer "P" {{; int[] protoIndices = {indices};}}"#);
+    let mut options = ImportOptions::default();
+    options.point_instances = true;
+    let mut s = Session::with(&[("root.usda", &layer(&cloud("[0, 0]")))], options);
+    let before: Vec<_> = s.world.entities().iter().collect();
+    reload(&mut s, &cloud("[0, 0]"));
+    assert_eq!(Vec::from_iter(s.world.entities().iter()), before);
+    reload(&mut s, &cloud("[0, 0, 0]"));
+    assert_eq!(s.world.entities().len(), 4);
+}
+
+#[test]
+fn any_change_on_disk_merges_with_any_edits() {
+    for seed in 0..60 {
+        let (mut theirs, mut rng) = (Session::workshop().world, fastrand::Rng::with_seed(seed));
+        let first = export_world_to_usd(&theirs).unwrap();
+        let mut s = Session::with(&[("root.usda", &first)], ImportOptions::default());
+        let our_edits = seed % 3 * 5;
+        for _ in 0..2 {
+            (0..our_edits).for_each(|_| random_edit(&mut s.world, &mut rng));
+            (0..10).for_each(|_| random_edit(&mut theirs, &mut rng));
+            fs::write(s.file("root.usda"), export_world_to_usd(&theirs).unwrap()).unwrap();
+            s.sync.sync_stage_to_world(&mut s.world).unwrap();
+            s.round_trip();
+            if our_edits == 0 {
+                assert_same_scene(&theirs, &s.world);
+                assert!(!s.text().contains("over"));
+            }
+        }
+    }
+}
