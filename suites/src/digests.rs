@@ -60,8 +60,10 @@ pub fn check(setups: &[Setup]) -> Result<String, String> {
         }
     }
 
+    let profile = if cfg!(debug_assertions) { "debug" } else { "release" };
     let fma = if cfg!(target_feature = "fma") { " with FMA" } else { "" };
-    let build = format!("{ARCH} {}{fma}", if cfg!(debug_assertions) { "debug" } else { "release" });
+    let simd = if cfg!(target_feature = "simd128") { " with simd128" } else { "" };
+    let build = format!("{ARCH} {profile}{fma}{simd}");
     if faults.is_empty() {
         let setups: Vec<String> = setups.iter().map(Setup::to_string).collect();
         Ok(format!("{build}: {runs} runs match, on kernel/threads {}", setups.join(" ")))

@@ -101,7 +101,11 @@ impl Cross {
             .arg(build.executable()?)
             .arg("check")
             .run()?;
-        command("node").arg("suites/run.mjs").arg(self.build(WASM).executable()?).run()
+        // wasm has no run-time dispatch, so its SIMD kernel takes a build of its own.
+        ["", "-C target-feature=+simd128"].iter().try_for_each(|flags| {
+            let module = self.build(WASM).env("RUSTFLAGS", flags).executable()?;
+            command("node").arg("suites/run.mjs").arg(module).run()
+        })
     }
 
     fn build(&self, target: &str) -> Command {
