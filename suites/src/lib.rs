@@ -16,3 +16,8 @@ mod trace;
 mod volume;
 
 pub use setup::{Pass, Setup, Wrapper};
+
+/// Compiles and runs the example of the workspace's README.
+#[cfg(doctest)]
+#[doc = include_str!("../../README.md")]
+struct Readme;
