@@ -46,6 +46,7 @@ class Generator:
         self.stacks = self.random.randint(1, 4)
         self.stack = 0
         self.count = 0
+        self.local_paths: list[str] = []
         # Each stage stresses a few features, since all at once would hide most behind the rest.
         weights = {arc: self.random.choice([0, 1, 2]) for arc in ARCS}
         total = max(sum(weights.values()), 3)
@@ -70,9 +71,10 @@ class Generator:
             self.stack = stack
             self.layer(f"stack{self.stack}.usda", 0)
         request = Request(self.folder / "stack0.usda", TIMES, self.chance(0.9), MOST_ARCS)
-        if self.chance(0.2):
+        # Pixar gets a selection through a session layer, which must not add a prim of its own.
+        if self.chance(0.2) and self.local_paths:
             choice = self.random.choice
-            request.variants = [(self.path(ROOTS), choice(SETS), choice(VARIANTS))]
+            request.variants = [(choice(self.local_paths), choice(SETS), choice(VARIANTS))]
         return request
 
     def write(self, name: str, lines: list[str]) -> None:
@@ -137,6 +139,8 @@ class Generator:
         return lines
 
     def prim(self, here: list[str], variants: int) -> list[str]:
+        if self.stack == 0 and not variants:
+            self.local_paths.append("/" + "/".join(here))
         specifier = self.random.choices(["def", "over", "class"], [14, 5, 1])[0]
         kind = self.random.choice(["", "", "Xform ", "Scope "])
         return self.spec(f'{specifier} {kind}"{here[-1]}"', here, variants)

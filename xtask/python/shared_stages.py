@@ -20,8 +20,8 @@ UNEVALUATED = ("array_edit.usda", "spline.usda")
 
 
 def binary_name(name: str) -> str:
-    """Pixar takes a `.usda` file to be text, whatever it holds."""
-    return f"{name}.usdc" if name.endswith(".usda") else name
+    """Pixar takes a `.usda` file to be text, and a `.usd` file to be either."""
+    return f"{name}.usd" if name.endswith(".usda") else name
 
 
 def rewrite_as_usdc(corpus: Path, copy: Path) -> list[Path]:
@@ -36,11 +36,15 @@ def rewrite_as_usdc(corpus: Path, copy: Path) -> list[Path]:
         try:
             layer = Sdf.Layer.OpenAsAnonymous(str(file))
         except Tf.ErrorException:
-            print(f"{file}: not rewritten, because Pixar cannot read it")
+            print(f"{file}: left out, because Pixar cannot read it")
             continue
         UsdUtils.ModifyAssetPaths(layer, binary_name)
-        layer.Export(str(target), args={"format": "usdc"})
-        assert target.read_bytes().startswith(b"PXR-USDC"), target
+        try:
+            layer.Export(str(target), args={"format": "usdc"})
+            assert target.read_bytes().startswith(b"PXR-USDC"), target
+        except Tf.ErrorException:
+            print(f"{file}: stays text, because Pixar cannot write it as usdc")
+            target.write_text(layer.ExportToString())
     return [copy / binary_name(line) for line in (corpus / "roots.txt").read_text().splitlines()]
 
 
