@@ -1,8 +1,8 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::mem;
 
-use hierarchy::{Geometry, GeometryTable, Mesh};
-use renew_ecs::World;
+use hierarchy::{Geometry, GeometryTable, Mesh, geometry_of};
+use renew_ecs::{Entity, World};
 
 use crate::ProtocolError;
 
@@ -26,6 +26,8 @@ pub(super) struct Geometries {
     arrived: BTreeSet<Mesh>,
     /// Forgotten by the server, but in use at the time.
     outstaying: BTreeSet<Mesh>,
+    /// Whether some entity may have been given a mesh whose geometry has not come.
+    awaited: bool,
 }
 
 impl Geometries {
@@ -53,6 +55,23 @@ impl Geometries {
         self.held.values_mut().for_each(|held| held.stale = true);
     }
 
+    /// Returns the entities that have been waiting for a geometry that is about to be published.
+    /// It reads every mesh, but only while some geometry is awaited and some has arrived.
+    pub(super) fn take_served(&mut self, world: &World) -> Vec<(Entity, Mesh)> {
+        if self.arrived.is_empty() || !mem::take(&mut self.awaited) {
+            return Vec::new();
+        }
+        let mut served = Vec::new();
+        for (entity, &mesh) in world.query::<&Mesh>() {
+            match (geometry_of(world, entity), self.arrived.contains(&mesh)) {
+                (Some(_), _) => {}
+                (None, true) => served.push((entity, mesh)),
+                (None, false) => self.awaited = true,
+            }
+        }
+        served
+    }
+
     pub(super) fn publish_arrived(&mut self, world: &mut World) {
         while let Some(mesh) = self.arrived.pop_first() {
             self.publish(world, mesh);
@@ -61,7 +80,10 @@ impl Geometries {
 
     /// Makes sure that the world's table has the geometry, which the application may have pruned.
     pub(super) fn publish(&mut self, world: &mut World, mesh: Mesh) {
-        let Some(held) = self.held.get_mut(&mesh) else { return };
+        let Some(held) = self.held.get_mut(&mesh) else {
+            self.awaited = true;
+            return;
+        };
         match world.resource_mut::<GeometryTable>() {
             Some(table) if table.get(mesh).is_some() => return,
             Some(table) => table.merge(held.table.clone()),

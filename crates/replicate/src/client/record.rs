@@ -1,5 +1,6 @@
 //! A structural record, which is checked whole and only then applied.
 
+use hierarchy::Mesh;
 use renew_ecs::World;
 
 use super::binding::Bindings;
@@ -106,6 +107,9 @@ impl<'a> Record<'a> {
             }
         }
 
+        // To the hooks, a geometry that comes after its mesh is a write to that mesh.
+        let observed = replica.observed_position::<Mesh>();
+        let served = observed.map(|position| (position, replica.geometries.take_served(world)));
         replica.geometries.publish_arrived(world);
         // The components that an entity had before its spawn entry, which may not list them again.
         let mut doubtful = Vec::new();
@@ -157,6 +161,10 @@ impl<'a> Record<'a> {
         }
         replaced.into_iter().for_each(|id| replica.retarget(world, id));
         replica.geometries.forget(world, self.header.forgotten);
+        if let Some((position, served)) = served {
+            let kept = served.iter().filter(|(entity, mesh)| world.get(*entity) == Some(mesh));
+            replica.unannounced.extend(kept.map(|&(entity, _)| (entity, position)));
+        }
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use hierarchy::Mesh;
-use renew_ecs::{Entity, World};
+use renew_ecs::{Component, Entity, World};
 
 use super::ClientEvent;
 use super::binding::Binding;
@@ -172,6 +172,12 @@ impl Replica {
             self.forget(id, position);
         }
         self.tree.despawn(world, id);
+    }
+
+    /// The position of the component `T`, if it has hooks.
+    pub(super) fn observed_position<T: Component>(&self) -> Option<usize> {
+        let position = self.replicator.registry().kinds().iter().position(Kind::is::<T>);
+        position.filter(|&position| self.replicator.is_observed(position))
     }
 
     /// Runs the observers, once a whole message is applied.

@@ -2,12 +2,12 @@
 
 use std::sync::mpsc::{Receiver, channel};
 
-use hierarchy::Transform;
 use hierarchy::glam::Vec3;
+use hierarchy::{GeometryTable, Transform, add_geometry, geometry_of};
 use renew_ecs::{Entity, World};
 use replicate::{ComponentHash, SceneReplicator, SchemaError};
 
-use crate::session::{Session, replicator};
+use crate::session::{Session, geometry, replicator};
 
 const TRANSFORM: ComponentHash = ComponentHash::of("renew.Transform");
 
@@ -63,6 +63,31 @@ fn hooks_on_a_client_see_only_whole_messages() {
     session.deliver(&record, &datagrams);
     assert_eq!(read(&sets), [1.0, 10.0, 15.0]);
     assert_eq!(read(&processed), [child, parent].map(|entity| session.local(entity)));
+}
+
+#[test]
+fn mesh_is_post_processed_again_when_its_geometry_follows() {
+    let ((upload, uploads), mut hooked) = (channel(), replicator());
+    let hook = move |world: &mut World, entity| {
+        upload.send((entity, geometry_of(world, entity).is_some())).unwrap();
+    };
+    hooked.register_post_processor(ComponentHash::of("renew.Mesh"), hook).unwrap();
+    let mut session = Session::between(&replicator(), hooked);
+    let entities = [0, 1, 2].map(|seed| {
+        let entity = session.spawn(0.0, None);
+        session.scene.insert(entity, GeometryTable::new().insert(geometry(seed, 3))).unwrap();
+        entity
+    });
+    add_geometry(&mut session.scene, geometry(0, 3));
+    session.settle();
+    let [prompt, late, later] = entities.map(|entity| session.local(entity));
+    assert_eq!(read(&uploads), [(prompt, true), (late, false), (later, false)]);
+
+    for (seed, entity) in [(1, late), (2, later)] {
+        add_geometry(&mut session.scene, geometry(seed, 3));
+        session.run(1);
+        assert_eq!(read(&uploads), [(entity, true)]);
+    }
 }
 
 #[test]
