@@ -28,6 +28,7 @@ mod visibility;
 
 pub use glam;
 pub use renew_ecs;
+pub use renew_scene;
 
 pub use chain::{global_matrix, global_transform, world_position};
 pub use components::{
@@ -53,7 +54,7 @@ pub use place::{
 };
 pub use propagate::update_globals;
 pub use register::register_components;
-pub use renew_ecs::{Cursor, Entity, World};
+pub use renew_ecs::{Cursor, Entity, RegisterError, World};
 pub use renew_scene::{
     Parent, Propagated, SiblingOrder, Teleport, despawn_recursive, iter_ancestors,
     iter_descendants, mark_teleported, ordered_children, ordered_roots, parent_of, sibling_index,

@@ -14,6 +14,7 @@ mod store_walk;
 mod type_map;
 mod world;
 
+#[doc(hidden)]
 pub use cache::Cached;
 pub use change_log::Cursor;
 pub use changes::{Change, Changes};

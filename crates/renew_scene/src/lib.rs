@@ -20,7 +20,7 @@ pub use placement::{Global, Local};
 pub use propagate::{Propagated, Scratch, propagate, propagate_world};
 pub use register::register_components;
 pub use renew_ecs;
-pub use renew_ecs::{Entities, Entity, Store, World};
+pub use renew_ecs::{Cursor, Entities, Entity, RegisterError, Store, World};
 pub use renew_fixed;
 pub use renew_fixed::{Angle, Fixed, Vec2};
 #[doc(inline)]

@@ -31,7 +31,8 @@ mod schema;
 mod server;
 mod wire;
 
-pub use {hierarchy, renew_ecs, renew_fixed, renew_scene};
+pub use renew_ecs::{Cursor, Entity, World};
+pub use {bytemuck, hierarchy, renew_ecs, renew_fixed, renew_scene};
 
 pub use client::{Client, ClientEvent, ClientOptions, Progress};
 pub use replicator::{ApplyError, SceneReplicator};

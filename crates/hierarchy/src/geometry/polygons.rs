@@ -129,6 +129,7 @@ pub enum Interpolation {
 
 /// How a renderer may smooth a [`Geometry`].
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Subdivision {
     /// The polygons are the surface.
     #[default]

@@ -155,6 +155,20 @@ fn poses_that_are_not_finite_are_refused_by_name() {
 }
 
 #[test]
+fn placing_changes_only_the_translation_and_needs_a_finite_parent() {
+    let mut scene = SceneGraph::new();
+    let parent = node(&mut scene, None, turned(0.0, 0.0, 90.0).with_scale(Vec3::splat(2.0)));
+    let before = turned(10.0, 400.0, 30.0).with_scale(vec3(1.0, -2.0, 3.0));
+    let child = node(&mut scene, Some(parent), before);
+    assert!(scene.set_world_position(child, vec3(0.0, 6.0, 0.0)));
+    assert_eq!(local(&scene, child), Transform { translation: vec3(3.0, 0.0, 0.0), ..before });
+
+    scene.insert(parent, turned(f32::NAN, 0.0, 0.0)).unwrap();
+    let result = all_or_nothing(&mut scene, |scene| scene.try_set_world_position(child, Vec3::X));
+    assert_eq!(result, Err(EditError::NonFinite(parent)));
+}
+
+#[test]
 fn group_without_a_transform_gains_one_to_keep_its_children_still() {
     let mut scene = SceneGraph::new();
     let parent = node(&mut scene, None, Transform::from_xyz(3.0, 0.0, 0.0));

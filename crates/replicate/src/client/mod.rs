@@ -198,7 +198,7 @@ impl Client {
     }
 
     /// Returns the latest of the server's ticks that anything was applied from, or zero.
-    pub fn tick(&self) -> u64 {
+    pub fn last_tick(&self) -> u64 {
         self.connection.tick
     }
 

@@ -9,7 +9,7 @@ use crate::{ComponentHash, PropertyHash, PropertyType};
 pub enum ApplyError {
     /// The entity is not alive.
     #[error("entity {0} is not alive")]
-    DeadEntity(Entity),
+    Dead(Entity),
     /// No schema has this hash.
     #[error("no component has the hash {0}")]
     UnknownComponent(ComponentHash),

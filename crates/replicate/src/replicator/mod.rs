@@ -369,7 +369,7 @@ impl SceneReplicator {
 }
 
 fn check_alive(world: &World, entity: Entity) -> Result<(), ApplyError> {
-    world.is_alive(entity).then_some(()).ok_or(ApplyError::DeadEntity(entity))
+    world.is_alive(entity).then_some(()).ok_or(ApplyError::Dead(entity))
 }
 
 fn check_size(schema: &ComponentSchema, expected: usize, bytes: &[u8]) -> Result<(), ApplyError> {

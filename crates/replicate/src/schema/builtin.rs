@@ -10,9 +10,9 @@ use super::{ComponentTrustLevel, Kind, SchemaRegistry};
 use crate::component_schema;
 
 macro_rules! builtin {
-    ($ty:ident $(= $default:expr)?, $fields:tt) => {
+    ($ty:ident, $fields:tt) => {
         Kind::pod::<$ty>(
-            component_schema!($ty $(= $default)?, concat!("renew.", stringify!($ty)), 1, $fields),
+            component_schema!($ty, concat!("renew.", stringify!($ty)), 1, $fields),
             ComponentTrustLevel::Builtin,
         )
     };
@@ -24,7 +24,7 @@ impl SchemaRegistry {
             builtin!(Transform, { translation, rotation, scale }),
             builtin!(Shear, { xy, xz, yz }),
             builtin!(IgnoreParentTransform, {}),
-            builtin!(Local = bytemuck::Zeroable::zeroed(), { translation, rotation }),
+            builtin!(Local, { translation, rotation }),
             // Each side takes the flag for itself.
             builtin!(Teleport, { count }),
             builtin!(Visibility, { visible }),

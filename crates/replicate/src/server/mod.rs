@@ -88,11 +88,12 @@ impl Server {
         Ok(client)
     }
 
-    /// Frees all that is held for a client, its unread events included.
-    pub fn disconnect(&mut self, client: ClientId) {
+    /// Frees all that is held for a client, its unread events included. Returns whether it was
+    /// connected.
+    pub fn disconnect(&mut self, client: ClientId) -> bool {
         use ServerEvent::{Closed, Joined, Synced};
-        self.peers.remove(&client);
         self.events.retain(|(Joined(id) | Synced(id) | Closed { client: id, .. })| *id != client);
+        self.peers.remove(&client).is_some()
     }
 
     /// Returns the connected clients, oldest first.

@@ -276,7 +276,7 @@ fn entity_idle_while_the_tick_outgrows_its_width_still_updates() {
         session.place(entity, 2.0);
         session.step();
         assert_eq!(session.x(entity), 2.0);
-        assert_eq!(session.client.tick(), u64::from(last) + 45);
+        assert_eq!(session.client.last_tick(), u64::from(last) + 45);
     }
 }
 

@@ -102,6 +102,7 @@ fn server_takes_only_so_many_clients() {
         session.server.handle_stream(old, session.now, &[]),
         Err(ProtocolError::UnknownClient)
     );
+    assert_eq!([old, session.id].map(|id| session.server.disconnect(id)), [false, true]);
 }
 
 #[test]
