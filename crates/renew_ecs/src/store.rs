@@ -4,6 +4,9 @@ use std::{fmt, iter, mem};
 use crate::change_log::{ChangeLog, PAGE_SLOTS};
 use crate::{Changes, Cursor, Entity, StaleEntityError};
 
+/// The one index that is never spawned, so that a pass may let it stand for "none".
+const NO_SLOT: u32 = u32::MAX;
+
 /// An occupied slot. The generation shares the value's cache line, and makes `Option` free.
 #[derive(Clone, Copy, Debug)]
 pub struct Slot<T> {
@@ -19,7 +22,8 @@ pub(crate) type Page<T> = Box<[Option<Slot<T>>]>;
 ///
 /// The key is the whole handle: a recycled slot never inherits a component, and a stale handle never
 /// touches the new occupant's. Look-ups and edits take constant time. Memory is taken in pages of
-/// up to 1,024 neighbouring slots, and kept until the store is dropped.
+/// up to 1,024 neighbouring slots, and kept until the store is dropped. The list of pages reaches to
+/// the highest index inserted, so check a handle from outside with `is_alive` first, as `World` does.
 ///
 /// Handing out `&mut T` counts as a change. Mutation through `&T`, as with an atomic, does not.
 #[derive(Clone)]
@@ -57,20 +61,21 @@ impl<T> Store<T> {
     /// Gives `entity` a value, and returns the one it had. An earlier occupant's is dropped.
     ///
     /// # Errors
-    /// If a later occupant of the slot has a value here, or `entity` is of generation zero.
+    /// If a later occupant of the slot has a value here, or no allocator could have made `entity`.
     pub fn insert(&mut self, entity: Entity, value: T) -> Result<Option<T>, StaleEntityError> {
         let oldest = self.slot(entity.index()).map_or(1, |slot| slot.generation.get());
-        if entity.generation() < oldest {
+        if entity.generation() < oldest || entity.index() == NO_SLOT {
             return Err(StaleEntityError { entity });
         }
         Ok(self.overwrite(entity, value))
     }
 
     /// As [`insert`](Self::insert), for a caller who knows that `entity` is alive: any leftover in
-    /// the slot is dropped, even a later generation's, such as a rollback leaves. A handle of
-    /// generation zero stores nothing.
+    /// the slot is dropped, even a later generation's, such as a rollback leaves. A handle that
+    /// no allocator could have made stores nothing.
     pub fn overwrite(&mut self, entity: Entity, value: T) -> Option<T> {
-        let generation = NonZeroU32::new(entity.generation())?;
+        let generation =
+            NonZeroU32::new(entity.generation()).filter(|_| entity.index() != NO_SLOT)?;
         let old = self.put(entity.index(), Some(Slot { generation, value }))?;
         (old.generation == generation).then_some(old.value)
     }
@@ -122,7 +127,8 @@ impl<T> Store<T> {
         })
     }
 
-    /// Every value with its owner, in index order. Each counts as changed once it is yielded.
+    /// Every value with its owner, in index order. Those yielded count as changed, unless the
+    /// iterator is leaked.
     pub fn iter_mut(&mut self) -> impl Iterator<Item = (Entity, &mut T)> {
         self.walk_mut()
     }

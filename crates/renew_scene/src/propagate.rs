@@ -49,7 +49,7 @@ impl Scratch {
 /// left alone. The [crate's manual](crate#contract) has the whole contract, loops included.
 ///
 /// The cost follows the subtrees that changed since `scratch` last saw these stores, and is at most
-/// linear in the entities. Only globals that get a new value count as changed.
+/// linear in the entity slots ever used. Only globals that get a new value count as changed.
 #[must_use = "the counts are how a caller learns of orphans and loops"]
 pub fn propagate(
     scratch: &mut Scratch,

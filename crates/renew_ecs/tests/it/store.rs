@@ -35,6 +35,16 @@ fn recycled_slot_inherits_nothing_and_stale_handle_touches_nothing() {
 }
 
 #[test]
+fn handles_that_no_allocator_makes_store_nothing() {
+    let mut store = Store::new();
+    for forged in [Entity::NULL, handle(5, 0), handle(u32::MAX, 1)] {
+        assert!(store.insert(forged, 'a').is_err());
+        store.overwrite(forged, 'a');
+    }
+    assert!(store.is_empty());
+}
+
+#[test]
 fn cursor_on_a_clone_or_a_stranger_sees_everything() {
     let mut store = Store::new();
     store.overwrite(handle(3, 1), 'a');

@@ -71,8 +71,7 @@ impl<'a> Stores<'a> {
     /// Returns them, children before parents, for the caller to clear from its other stores. A stale
     /// handle gives none. Costs in proportion to the subtree.
     pub fn despawn_recursive(&mut self, root: Entity) -> Vec<Entity> {
-        self.scratch.index.refresh(structure(self.entities, self.parents));
-        let doomed = doomed(&self.scratch.index, self.entities, root);
+        let doomed = doomed(&mut self.scratch.index, structure(self.entities, self.parents), root);
         for &entity in &doomed {
             self.entities.despawn(entity);
             self.parents.remove(entity);

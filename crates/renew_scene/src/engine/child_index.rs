@@ -108,16 +108,28 @@ impl ChildIndex {
     #[inline]
     pub fn refresh(&mut self, structure: Structure<'_>) {
         self.catch_up(structure);
-        if std::mem::take(&mut self.is_top_unsorted) {
-            self.sort_children(TOP, structure);
-        }
+        self.settle(None, structure);
         let Some((first, last)) = self.unsorted_words.take() else { return };
         for word in first..=last {
             while self.unsorted[word] != 0 {
-                let bit = self.unsorted[word].trailing_zeros();
-                self.unsorted[word] ^= 1 << bit;
-                self.sort_children(word as u32 * 64 + bit, structure);
+                let parent = word as u32 * 64 + self.unsorted[word].trailing_zeros();
+                self.settle(Some(parent), structure);
             }
+        }
+    }
+
+    /// Puts one list in sibling order, once caught up: a slot's children, or else the keyed roots.
+    #[inline]
+    pub(crate) fn settle(&mut self, parent: Option<u32>, structure: Structure<'_>) {
+        let is_unsorted = match parent {
+            Some(slot) => {
+                let (word, bit) = (&mut self.unsorted[slot as usize / 64], 1 << (slot % 64));
+                std::mem::replace(word, *word & !bit) & bit != 0
+            }
+            None => std::mem::take(&mut self.is_top_unsorted),
+        };
+        if is_unsorted {
+            self.sort_children(parent.unwrap_or(TOP), structure);
         }
     }
 

@@ -1,9 +1,9 @@
 use std::iter;
 use std::ops::Deref;
 
-use renew_ecs::{Entities, Entity, World};
+use renew_ecs::{Entity, World};
 
-use crate::engine::ChildIndex;
+use crate::engine::{ChildIndex, Structure};
 
 /// Returns the descendants of `root`, depth first in sibling order.
 ///
@@ -19,7 +19,7 @@ pub fn iter_descendants(world: &World, root: Entity) -> impl Iterator<Item = Ent
 /// Costs in proportion to the subtree. Slots are freed in the reverse of depth-first order, so the
 /// next spawns take the root's first.
 pub fn despawn_recursive(world: &mut World, root: Entity) -> usize {
-    let doomed = doomed(&ChildIndex::of(world), world.entities(), root);
+    let doomed = world.with_cache(|world, index| doomed(index, Structure::of(world), root));
     for &entity in &doomed {
         world.despawn(entity);
     }
@@ -27,12 +27,23 @@ pub fn despawn_recursive(world: &mut World, root: Entity) -> usize {
 }
 
 /// Returns the subtree of `root` in the order in which to despawn it.
-pub(crate) fn doomed(index: &ChildIndex, entities: &Entities, root: Entity) -> Vec<Entity> {
-    if !entities.is_alive(root) {
-        return Vec::new();
+///
+/// It sorts only the subtree's own lists: a long one elsewhere may be out of order in every frame.
+pub(crate) fn doomed(
+    index: &mut ChildIndex,
+    structure: Structure<'_>,
+    root: Entity,
+) -> Vec<Entity> {
+    index.catch_up(structure);
+    let mut subtree = Vec::new();
+    let mut stack = Vec::from_iter(structure.entities.is_alive(root).then_some(root.index()));
+    while let Some(slot) = stack.pop() {
+        subtree.extend(structure.entities.at(slot));
+        index.settle(Some(slot), structure);
+        let first = stack.len();
+        stack.extend(index.children(slot).filter(|&child| child != root.index()));
+        stack[first..].reverse();
     }
-    let slots = iter::once(root.index()).chain(below(index, root.index()));
-    let mut subtree: Vec<_> = slots.filter_map(|slot| entities.at(slot)).collect();
     subtree.reverse();
     subtree
 }

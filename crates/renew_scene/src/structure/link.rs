@@ -34,8 +34,9 @@ pub fn relink<E: From<LinkError>>(
 ) -> Result<(), E> {
     world.with_cache(|world, index: &mut ChildIndex| {
         let structure = Structure::of(world);
-        index.refresh(structure);
+        index.catch_up(structure);
         check_link(structure.entities, index, child, parent)?;
+        index.settle(parent.map(Entity::index), structure);
         let moves = index.parent(child.index()) != parent.map(Entity::index);
         adjust(world)?;
         set_link(world.store_mut(), child, parent);
