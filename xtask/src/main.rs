@@ -7,6 +7,7 @@ mod bench;
 mod determinism;
 mod formats;
 mod install;
+mod interop;
 mod layers;
 mod python;
 mod relabel;
@@ -30,6 +31,8 @@ enum Task {
     Formats(formats::Args),
     /// Use each crate and install `renew` from outside the checkout, by git and as packages.
     Install,
+    /// Sync random edits to stages, and have Pixar confirm each override layer.
+    Interop(interop::Args),
     /// Check that each crate depends only on lower ones, and only on those it uses.
     Layers,
     /// Check the Python scripts with ruff and mypy.
@@ -52,6 +55,7 @@ fn main() -> anyhow::Result<()> {
         Task::Determinism(args) => determinism::run(args),
         Task::Formats(args) => formats::run(&args),
         Task::Install => install::run(),
+        Task::Interop(args) => interop::run(&args),
         Task::Layers => layers::run(),
         Task::Python => python::lint(),
         Task::Relabel(args) => relabel::run(args),

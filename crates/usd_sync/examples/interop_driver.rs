@@ -12,6 +12,7 @@ use hierarchy::{
     Camera, Entity, Light, Primvar, Shape, World, geometry_of, global_matrix, is_visible,
 };
 use serde_json::{Value, json};
+use usd_sync::usd_stage::{OpenOptions, Stage, UsdErrorKind};
 use usd_sync::{ImportOptions, SyncError, UsdSyncService, outline};
 
 const TIMES: [f64; 2] = [3.0, 14.5];
@@ -38,6 +39,17 @@ fn main() -> Result<(), Box<dyn Error>> {
             return Ok(());
         }
         other => other?,
+    }
+
+    // On a few random stages classes imply one another so often that Pixar never finishes.
+    let mut modest = OpenOptions::default();
+    modest.limits.arcs = 60;
+    if let Err(error) = Stage::open_with(layer, &modest) {
+        let UsdErrorKind::Limit { limit: "arcs", .. } = error.kind() else {
+            return Err(error.into());
+        };
+        println!("{}", json!({ "skipped": error.to_string() }));
+        return Ok(());
     }
 
     let entities: Vec<_> = outline(&world).map(|entry| entry.entity).collect();

@@ -68,7 +68,7 @@ pub enum SyncError {
     /// An override layer cannot express an edit without changing something else.
     #[error("{path}: {reason}")]
     Refused {
-        /// The prim, by its path in the source.
+        /// The prim, by its path in the source; or the source's file, if no one prim is at fault.
         path: String,
         /// What stands in the way.
         reason: String,

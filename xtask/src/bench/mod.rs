@@ -1,5 +1,6 @@
 //! Benchmarks beside peers. Each lives in `benches/peers`, outside the workspace.
 
+mod export;
 mod plot;
 mod propagation;
 mod replication;
@@ -16,6 +17,8 @@ pub(crate) struct Args {
 
 #[derive(clap::Subcommand)]
 enum Bench {
+    /// Export beside Pixar, and the cost of a flush at two sizes.
+    Export,
     /// Propagation beside Bevy and `renew-scene`. Draws the plots of docs/performance.md.
     Propagation,
     /// Replication beside bevy_replicon.
@@ -26,10 +29,12 @@ enum Bench {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     match args.bench {
+        Some(Bench::Export) => export::run(),
         Some(Bench::Propagation) => propagation::run(),
         Some(Bench::Replication) => replication::run(),
         Some(Bench::Usd(args)) => usd::run(&args),
         None => propagation::run()
+            .and_then(|()| export::run())
             .and_then(|()| replication::run())
             .and_then(|()| usd::run(&usd::Args::default())),
     }

@@ -1,4 +1,5 @@
 //! The `renew` binary, run as a user runs it.
 
 mod draw;
+mod files;
 mod network;

@@ -171,6 +171,11 @@ impl Edits {
         true
     }
 
+    /// Returns whether any of the source's prims was moved or renamed.
+    pub(super) fn has_moves(&self) -> bool {
+        self.placed.iter().any(|(_, child)| child.prim().is_some())
+    }
+
     pub(super) fn spawned_in_slot(&self, index: u32) -> Option<Entity> {
         self.spawned.get(&index).copied()
     }

@@ -129,6 +129,20 @@ fn a_move_that_would_make_an_arc_loop_is_refused_by_name() {
 }
 
 #[test]
+fn moves_that_close_an_arc_loop_together_are_refused() {
+    let mut s = Session::new(
+        r#"def "A" {;}; def "B" {;}; def "OfA" (references = </A>) {;}; def "OfB" (references = </B>) {;}"#,
+    );
+    let [a, b, of_a, of_b] = ["/A", "/B", "/OfA", "/OfB"].map(|path| s.at(path));
+    assert!(set_parent_local(&mut s.world, of_a, Some(b)));
+    s.round_trip();
+    assert!(set_parent_local(&mut s.world, of_b, Some(a)));
+    let source = s.file("root.usda").display().to_string();
+    fs::remove_file(s.file("edits.usda")).unwrap();
+    assert_refused(&mut s, &source);
+}
+
+#[test]
 fn a_move_away_from_value_clips_is_refused_by_name() {
     let root = layer(
         r#"def Xform "Rig" (clips = {; dictionary default = {; asset[] assetPaths = [@./clip.usda@]

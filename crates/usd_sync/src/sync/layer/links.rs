@@ -51,7 +51,7 @@ impl<'a> Plan<'a> {
     /// are. So only links into a subtree that moved apart from their owner are authored again.
     pub(super) fn add_links(&mut self) {
         let service = self.service;
-        if !service.edits.iter().any(|(key, edit)| key.prim().is_some() && edit.place.is_some()) {
+        if !service.edits.has_moves() {
             return;
         }
         let mut known = HashMap::new();

@@ -1,0 +1,112 @@
+//! `renew tree`, `renew export` and `renew edit`.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Output, Stdio};
+
+use serde_json::Value;
+
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/orrery.usda");
+const MOON: &str = "/Orrery/MiddleArm/Planet/MoonArm/Moon";
+
+fn renew(folder: &Path, args: &[&str]) -> Output {
+    Command::new(env!("CARGO_BIN_EXE_renew")).current_dir(folder).args(args).output().unwrap()
+}
+
+/// Returns stdout and stderr.
+#[track_caller]
+fn succeed(folder: &Path, args: &[&str]) -> [String; 2] {
+    let output = renew(folder, args);
+    assert!(output.status.success(), "{output:?}");
+    [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
+}
+
+/// Returns whether the prim is visible, and its position to the millimetre.
+#[track_caller]
+fn state(folder: &Path, file: &str, path: &str) -> (bool, [i64; 3]) {
+    let [json, _] = succeed(folder, &["tree", file, "--json", "--subtree", path, "--depth", "1"]);
+    let row: Value = serde_json::from_str(&json).unwrap();
+    assert_eq!(row["path"], path);
+    let millimetres = |at: usize| (row["world"][at].as_f64().unwrap() * 1e3).round() as i64;
+    (row["visible"] == true, [12, 13, 14].map(millimetres))
+}
+
+#[test]
+fn tree_lists_a_subtree_to_a_depth_with_a_summary() {
+    let args = ["tree", SAMPLE, "--time", "30", "--subtree", "/Orrery/OuterArm", "--depth", "2"];
+    let [text, messages] = succeed(Path::new("."), &args);
+    let want = "\
+OuterArm  Xform     at (0, 0.45, 0)  turned (0, -155, 0)
+  Rod     Cylinder  at (-1.224, 0.45, 0.571)  turned (0, -155, 0)
+  Post    Cylinder  at (-2.447, 0.975, 1.141)  turned (0, -155, 0)
+  Planet  Xform     at (-2.447, 1.5, 1.141)  turned (0, -155, 0)  [2 below]
+6 prims, 3 deep, 4 shapes
+";
+    assert_eq!((text.as_str(), messages.as_str()), (want, ""));
+}
+
+#[test]
+fn a_closed_pipe_is_not_an_error() {
+    let folder = tempfile::tempdir().unwrap();
+    let prims: String = (0..5000).map(|n| format!("def Xform \"N{n}\" {{\n}}\n")).collect();
+    let file = folder.path().join("many.usda");
+    fs::write(&file, format!("#usda 1.0\n{prims}")).unwrap();
+    let mut tree = Command::new(env!("CARGO_BIN_EXE_renew"));
+    tree.args(["tree", "--json"]).arg(file).stdout(Stdio::piped()).stderr(Stdio::piped());
+    let mut tree = tree.spawn().unwrap();
+    BufReader::new(tree.stdout.take().unwrap()).read_line(&mut String::new()).unwrap();
+    let output = tree.wait_with_output().unwrap();
+    assert!(output.status.success() && output.stderr.is_empty(), "{output:?}");
+}
+
+#[test]
+fn export_keeps_the_scene_and_says_what_it_left_out() {
+    let folder = tempfile::tempdir().unwrap();
+    let here = folder.path();
+    let [_, messages] = succeed(here, &["export", SAMPLE, "-o", "flat.usda", "--time", "7"]);
+    assert_eq!(messages, "left out: transforms and visibility at times other than 7\n");
+    let want = succeed(here, &["tree", SAMPLE, "--json", "--time", "7"]);
+    assert_eq!(succeed(here, &["tree", "flat.usda", "--json"]), want);
+}
+
+#[test]
+fn an_edit_opens_from_another_folder_and_can_be_edited_again() {
+    let folder = tempfile::tempdir().unwrap();
+    let here = folder.path();
+    fs::copy(SAMPLE, here.join("scene @1.usda")).unwrap();
+    fs::create_dir(here.join("out")).unwrap();
+    let (_, moon) = state(here, SAMPLE, MOON);
+    let to_sun = format!("--move={MOON}=/Orrery/Sun");
+    let first = ["edit", "scene @1.usda", "-o", "out/1.usda", &to_sun, "--hide", MOON];
+    succeed(here, &[&first[..], &["--remove", "/Orrery/MiddleArm"]].concat());
+    assert_eq!(state(here, "out/1.usda", "/Orrery/Sun/Moon"), (false, moon));
+
+    let edits = ["--move=/Orrery/Sun=/", "--position=/Orrery/Sun/Moon=-1,2,3"];
+    succeed(here, &[&["edit", "out/1.usda", "-o", "2.usda"][..], &edits].concat());
+    assert_eq!(state(&here.join("out"), "../2.usda", "/Sun/Moon"), (false, [-1000, 2000, 3000]));
+    assert!(!succeed(here, &["tree", "2.usda"])[0].contains("MiddleArm"));
+}
+
+#[test]
+fn a_failure_names_its_cause_and_writes_nothing() {
+    let folder = tempfile::tempdir().unwrap();
+    fs::copy(SAMPLE, folder.path().join("a.usda")).unwrap();
+    for (command, cause) in [
+        ("tree gone.usda", "gone.usda: "),
+        ("tree a.usda --subtree /Orrery/Key", "a.usda: no prim at /Orrery/Key"),
+        ("tree a.usda --time nan", "not a finite number"),
+        ("export a.usda -o ./a.usda", "a.usda: the scene is read from it"),
+        ("export a.usda -o nowhere/b.usda", "nowhere/b.usda: "),
+        ("edit a.usda -o a.usda", "a.usda: it is a layer of the source"),
+        ("edit a.usda -o b.usda --hide /Nope", "a.usda: no prim at /Nope"),
+        ("edit a.usda -o b.usda --move /Orrery=/Orrery/Sun", "cannot move /Orrery under"),
+        ("edit a.usda -o b.usda --position /Key=1,2", "expected PATH=X,Y,Z"),
+    ] {
+        let output = renew(folder.path(), &Vec::from_iter(command.split(' ')));
+        let message = String::from_utf8_lossy(&output.stderr);
+        assert!(!output.status.success() && message.contains(cause), "{command}: {message}");
+        assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
+        assert_eq!(fs::read(folder.path().join("a.usda")).unwrap(), fs::read(SAMPLE).unwrap());
+    }
+}
