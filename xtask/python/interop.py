@@ -73,11 +73,16 @@ def material_of(prim: Any) -> Any:
     return UsdShade.MaterialBindingAPI(prim).ComputeBoundMaterial()[0].GetPath()
 
 
+def variants_of(prim: Any) -> dict[str, str]:
+    """Returns the selections that took effect."""
+    sets = prim.GetVariantSets()
+    return {name: sets.GetVariantSelection(name) for name in sets.GetNames()}
+
+
 def check_survival(before: Any, after: Any, edited: set[str], moved: dict[Any, Any]) -> None:
     """Checks that all that the world does not hold is as it was, wherever the prim has gone."""
     expect(after.GetTypeName(), before.GetTypeName(), f"{after} type")
-    selections = (prim.GetVariantSets().GetAllVariantSelections() for prim in (after, before))
-    expect(next(selections), next(selections), f"{after} variants")
+    expect(variants_of(after), variants_of(before), f"{after} variants")
     if before.IsA(UsdGeom.Gprim) and (material := moved.get(material_of(before))):
         expect(material_of(after), material, f"{after} material")
     for old in before.GetAuthoredProperties():

@@ -128,8 +128,7 @@ impl UsdSyncService {
     /// Returns the override layer as of the last sync, as the text of a file at `location`.
     ///
     /// Costs time in proportion to the edits, and to the children of each reordered parent. Once a
-    /// prim has moved, it also looks at each of the stage's relationships and connections;
-    /// and if some prims are composed from others, it composes the result to check it.
+    /// prim has moved, it also composes the result to check it, which costs as much as opening it.
     ///
     /// # Errors
     /// An edit cannot be expressed, and the error names its prim; or USD cannot spell the path from
@@ -139,16 +138,7 @@ impl UsdSyncService {
             let reason = "an asset path must be UTF-8, with no control characters".to_owned();
             return Err(SyncError::Refused { path: self.file.display().to_string(), reason });
         };
-        let text = layer::write(self, &source)?;
-        // Among prims that are made of one another, several moves together can close a loop of arcs.
-        if !self.sharing.is_empty()
-            && self.edits.has_moves()
-            && let Err(error) = Stage::from_bytes(text.as_str(), location, &self.options.stage)
-        {
-            let reason = format!("with these moves it would not compose: {}", error.kind());
-            return Err(SyncError::Refused { path: self.file.display().to_string(), reason });
-        }
-        Ok(text)
+        layer::write(self, &source, location.as_ref())
     }
 
     /// Writes the [`override_layer`](Self::override_layer) to a `.usda` or `.usd` file, which is

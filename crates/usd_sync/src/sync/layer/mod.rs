@@ -7,8 +7,10 @@
 mod echo;
 mod links;
 mod text;
+mod verify;
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::Path;
 
 use usd_stage::Prim;
 
@@ -19,14 +21,23 @@ use super::sharing::lineage;
 use crate::SyncError;
 use crate::import::parent_index;
 
-pub(super) fn write(service: &UsdSyncService, source_asset: &str) -> Result<String, SyncError> {
+pub(super) fn write(
+    service: &UsdSyncService,
+    source_asset: &str,
+    location: &Path,
+) -> Result<String, SyncError> {
     let mut plan = Plan::new(service);
     plan.add_edits()?;
     plan.add_links();
     plan.add_selections();
     plan.shield_echoes()?;
     plan.open_instances()?;
-    plan.text(source_asset)
+    let text = plan.text(source_asset)?;
+    // The check reads the source's files, which must still be those that the edits were made to.
+    if service.edits.has_moves() && !service.source_changed() {
+        verify::check_moves(service, &text, location)?;
+    }
+    Ok(text)
 }
 
 /// An index into [`Plan::specs`].
