@@ -55,7 +55,9 @@ def check_frame(stage: Any, prims: list[Any], frame: dict[str, Any]) -> None:
 def check_values(prim: Any, values: dict[str, Any], time: float) -> None:
     """Compares a mesh, shape, light or camera, with the schemas' fallback values."""
     for name, want in values.items():
-        if not (attribute := prim.GetAttribute(name)):
+        stronger = prim.GetAttribute("primvars:normals") if name == "normals" else None
+        attribute = stronger if stronger and stronger.HasValue() else prim.GetAttribute(name)
+        if not attribute:
             continue
         primvar = UsdGeom.Primvar(attribute)
         got = primvar.ComputeFlattened(time) if primvar else attribute.Get(time)
