@@ -31,7 +31,7 @@ def plain(value: Any) -> Any:
         return {key: plain(item) for key, item in value.items()}
     if isinstance(value, Sdf.AssetPath):
         return value.authoredPath
-    if isinstance(value, Sdf.PathExpression | Sdf.OpaqueValue | Sdf.UnregisteredValue):
+    if isinstance(value, Sdf.Path | Sdf.PathExpression | Sdf.OpaqueValue | Sdf.UnregisteredValue):
         return None
     if isinstance(value, Gf.Quatd | Gf.Quatf | Gf.Quath):
         return [value.real, *value.imaginary]

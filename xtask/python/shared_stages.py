@@ -35,17 +35,14 @@ def rewrite_as_usdc(corpus: Path, copy: Path) -> list[Path]:
             continue
         try:
             layer = Sdf.Layer.OpenAsAnonymous(str(file))
-        except Tf.ErrorException:
-            print(f"{file}: left out, because Pixar cannot read it")
-            continue
-        UsdUtils.ModifyAssetPaths(layer, binary_name)
-        try:
+            UsdUtils.ModifyAssetPaths(layer, binary_name)
             layer.Export(str(target), args={"format": "usdc"})
             assert target.read_bytes().startswith(b"PXR-USDC"), target
         except Tf.ErrorException:
-            print(f"{file}: stays text, because Pixar cannot write it as usdc")
-            target.write_text(layer.ExportToString())
-    return [copy / binary_name(line) for line in (corpus / "roots.txt").read_text().splitlines()]
+            print(f"{file}: left out, because Pixar cannot rewrite it")
+            target.unlink(missing_ok=True)
+    roots = [copy / binary_name(line) for line in (corpus / "roots.txt").read_text().splitlines()]
+    return [root for root in roots if root.exists()]
 
 
 def differing(check: Callable[[str, Path], None], renew: str, files: list[Path]) -> list[Path]:

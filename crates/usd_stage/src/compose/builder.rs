@@ -223,15 +223,28 @@ impl<'a, 'o> Builder<'a, 'o> {
         })
     }
 
-    /// Returns whether the prim being composed is an ancestor of a reference's target, and so has
-    /// no path on the stage.
-    pub(super) fn is_off_stage(&self) -> bool {
-        let mut graph = &*self.graph;
-        successors(self.outer, |waiting| waiting.outer).any(|waiting| {
-            let above_target = graph[NodeId::ROOT].site.path != waiting.target;
-            graph = waiting.graph;
-            above_target && waiting.edge.kind.is_reference()
-        })
+    /// Returns whether `node`'s prim has no path on the stage, as when it lies above the target of
+    /// a reference. Nobody could ask for its payloads, so they are always loaded.
+    pub(super) fn is_off_stage(&mut self, node: NodeId) -> bool {
+        let paths = &mut self.composer.paths;
+        let mut path = paths.plain(self.graph[node].site.path);
+        let (mut graph, mut node, mut outer) = (&*self.graph, node, self.outer);
+        loop {
+            let edge = match outer {
+                _ if node != NodeId::ROOT => &graph[node].edge,
+                Some(waiting) => {
+                    (graph, outer) = (waiting.graph, waiting.outer);
+                    waiting.edge
+                }
+                None => return false,
+            };
+            let above = match edge.kind.is_reference() {
+                true => edge.to_parent.map_named(path, paths),
+                false => edge.to_parent.map(path, paths),
+            };
+            let Some(above) = above else { return true };
+            (node, path) = (edge.parent, above);
+        }
     }
 }
 

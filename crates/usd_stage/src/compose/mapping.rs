@@ -59,6 +59,11 @@ impl Mapping {
         translate(self.rules.iter().copied(), path, paths)
     }
 
+    /// As [`map`](Self::map), but with no image for the paths that are only left as they are.
+    pub(crate) fn map_named(&self, path: PathId, paths: &mut Paths) -> Option<PathId> {
+        translate(self.rules.iter().copied().filter(|rule| *rule != Rule::KEEP), path, paths)
+    }
+
     pub(crate) fn map_back(&self, path: PathId, paths: &mut Paths) -> Option<PathId> {
         translate(self.rules.iter().map(|rule| rule.flipped()), path, paths)
     }

@@ -17,7 +17,7 @@ type Identity = (Option<AssetId>, Option<Path>, [u64; 2]);
 impl Builder<'_, '_> {
     pub(super) fn add_references(&mut self, node: NodeId, kind: ArcKind) -> Result<(), UsdError> {
         let unloaded = kind == ArcKind::Payload && !self.composer.options.load_payloads;
-        if !self.graph[node].is_live() || (unloaded && !self.is_off_stage()) {
+        if !self.graph[node].is_live() || (unloaded && !self.is_off_stage(node)) {
             return Ok(());
         }
         let mut order: Vec<Identity> = Vec::new();

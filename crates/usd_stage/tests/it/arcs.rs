@@ -177,6 +177,16 @@ fn an_unloaded_payload_is_not_read_and_its_prim_stays() {
 }
 
 #[test]
+fn a_payload_above_a_references_target_is_loaded_even_when_others_are_not() {
+    let files = Files::new(&[
+        ("root.usda", r#"def "A" (references = @m.usda@</M/Part>) {}"#),
+        ("m.usda", "def \"M\" (payload = </H>) {}\ndef \"H\" { def \"Part\" (%part) {} }"),
+    ]);
+    let stage = files.open(|options| options.load_payloads = false).unwrap();
+    assert_eq!(strength(&stage, "/A"), "part");
+}
+
+#[test]
 fn an_arc_that_leads_nowhere_warns_once_however_often_it_is_used() {
     let root = r#"def "A" (references = @m.usda@</M>) {}
         def "B" (references = @m.usda@</M>) {}
