@@ -31,10 +31,16 @@ pub(crate) struct Args {
     /// How long each of the three phases lasts: warming up, after the kills, and at the end.
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
+    /// The program to run [default: a release build of this checkout].
+    #[arg(long, value_name = "PATH")]
+    renew: Option<PathBuf>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let renew = cargo(["build", "--release", "--package", "renew_cli"]).executable()?;
+    let renew = match &args.renew {
+        Some(path) => path.canonicalize().with_context(|| path.display().to_string())?,
+        None => cargo(["build", "--release", "--package", "renew_cli"]).executable()?,
+    };
     let folder = target_dir().join("soak");
     fs::create_dir_all(&folder)?;
     let scene = folder.join("scene.usda");
