@@ -98,16 +98,16 @@ fn update(server: &mut QuicServer, world: &World) {
     for event in server.update(world) {
         match event {
             ConnectionEvent::Joined(client, from) => {
-                say(format_args!("client {client} joined from {from}"))
+                say(format_args!("client {client} joined from {from}"));
             }
             ConnectionEvent::Synced(client) => {
-                say(format_args!("client {client} was sent the scene"))
+                say(format_args!("client {client} was sent the scene"));
             }
             ConnectionEvent::Left(client, DisconnectError::Closed) => {
                 say(format_args!("client {client} left"));
             }
             ConnectionEvent::Left(client, reason) => {
-                say(format_args!("client {client} is lost: {reason}"))
+                say(format_args!("client {client} is lost: {reason}"));
             }
             _ => {}
         }
