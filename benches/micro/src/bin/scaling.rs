@@ -26,6 +26,8 @@ fn run(contender: &mut dyn Contender, scene: &Scene, is_loop: bool) {
     count("idle", &|_| ());
     if !is_loop {
         count("one leaf moved", &|contender| contender.move_some(&[leaf], 0.25));
+        // A world's first checked edit looks it over for loops.
+        count("each: first reparent", &|contender| contender.reparent(leaf, leaf / 3));
         count("one leaf reparented", &|contender| contender.reparent(leaf, leaf / 2));
     }
 }
