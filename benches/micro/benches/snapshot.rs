@@ -112,7 +112,7 @@ fn main() {
         measure(name, &scene, |ours| {
             let mut nodes = rng.choose_multiple(0..NODES, count);
             nodes.sort_unstable();
-            nodes.into_iter().for_each(|node| ours.move_one(node, 0.25));
+            ours.move_some(&nodes, 0.25);
         });
     }
     measure("nothing", &scene, |_| {});
