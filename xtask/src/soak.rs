@@ -1,6 +1,6 @@
 //! `cargo xtask soak`: a real server holds many real clients on an animated scene, in flat memory.
 //!
-//! A quarter of the clients are killed midway and replaced. At the end the scene's file is
+//! A quarter of the clients are killed and replaced, several times. Then the scene's file is
 //! rewritten, and every client must hold exactly what `renew tree` reads from it. All of it runs on
 //! loopback, and needs a Unix system for `ps` and `kill`.
 
@@ -15,7 +15,10 @@ use anyhow::{Context, Result, ensure};
 
 use crate::shell::{Run, cargo, command, target_dir};
 
-/// How much memory may grow from the warm start to the end.
+/// Four rounds replace every client.
+const ROUNDS: usize = 4;
+/// How much memory may grow from the first round to the last. The first is the baseline, since dead
+/// clients' buffers fill until they time out, and the allocator keeps some of that.
 const GROWTH: f64 = 1.1;
 /// How long any one step may take.
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -28,7 +31,7 @@ pub(crate) struct Args {
     /// How many nodes the scene has. All of them move.
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     nodes: u32,
-    /// How long each of the three phases lasts: warming up, after the kills, and at the end.
+    /// How long memory is watched: at the start, and after each round of kills.
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
     /// The program to run [default: a release build of this checkout].
@@ -57,14 +60,19 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     println!("| Phase | Server's peak, MiB | Largest client's peak, MiB |\n| --- | --- | --- |");
     let mut clients = (0..count).map(join).collect::<Result<Vec<_>>>()?;
     server.wait_to_say("was sent the scene", count)?;
-    let warm = peaks(&format!("{count} clients"), &server, &clients, phase)?;
+    peaks(&format!("{count} clients"), &server, &clients, phase)?;
 
-    clients.drain(..killed);
-    server.wait_to_say("does not answer", killed)?;
-    clients.extend((count..count + killed).map(join).collect::<Result<Vec<_>>>()?);
-    server.wait_to_say("was sent the scene", count + killed)?;
-    peaks(&format!("{killed} killed and replaced"), &server, &clients, phase)?;
-    let last = peaks("at the end", &server, &clients, phase)?;
+    let mut rounds = Vec::new();
+    for round in 1..=ROUNDS {
+        clients.drain(..killed);
+        server.wait_to_say("does not answer", round * killed)?;
+        let joined = count + round * killed;
+        clients.extend((joined - killed..joined).map(join).collect::<Result<Vec<_>>>()?);
+        server.wait_to_say("was sent the scene", joined)?;
+        let name = format!("{} killed and replaced", round * killed);
+        rounds.push(peaks(&name, &server, &clients, phase)?);
+    }
+    let (warm, last) = (rounds[0], rounds[ROUNDS - 1]);
 
     fs::write(&scene, stage(args.nodes, false))?;
     server.wait_to_say("reloaded", 1)?;
