@@ -139,7 +139,7 @@ impl ChangeLog {
 
     /// Asks the CPU for the memory that marking a slot will write.
     #[inline(always)]
-    pub(crate) fn prefetch(&self, index: u32) {
+    pub fn prefetch(&self, index: u32) {
         let [shelf, page, group, lane] = locate(index);
         if let Some(ticks) = self.shelves.get(shelf).and_then(|shelf| shelf.pages[page].as_ref()) {
             prefetch_index(ticks.slots[group].as_slice(), lane);

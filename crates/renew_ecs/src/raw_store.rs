@@ -16,6 +16,14 @@ impl<T> Store<T> {
         prefetch(&self.pages, index);
     }
 
+    /// Asks the CPU for all that writing a slot will touch.
+    #[doc(hidden)]
+    #[inline(always)]
+    pub fn prefetch_write(&self, index: u32) {
+        self.prefetch(index);
+        self.log.prefetch(index);
+    }
+
     /// A run of slots, if one page holds them all.
     #[doc(hidden)]
     #[inline(always)]

@@ -179,6 +179,24 @@ impl ChildIndex {
         prefetch_index::prefetch_index(&self.links, slot as usize);
     }
 
+    /// Asks the CPU for what moving `child` under `parent` will touch, so that the misses overlap.
+    #[inline]
+    pub(crate) fn prefetch_move(&self, child: u32, parent: Option<u32>, structure: Structure<'_>) {
+        self.prefetch(child);
+        self.relinked.prefetch(child);
+        structure.parents.inspect(|parents| parents.prefetch_write(child));
+        structure.orders.inspect(|orders| orders.prefetch_write(child));
+        if let Some(first) = parent.and_then(|parent| self.first_child(parent)) {
+            self.prefetch(first);
+            structure.orders.inspect(|orders| orders.prefetch(first));
+        }
+        if let Some(link) = self.links.get(child as usize) {
+            [link.parent, link.previous, link.next]
+                .into_iter()
+                .for_each(|slot| self.prefetch(slot));
+        }
+    }
+
     /// The slots whose occupant or parent changed since `cursor` last read.
     #[inline]
     pub(crate) fn relinked(&self, cursor: &mut Cursor) -> ChangedSlots<'_> {

@@ -62,6 +62,11 @@ impl Roles {
     ) {
         let slots = frame.structure.entities.slot_count() as usize;
         self.flags.resize(self.flags.len().max(slots), 0);
+        for slot in frame.relinked.clone() {
+            frame.space.prefetch(slot);
+            frame.structure.parents.inspect(|parents| parents.prefetch(slot));
+            globals.prefetch(slot);
+        }
         let mut review = |slot: u32, is_relinked: bool, suspects: &mut Vec<u32>| {
             let (old, new) = self.assign(slot, frame, globals);
             if old != new || is_relinked && new != 0 {

@@ -34,6 +34,7 @@ pub fn relink<E: From<LinkError>>(
 ) -> Result<(), E> {
     world.with_cache(|world, index: &mut ChildIndex| {
         let structure = Structure::of(world);
+        index.prefetch_move(child.index(), parent.map(Entity::index), structure);
         index.catch_up(structure);
         check_link(structure.entities, index, child, parent)?;
         index.settle(parent.map(Entity::index), structure);
