@@ -21,8 +21,18 @@ pub(crate) struct Source {
 impl Source {
     /// Returns the scene with its globals up to date, having printed its warnings.
     pub(crate) fn load(&self) -> anyhow::Result<(World, ImportedStage)> {
-        let (world, imported) =
-            self.open(|world, options| import_usd_into_world(world, &self.file, options))?;
+        self.load_with(|_| ())
+    }
+
+    /// As [`load`](Self::load), with options that `adjust` has changed.
+    pub(crate) fn load_with(
+        &self,
+        adjust: impl FnOnce(&mut ImportOptions),
+    ) -> anyhow::Result<(World, ImportedStage)> {
+        let (world, imported) = self.open(|world, options| {
+            adjust(options);
+            import_usd_into_world(world, &self.file, options)
+        })?;
         print_warnings(&imported);
         Ok((world, imported))
     }
@@ -42,13 +52,13 @@ impl Source {
 
     fn open<T, E>(
         &self,
-        import: impl FnOnce(&mut World, &ImportOptions) -> Result<T, E>,
+        import: impl FnOnce(&mut World, &mut ImportOptions) -> Result<T, E>,
     ) -> Result<(World, T), E> {
         let mut options = ImportOptions::default();
         options.time = self.time;
         messages::while_showing(format!("loading {}", self.file.display()), || {
             let mut world = World::new();
-            let imported = import(&mut world, &options)?;
+            let imported = import(&mut world, &mut options)?;
             _ = update_globals(&mut world);
             Ok((world, imported))
         })

@@ -17,11 +17,11 @@ use std::fs;
 use std::path::PathBuf;
 
 use anyhow::{Context, bail, ensure};
-use hierarchy::{Camera, World, update_globals};
+use hierarchy::{Camera, World};
 use tiny_skia::{IntSize, Pixmap};
-use usd_sync::{ImportOptions, ImportedStage, import_usd_into_world};
+use usd_sync::ImportedStage;
 
-use crate::load::{Source, print_warnings};
+use crate::load::Source;
 use crate::messages;
 use scene::Scene;
 use size::Size;
@@ -49,7 +49,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let (file, output) = (args.source.file.display(), args.output.display());
     let is_png = args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
     ensure!(is_png, "{output}: the picture is a PNG, so its name must end in .png");
-    let (world, imported) = load(&args.source)?;
+    // A picture, unlike a listing, holds the instances of point instancers.
+    let (world, imported) = args.source.load_with(|options| options.point_instances = true)?;
     ensure!(!imported.is_source(&args.output), "{output}: the scene is read from it");
 
     let scene = Scene::of(&world, args.hierarchy);
@@ -64,18 +65,6 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     }
     let png = messages::while_showing(format!("drawing {output}"), || draw(&scene, &view))?;
     fs::write(&args.output, png).with_context(|| format!("{output}: cannot write it"))
-}
-
-/// A picture, unlike a listing, holds the instances of point instancers.
-fn load(source: &Source) -> anyhow::Result<(World, ImportedStage)> {
-    let (mut world, mut options) = (World::new(), ImportOptions::default());
-    (options.time, options.point_instances) = (source.time, true);
-    let imported = messages::while_showing(format!("loading {}", source.file.display()), || {
-        import_usd_into_world(&mut world, &source.file, &options)
-    })?;
-    print_warnings(&imported);
-    _ = update_globals(&mut world);
-    Ok((world, imported))
 }
 
 fn draw(scene: &Scene, view: &View) -> anyhow::Result<Vec<u8>> {
