@@ -15,8 +15,6 @@ use anyhow::{Context, Result, ensure};
 
 use crate::shell::{Run, cargo, command, target_dir};
 
-/// Four rounds replace every client.
-const ROUNDS: usize = 4;
 /// How much memory may grow from the first round to the last. The first is the baseline, since dead
 /// clients' buffers fill until they time out, and the allocator keeps some of that.
 const GROWTH: f64 = 1.1;
@@ -31,6 +29,9 @@ pub(crate) struct Args {
     /// How many nodes the scene has. All of them move.
     #[arg(long, default_value_t = 10_000, value_parser = clap::value_parser!(u32).range(1..=100_000))]
     nodes: u32,
+    /// How often a quarter of the clients are killed and replaced.
+    #[arg(long, default_value_t = 8, value_parser = clap::value_parser!(u16).range(2..))]
+    rounds: u16,
     /// How long memory is watched: at the start, and after each round of kills.
     #[arg(long, default_value_t = 15, value_parser = clap::value_parser!(u64).range(1..=3600))]
     seconds: u64,
@@ -63,7 +64,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     peaks(&format!("{count} clients"), &server, &clients, phase)?;
 
     let mut rounds = Vec::new();
-    for round in 1..=ROUNDS {
+    for round in 1..=usize::from(args.rounds) {
         clients.drain(..killed);
         server.wait_to_say("does not answer", round * killed)?;
         let joined = count + round * killed;
@@ -72,7 +73,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
         let name = format!("{} killed and replaced", round * killed);
         rounds.push(peaks(&name, &server, &clients, phase)?);
     }
-    let (warm, last) = (rounds[0], rounds[ROUNDS - 1]);
+    let (warm, last) = (rounds[0], rounds[rounds.len() - 1]);
 
     fs::write(&scene, stage(args.nodes, false))?;
     server.wait_to_say("reloaded", 1)?;
