@@ -5,5 +5,6 @@ mod export;
 mod import;
 mod overrides;
 mod random_edit;
+mod released;
 mod reload;
 mod support;
