@@ -273,9 +273,9 @@ impl<'a> Marks<'a> {
     #[inline]
     pub(crate) fn mark_run(&mut self, Range { mut start, end }: Range<u32>) {
         while start < end {
-            let (group, lane) = (start / FAN as u32, start % FAN as u32);
+            let lane = start % FAN as u32;
             let count = (end - start).min(FAN as u32 - lane);
-            self.log.mark_lanes(group, u32::MAX >> (FAN as u32 - count) << lane);
+            *self.lanes_of(start) |= u32::MAX >> (FAN as u32 - count) << lane;
             start += count;
         }
     }

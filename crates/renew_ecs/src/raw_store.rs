@@ -127,9 +127,12 @@ impl<T> Window<'_, T> {
         let (index, len) = (index as usize, Store::<T>::PAGE_LEN);
         let slot = match self.page.get(index.wrapping_sub(self.first)) {
             Some(slot) => slot,
-            None => match (index / len).checked_sub(self.before.len() + 1) {
-                Some(page) => self.after.get(page)?.get(index % len)?,
-                None => self.before.get(index / len)?.get(index % len)?,
+            None => match self.before.get(index / len) {
+                Some(page) => page.get(index % len)?,
+                None => self
+                    .after
+                    .get((index / len).wrapping_sub(self.before.len() + 1))?
+                    .get(index % len)?,
             },
         };
         Some(&slot.as_ref()?.value)

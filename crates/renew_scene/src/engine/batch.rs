@@ -50,8 +50,9 @@ impl<'a> Block<'a> {
     /// A loop this short keeps many cache misses in flight.
     #[inline(always)]
     pub fn gather<'s, T>(&self, store: &'s Store<T>, mut take: impl FnMut(usize, &'s T)) {
-        if let Some(slots) = self.run.clone().and_then(|run| store.run(run)) {
-            for (at, slot) in (0..BLOCK).zip(slots) {
+        let run = self.run.clone().and_then(|run| store.run(run)?.first_chunk::<BLOCK>());
+        if let Some(slots) = run {
+            for (at, slot) in slots.iter().enumerate() {
                 if let Some(slot) = slot {
                     take(at, &slot.value);
                 }
