@@ -6,6 +6,8 @@ use std::time::Duration;
 const REORDERING: u64 = 3;
 const FIRST_PROBE: Duration = Duration::from_millis(50);
 const MAX_DOUBLINGS: u32 = 4;
+/// How long a datagram may go unanswered before no more follow it.
+const SILENCE: Duration = Duration::from_secs(1);
 
 /// A row of a datagram: its lane and its slot.
 pub(super) type RowId = (u32, u32);
@@ -14,6 +16,7 @@ pub(super) type RowId = (u32, u32);
 struct Sent {
     sequence: u64,
     tick: u64,
+    at: Duration,
     bytes: usize,
     rows: usize,
     acknowledged: bool,
@@ -41,10 +44,16 @@ impl Flight {
         self.sent.is_empty()
     }
 
+    /// Whether the client has stopped answering. It then gets only probes: records of all that a
+    /// dead client was sent would pile up until it timed out.
+    pub(super) fn is_silent(&self, now: Duration) -> bool {
+        self.sent.front().is_some_and(|oldest| now.saturating_sub(oldest.at) > SILENCE)
+    }
+
     /// Records the datagram that was being filled.
     pub(super) fn push(&mut self, tick: u64, bytes: usize, now: Duration) {
         let (sequence, rows) = (self.next_sequence, self.filling.len());
-        self.sent.push_back(Sent { sequence, tick, bytes, rows, acknowledged: false });
+        self.sent.push_back(Sent { sequence, tick, at: now, bytes, rows, acknowledged: false });
         self.rows.extend(&self.filling);
         self.filling.clear();
         self.bytes += bytes;
@@ -98,5 +107,23 @@ impl Flight {
     /// Forgets every datagram. The numbering goes on, so late acknowledgements match nothing.
     pub(super) fn clear(&mut self) {
         *self = Self { next_sequence: self.next_sequence, ..Self::default() };
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn client_is_silent_after_a_second_until_it_answers_a_probe() {
+        let (mut flight, millis) = (Flight::default(), Duration::from_millis);
+        flight.push(1, 100, millis(0));
+        flight.push(2, 100, millis(900));
+        assert!(!flight.is_silent(millis(1_000)));
+        assert!(flight.is_silent(millis(1_001)));
+
+        let probe = flight.probe(millis(1_001)).unwrap();
+        flight.acknowledge([probe..=probe].into_iter(), |_, _| ());
+        assert!(!flight.is_silent(millis(1_002)));
     }
 }

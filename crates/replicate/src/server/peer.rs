@@ -194,6 +194,7 @@ impl Peer {
     ) -> usize {
         let (tick, records) = (shared.mirror.tick, self.records);
         if self.view.needs_datagram()
+            && !self.flight.is_silent(now)
             && self.flight.bytes <= shared.options.max_unacknowledged_bytes
             && self.budget.available(Channel::Datagrams, now) != 0
         {
