@@ -5,26 +5,67 @@
 //! again.
 
 use std::env::consts::EXE_SUFFIX;
-use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
 use crate::shell::{Run, cargo, command, root, target_dir};
 
+/// The features of `hierarchy`, each with a crate that it brings in.
+const FEATURES: [(&str, &str); 3] = [("mint", "mint"), ("parallel", "rayon"), ("serde", "serde")];
+
 pub(crate) fn run() -> Result<()> {
     let folder = tempfile::tempdir()?;
     let outside = Outside::new(folder.path())?;
+    let mut names = Vec::new();
     for entry in fs::read_dir(root().join("crates"))? {
-        let path = entry?.path();
-        if path.join("src/lib.rs").exists() {
-            outside.depend_on(&path.file_name().unwrap_or_default().to_string_lossy())?;
+        names.push(entry?.file_name().to_string_lossy().into_owned());
+    }
+    for name in &names {
+        if root().join("crates").join(name).join("src/lib.rs").exists() {
+            check_features(name)?;
+            outside.depend_on(name)?;
         }
     }
     outside.install_from_git()?;
     outside.build_from_packages()?;
+    for name in &names {
+        let package = format!("target/package/{name}-{}", env!("CARGO_PKG_VERSION"));
+        check_papers(&folder.path().join(package))
+            .with_context(|| format!("the package of {name} is incomplete"))?;
+    }
     eprintln!("install: every library, `cargo install` and the packages work from outside");
+    Ok(())
+}
+
+/// Whoever gets `hierarchy` by way of the library `name` can turn on its features too.
+fn check_features(name: &str) -> Result<()> {
+    let compiles = |features: &str, other: &str| -> Result<bool> {
+        let tree = ["tree", "--edges=normal", "--prefix=none", "-p", name, "--features", features];
+        Ok(cargo(tree).read()?.lines().any(|line| line.split(' ').next() == Some(other)))
+    };
+    if compiles("", "hierarchy")? {
+        for (feature, other) in FEATURES {
+            ensure!(compiles(feature, other)?, "`{feature}` of {name} does not bring in {other}");
+        }
+    }
+    Ok(())
+}
+
+/// An unpacked package says what it is, and has the text of both licences rather than a link's.
+fn check_papers(package: &Path) -> Result<()> {
+    let read = |file: &str| fs::read_to_string(package.join(file)).context(format!("no {file}"));
+    for licence in ["LICENSE-MIT", "LICENSE-APACHE"] {
+        let ours = fs::read_to_string(root().join(licence))?;
+        ensure!(read(licence)? == ours, "{licence} is not the workspace's");
+    }
+    read("README.md")?;
+    let manifest = read("Cargo.toml")?;
+    for key in ["description", "license", "readme", "rust-version"] {
+        ensure!(manifest.contains(&format!("\n{key} = \"")), "the manifest has no {key}");
+    }
     Ok(())
 }
 
@@ -42,7 +83,7 @@ impl<'a> Outside<'a> {
             let (from, to) = (root().join(file), repository.join(file));
             if from.is_file() {
                 fs::create_dir_all(to.parent().unwrap_or(folder))?;
-                fs::copy(from, to)?;
+                copy(&from, &to)?;
             }
         }
         let settings = ["user.name=xtask", "user.email=xtask@localhost", "commit.gpgsign=false"];
@@ -112,6 +153,15 @@ impl<'a> Outside<'a> {
         cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
         cargo
     }
+}
+
+/// Keeps a symbolic link a link, as a clone does.
+fn copy(from: &Path, to: &Path) -> io::Result<()> {
+    #[cfg(unix)]
+    if from.is_symlink() {
+        return std::os::unix::fs::symlink(fs::read_link(from)?, to);
+    }
+    fs::copy(from, to).map(drop)
 }
 
 fn renew(binaries: &Path) -> PathBuf {
