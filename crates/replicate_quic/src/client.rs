@@ -13,7 +13,7 @@ use crate::link::{DOWNSTREAM, Link, UPSTREAM};
 use crate::url::JoinUrl;
 
 /// How patient a [`QuicClient`] is.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ConnectOptions {
     /// How long a silent server is waited for; 10 seconds by default. Of the two sides' timeouts,
@@ -50,11 +50,11 @@ impl QuicClient {
     /// # Errors
     /// If the host has no address, or no socket can be opened.
     pub fn connect(
-        protocol: Client,
+        mut protocol: Client,
         url: &JoinUrl,
         options: ConnectOptions,
     ) -> Result<Self, ConnectError> {
-        let dialler = dial(url, &options)?;
+        let dialler = dial(&mut protocol, url, &options)?;
         Ok(Self { protocol, options, dialler, state: State::Connecting })
     }
 
@@ -64,9 +64,8 @@ impl QuicClient {
     /// # Errors
     /// As [`Self::connect`], and then nothing has changed.
     pub fn reconnect(&mut self, url: &JoinUrl) -> Result<(), ConnectError> {
-        self.dialler = dial(url, &self.options)?;
+        self.dialler = dial(&mut self.protocol, url, &self.options)?;
         self.state = State::Connecting;
-        self.protocol.reconnect();
         Ok(())
     }
 
@@ -74,14 +73,17 @@ impl QuicClient {
     /// it once a frame, always with the same world. It never waits, and reads 3 MiB at most.
     ///
     /// # Errors
-    /// Once the connection has ended, and on every call after that until [`Self::reconnect`].
-    /// `world` keeps the scene as it last was.
+    /// Once the connection has ended and its last events have been returned, and on every call
+    /// after that until [`Self::reconnect`]. `world` keeps the scene as it last was.
     pub fn update(&mut self, world: &mut World) -> Result<Vec<ClientEvent>, DisconnectError> {
         if let Err(reason) = self.exchange(world) {
-            self.state = State::Ended(reason.clone());
-            return Err(reason);
+            self.state = State::Ended(reason);
         }
-        Ok(std::iter::from_fn(|| self.protocol.poll_event()).collect())
+        let events: Vec<_> = std::iter::from_fn(|| self.protocol.poll_event()).collect();
+        match &self.state {
+            State::Ended(reason) if events.is_empty() => Err(reason.clone()),
+            _ => Ok(events),
+        }
     }
 
     /// Returns the state machine, to ask for its progress or for an entity's local handle.
@@ -114,8 +116,21 @@ impl QuicClient {
     }
 }
 
-fn dial(url: &JoinUrl, options: &ConnectOptions) -> Result<Dialler, ConnectError> {
-    Dialler::dial(url, options.timeout)
+/// Starts `protocol` over on a new connection, or leaves it alone.
+fn dial(
+    protocol: &mut Client,
+    url: &JoinUrl,
+    options: &ConnectOptions,
+) -> Result<Dialler, ConnectError> {
+    let greeting = || {
+        protocol.reconnect();
+        let (mut greeting, mut buffer) = (Vec::new(), [0; 1024]);
+        while let length @ 1.. = protocol.poll_stream(&mut buffer) {
+            greeting.extend(&buffer[..length]);
+        }
+        greeting
+    };
+    Dialler::dial(url, options.timeout, greeting)
         .map_err(|source| ConnectError { address: url.address().to_owned(), source })
 }
 

@@ -39,7 +39,7 @@ pub struct ConnectError {
 }
 
 /// Why a connection ended, or never began.
-#[derive(Debug, Clone, thiserror::Error)]
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
 pub enum DisconnectError {
     /// The other side left in good order.
@@ -67,6 +67,14 @@ pub enum DisconnectError {
 }
 
 impl DisconnectError {
+    /// A peer's refusal may come on the stream or with QUIC's close, whichever is first.
+    pub(crate) fn from_protocol(error: ProtocolError) -> Self {
+        match error {
+            ProtocolError::ClosedByPeer { reason } => Self::Refused(printable(&reason)),
+            other => Self::Protocol(other),
+        }
+    }
+
     pub(crate) fn from_quic(error: ConnectionError) -> Self {
         match error {
             ConnectionError::ApplicationClosed(close) => match close.error_code {
@@ -90,10 +98,12 @@ mod tests {
     use super::*;
 
     #[test]
-    fn peers_reason_cannot_steer_a_terminal() {
+    fn peers_reason_cannot_steer_a_terminal_however_it_comes() {
         let reason = b"a\x1b[2J\nb\xff"[..].into();
         let close = quinn::ApplicationClose { error_code: code::REFUSED, reason };
         let error = DisconnectError::from_quic(ConnectionError::ApplicationClosed(close));
         assert_eq!(error.to_string(), "the other side refused: a\u{fffd}[2J\u{fffd}b\u{fffd}");
+        let reason = "a\x1b[2J\nb\u{fffd}".into();
+        assert_eq!(DisconnectError::from_protocol(ProtocolError::ClosedByPeer { reason }), error);
     }
 }

@@ -164,7 +164,7 @@ impl Link {
     /// Ends the connection, and tells the peer why.
     pub(crate) fn refuse(&self, error: replicate::ProtocolError) -> DisconnectError {
         self.connection.close(code::REFUSED, error.to_string().as_bytes());
-        DisconnectError::Protocol(error)
+        DisconnectError::from_protocol(error)
     }
 
     /// Returns why the connection ended. If it has not, the peer is at fault: ends it for `cause`.

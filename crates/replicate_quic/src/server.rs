@@ -12,11 +12,11 @@ use replicate::{ClientId, Interest, Server, ServerEvent};
 use crate::DEFAULT_TIMEOUT;
 use crate::error::{DisconnectError, ListenError, code};
 use crate::link::{DOWNSTREAM, Link, UPSTREAM};
-use crate::listener::Listener;
+use crate::listener::{Listener, STRANGERS};
 use crate::url::JoinUrl;
 
 /// Where a [`QuicServer`] listens, and how patient it is.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ListenOptions {
     /// The UDP address to bind. By default a free port on loopback, which no other machine reaches.
@@ -33,7 +33,7 @@ impl Default for ListenOptions {
 }
 
 /// What happened to a client during [`QuicServer::update`].
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConnectionEvent {
     /// It has shown the token. It is sent nothing before the next update, so this is the time to
@@ -63,8 +63,8 @@ impl QuicServer {
     /// If the address is in use or is not this machine's.
     pub fn listen(protocol: Server, options: ListenOptions) -> Result<Self, ListenError> {
         let ListenOptions { address, timeout } = options;
-        let listener =
-            Listener::bind(address, timeout).map_err(|source| ListenError { address, source })?;
+        let listener = Listener::bind(address, timeout, STRANGERS)
+            .map_err(|source| ListenError { address, source })?;
         Ok(Self { protocol, listener, links: BTreeMap::new(), start: Instant::now() })
     }
 

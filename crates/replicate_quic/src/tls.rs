@@ -56,7 +56,10 @@ pub(crate) fn client_config(pin: Arc<Pin>) -> io::Result<quinn::ClientConfig> {
 }
 
 /// Named outright, so that another provider in the application's build changes nothing here.
-#[allow(deprecated, reason = "the provider with post-quantum keys is a far heavier build")]
+///
+/// rustls deprecates it for having no post-quantum key exchange. The one that has is a far heavier
+/// build, and TLS negotiates the exchange, so a later switch would still reach released peers.
+#[allow(deprecated, reason = "only for want of post-quantum keys")]
 fn provider() -> Arc<CryptoProvider> {
     Arc::new(crypto::ring::default_provider())
 }

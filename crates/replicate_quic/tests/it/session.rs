@@ -2,18 +2,32 @@ use std::time::Duration;
 
 use hierarchy::glam::Vec3;
 use hierarchy::{Geometry, add_geometry, geometry_of, set_parent_local, spawn_named};
-use replicate::{Interest, SceneReplicator};
+use replicate::{ClientEvent, Interest, SceneReplicator};
 use replicate_quic::{ConnectOptions, ConnectionEvent, DisconnectError};
 
 use crate::relay::Relay;
 use crate::rig::{Peer, Rig, wait_for};
 
-fn join_through_relay(rig: &mut Rig, options: ConnectOptions) -> Relay {
+fn dial_through_relay(rig: &mut Rig, options: ConnectOptions) -> Relay {
     let relay = Relay::new(rig.server.local_address());
     let url = rig.url_with(rig.server.url().address(), &relay.address.to_string());
     rig.peers.push(Peer::with(&url, SceneReplicator::new(), options));
+    relay
+}
+
+fn join_through_relay(rig: &mut Rig) -> Relay {
+    let relay = dial_through_relay(rig, ConnectOptions::default());
     rig.converge();
     relay
+}
+
+/// Serves a client that does not update, until it has been sent the scene.
+fn serve_a_sleeper() -> (Rig, Peer) {
+    let mut rig = Rig::new(20);
+    let peer = Peer::new(rig.server.url());
+    rig.run_until(|rig| rig.events.len() >= 2);
+    assert!(matches!(rig.events[..], [_, ConnectionEvent::Synced(_)]), "{:?}", rig.events);
+    (rig, peer)
 }
 
 #[test]
@@ -32,7 +46,7 @@ fn edits_reach_early_and_late_joiners() {
 #[test]
 fn lossy_path_converges() {
     let mut rig = Rig::new(500);
-    let relay = join_through_relay(&mut rig, ConnectOptions::default());
+    let relay = join_through_relay(&mut rig);
     relay.lose_one_in(5);
     for _ in 0..10 {
         rig.move_everything();
@@ -91,9 +105,30 @@ fn client_hears_at_once_that_the_server_has_stopped() {
 }
 
 #[test]
+fn client_need_not_update_to_greet_the_server_in_time() {
+    let (mut rig, peer) = serve_a_sleeper();
+    rig.peers.push(peer);
+    rig.converge();
+}
+
+#[test]
+fn events_that_come_with_the_end_of_the_connection_are_not_lost() {
+    let (Rig { server, world, .. }, mut peer) = serve_a_sleeper();
+    let mut events = Vec::new();
+    std::thread::scope(|scope| {
+        scope.spawn(|| server.close(&world, Duration::from_secs(30)));
+        // Most likely, one update then finds the scene and the end together.
+        std::thread::sleep(Duration::from_millis(200));
+        wait_for(|| peer.client.update(&mut peer.world).map(|new| events.extend(new)).is_err());
+    });
+    assert_eq!(events, [ClientEvent::Connected, ClientEvent::Synced]);
+    assert_eq!(peer.client.update(&mut peer.world), Err(DisconnectError::Closed));
+}
+
+#[test]
 fn closing_delivers_the_last_edits_over_a_lossy_path() {
     let mut rig = Rig::new(500);
-    let relay = join_through_relay(&mut rig, ConnectOptions::default());
+    let relay = join_through_relay(&mut rig);
     relay.lose_one_in(7);
     rig.move_everything();
     spawn_named(&mut rig.world, &"last".repeat(200));
@@ -109,10 +144,18 @@ fn closing_delivers_the_last_edits_over_a_lossy_path() {
 
 #[test]
 fn cut_path_times_out_on_both_sides() {
-    let mut rig = Rig::new(20);
     let mut options = ConnectOptions::default();
     options.timeout = Duration::from_secs(2);
-    let relay = join_through_relay(&mut rig, options);
+    // A busy machine can use up so short a timeout before the path is cut.
+    let attempt = |_| {
+        let mut rig = Rig::new(20);
+        let relay = dial_through_relay(&mut rig, options.clone());
+        rig.run_until(|rig| {
+            rig.peers[0].ended.is_some() || rig.peers[0].client.protocol().is_synced()
+        });
+        (rig.peers[0].ended.is_none() && rig.departure().is_none()).then_some((rig, relay))
+    };
+    let (mut rig, relay) = (0..10).find_map(attempt).unwrap();
     relay.lose_one_in(1);
     rig.run_until(|rig| rig.departure().is_some());
     for reason in [&rig.last_peers_end().1, rig.departure().unwrap()] {

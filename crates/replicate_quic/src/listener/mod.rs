@@ -1,5 +1,8 @@
 //! Admission: from a stranger's first packet to a [`Link`], for those who hold the token.
 
+#[cfg(test)]
+mod tests;
+
 use std::io;
 use std::net::SocketAddr;
 use std::sync::Arc;
@@ -15,10 +18,16 @@ use crate::link::{self, DOWNSTREAM, Link, UPSTREAM};
 use crate::tls;
 use crate::url::{JoinUrl, Token};
 
-/// How many peers may be connected before they have shown the token.
-const MAX_STRANGERS: usize = 256;
-/// How long they have to show it, unless the connection's timeout is shorter.
-const TOKEN_DEADLINE: Duration = Duration::from_secs(5);
+/// The limits on peers that are connected and have not shown the token.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Strangers {
+    /// How many there may be.
+    places: usize,
+    /// How long each has to show it, unless the connection's timeout is shorter.
+    deadline: Duration,
+}
+
+pub(crate) const STRANGERS: Strangers = Strangers { places: 256, deadline: Duration::from_secs(5) };
 
 #[derive(Debug)]
 pub(crate) struct Listener {
@@ -29,22 +38,26 @@ pub(crate) struct Listener {
 }
 
 impl Listener {
-    pub(crate) fn bind(address: SocketAddr, timeout: Duration) -> io::Result<Self> {
+    pub(crate) fn bind(
+        address: SocketAddr,
+        timeout: Duration,
+        strangers: Strangers,
+    ) -> io::Result<Self> {
         let (mut config, fingerprint) = tls::server_config()?;
         let mut transport = link::transport(DOWNSTREAM, UPSTREAM, timeout);
         transport.max_concurrent_bidi_streams(1u8.into());
         config
             .transport_config(Arc::new(transport))
-            .max_incoming(MAX_STRANGERS)
+            .max_incoming(strangers.places)
             .incoming_buffer_size(16 << 10);
         let driver = Driver::bind(address, Some(config))?;
         let address = driver.endpoint.local_addr()?;
 
-        let (queue, admitted) = mpsc::channel(MAX_STRANGERS);
+        let (queue, admitted) = mpsc::channel(strangers.places);
         let door =
-            Door { token: tls::random_token()?, deadline: TOKEN_DEADLINE.min(timeout), queue };
+            Door { token: tls::random_token()?, deadline: strangers.deadline.min(timeout), queue };
         let url = JoinUrl::new(address, fingerprint, door.token);
-        driver.runtime.spawn(door.keep(driver.endpoint.clone()));
+        driver.runtime.spawn(door.keep(driver.endpoint.clone(), strangers.places));
         Ok(Self { url, address, _driver: driver, admitted })
     }
 
@@ -62,13 +75,13 @@ struct Door {
 }
 
 impl Door {
-    async fn keep(self, endpoint: Endpoint) {
-        let strangers = Arc::new(Semaphore::new(MAX_STRANGERS));
+    async fn keep(self, endpoint: Endpoint, places: usize) {
+        let places = Arc::new(Semaphore::new(places));
         while let Some(incoming) = endpoint.accept().await {
             if !incoming.remote_address_validated() {
                 // A retry keeps no state, so a forged source address cannot hold a place.
                 let _ = incoming.retry();
-            } else if let Ok(place) = strangers.clone().try_acquire_owned() {
+            } else if let Ok(place) = places.clone().try_acquire_owned() {
                 let door = self.clone();
                 tokio::spawn(async move {
                     // Running out of time drops the connection, which closes it.
