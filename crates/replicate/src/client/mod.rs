@@ -7,6 +7,7 @@ mod options;
 mod record;
 mod references;
 mod replica;
+mod siblings;
 mod tree;
 mod values;
 mod waiting;

@@ -4,12 +4,10 @@
 //! server's. So the client copies the server's key where that gives the right order, and otherwise
 //! makes one up.
 
-use std::collections::BTreeSet;
-use std::ops::Bound::{Excluded, Unbounded};
-
 use renew_ecs::{Component, Entity, World};
 use renew_scene::{Parent, SiblingOrder};
 
+use super::siblings::{Rank, Siblings};
 use crate::collections::Paged;
 use crate::wire::record::Place;
 
@@ -29,15 +27,12 @@ pub(super) struct Remote {
     hung: bool,
 }
 
-/// The parent, the server's key and the id, which sort as the server's siblings do.
-type Rank = (Option<u32>, u32, u32);
-
 #[derive(Debug, Default)]
 pub(super) struct Tree {
     remotes: Paged<Remote>,
     /// The bits of each id's handle in the client's world, apart because every row needs them.
     locals: Paged<u64>,
-    siblings: BTreeSet<Rank>,
+    siblings: Siblings,
     /// The ids that wait for [`hang_loose`](Self::hang_loose).
     loose: Vec<u32>,
     /// How many entities are not stale.
@@ -61,7 +56,7 @@ impl Tree {
     }
 
     pub(super) fn restart(&mut self) {
-        self.siblings.iter().for_each(|&(.., id)| self.remotes[id].stale = true);
+        self.siblings.ids().for_each(|id| self.remotes[id].stale = true);
         self.fresh = 0;
     }
 
@@ -81,8 +76,7 @@ impl Tree {
     /// Destroys an entity. Any children that it leaves become loose roots.
     pub(super) fn despawn(&mut self, world: &mut World, id: u32) {
         self.unhang(id);
-        let children = (Some(id), 0, 0)..=(Some(id), u32::MAX, u32::MAX);
-        while let Some(&(.., child)) = self.siblings.range(children.clone()).next() {
+        while let Some(child) = self.siblings.first_child(id) {
             self.loosen(child, Place { parent: None, ..self.remotes[child].place });
         }
         world.despawn(Entity::from_bits(self.locals.take(id)));
@@ -101,8 +95,8 @@ impl Tree {
         for id in std::mem::take(&mut self.loose) {
             if self.get(id).is_some_and(|remote| !remote.hung) {
                 write(world, self.local(id), self.parent(id));
-                self.choose_key(world, id);
-                self.siblings.insert(self.rank(id));
+                let (before, after) = self.siblings.insert(self.rank(id));
+                self.choose_key(world, id, before, after);
                 self.remotes[id].hung = true;
             }
         }
@@ -127,7 +121,7 @@ impl Tree {
 
     fn unhang(&mut self, id: u32) {
         if std::mem::take(&mut self.remotes[id].hung) {
-            self.siblings.remove(&self.rank(id));
+            self.siblings.remove(self.rank(id));
         }
     }
 
@@ -140,20 +134,8 @@ impl Tree {
         write(world, self.local(id), key.map(SiblingOrder));
     }
 
-    /// The siblings before `id` and those after it, nearest first.
-    fn neighbours(&self, id: u32) -> (impl Iterator<Item = u32>, impl Iterator<Item = u32>) {
-        let rank = self.rank(id);
-        let sibling = move |&(parent, _, id): &Rank| (parent == rank.0).then_some(id);
-        let (before, after) = ((Unbounded, Excluded(rank)), (Excluded(rank), Unbounded));
-        let (before, after) = (self.siblings.range(before).rev(), self.siblings.range(after));
-        (before.map_while(sibling), after.map_while(sibling))
-    }
-
-    fn choose_key(&mut self, world: &mut World, id: u32) {
-        let (before, after) = {
-            let (mut before, mut after) = self.neighbours(id);
-            (before.next(), after.next())
-        };
+    /// Gives `id` a key between those of the siblings `before` and `after` it.
+    fn choose_key(&mut self, world: &mut World, id: u32, before: Option<u32>, after: Option<u32>) {
         let index = |id| self.local(id).index();
         let low = before.map_or(0, |other| self.key(other) + i64::from(index(other) > index(id)));
         let high = after
@@ -172,7 +154,7 @@ impl Tree {
     /// is what keeps the amortised cost of an insertion low.
     fn spread(&mut self, world: &mut World, id: u32) {
         for reach in (0..usize::BITS).map(|doublings| 1 << doublings) {
-            let (mut before, mut after) = self.neighbours(id);
+            let (mut before, mut after) = self.siblings.around(self.rank(id));
             let mut window: Vec<u32> = before.by_ref().take(reach).collect();
             window.reverse();
             window.push(id);

@@ -19,6 +19,11 @@ impl<T: Copy + Default> Paged<T> {
         self.existing(slot).map(std::mem::take).unwrap_or_default()
     }
 
+    /// Whether no slot was ever written.
+    pub(crate) fn is_untouched(&self) -> bool {
+        self.pages.is_empty()
+    }
+
     /// The slot, unless nothing near it was ever written.
     #[inline]
     pub(crate) fn existing(&mut self, slot: u32) -> Option<&mut T> {

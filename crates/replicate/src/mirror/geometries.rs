@@ -26,8 +26,9 @@ pub(crate) struct Geometries {
 
 impl Track {
     /// The entity's mesh, if this is the track of meshes.
+    #[inline]
     pub(crate) fn mesh(&self, slot: u32) -> Option<Mesh> {
-        let row = self.row(slot).filter(|_| self.kind.is::<Mesh>())?;
+        let row = self.kind.is::<Mesh>().then(|| self.row(slot))??;
         Some(bytemuck::pod_read_unaligned(row.bytes))
     }
 }

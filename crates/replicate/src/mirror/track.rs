@@ -19,7 +19,7 @@ pub(crate) struct Track {
     /// The slots that gained the component or changed its value in the last update.
     pub(crate) changed: BitSet,
     /// The slots that have the component.
-    pub(super) present: BitSet,
+    pub(crate) present: BitSet,
     rows: Rows,
     cursor: Cursor,
 }

@@ -37,6 +37,11 @@ impl Lane {
         &mirror.tracks[self.component as usize]
     }
 
+    /// Whether either side may have the component on some entity.
+    pub(super) fn is_used(&self, mirror: &Mirror) -> bool {
+        !self.track(mirror).present.is_empty() || !self.acknowledged.is_untouched()
+    }
+
     /// Takes in what the mirror's last update changed.
     pub(super) fn observe(&mut self, mirror: &Mirror) {
         let track = self.track(mirror);

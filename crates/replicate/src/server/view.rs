@@ -28,6 +28,8 @@ pub(super) struct View {
     scope: Scope,
     /// In the order of their components' ids.
     lanes: Vec<Lane>,
+    /// The lanes that the record being written has to look at. A scene uses few of its schemas.
+    used: Vec<usize>,
     /// By slot: the generation that the client was told of, or zero.
     known: Paged<u32>,
     /// Known slots that need an entry. The next record takes them all, which makes it atomic.
@@ -102,6 +104,8 @@ impl View {
 
     /// Writes the next record, after the geometry that it needs.
     pub(super) fn write_record(&mut self, mirror: &Mirror, outbox: &mut Outbox) {
+        self.used.clear();
+        self.used.extend((0..self.lanes.len()).filter(|&lane| self.lanes[lane].is_used(mirror)));
         let (forest, mut entries) = (&mirror.structure.forest, Vec::new());
         while let Some(slot) = self.outdated.pop_first() {
             if !self.scope.members.contains(slot) {
@@ -162,7 +166,8 @@ impl View {
             }
         }
         self.sending.insert(slot);
-        for lane in &mut self.lanes {
+        for &number in &self.used {
+            let lane = &mut self.lanes[number];
             lane.write_edit(mirror, slot, body);
             if let Some(mesh) = lane.track(mirror).mesh(slot)
                 && let Some(geometry) = mirror.geometries.get(mesh)
