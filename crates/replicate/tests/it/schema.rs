@@ -31,6 +31,20 @@ fn built_in_schemas_cover_every_byte_of_their_components() {
     }
 }
 
+/// Peers match on these, so a released one may never be renamed or change its type or size.
+#[test]
+fn built_in_properties_are_those_of_version_1() {
+    let replicator = SceneReplicator::new();
+    let mut listed = String::new();
+    for schema in replicator.registry().iter() {
+        listed += &format!("{}\n", schema.name());
+        for property in schema.properties() {
+            listed += &format!("    {} {} {}\n", property.name(), property.ty(), property.size());
+        }
+    }
+    assert_eq!(listed, include_str!("built_in_v1.txt"));
+}
+
 #[test]
 fn bad_layouts_are_refused_by_name() {
     let (a, b) = (Property::new("a", U32, 0, 4), |ty, at, size| Property::new("b", ty, at, size));
