@@ -45,7 +45,7 @@ impl BitSet {
 
     /// Adds the slots `64 * index + bit`. At least one bit is set.
     #[inline(always)]
-    fn insert_word(&mut self, index: usize, bits: u64) {
+    pub(crate) fn insert_word(&mut self, index: usize, bits: u64) {
         if self.words.len() <= index {
             self.grow(index);
         }

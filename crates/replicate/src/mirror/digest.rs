@@ -41,7 +41,7 @@ impl SceneReplicator {
                 }
                 hash.word(sum);
                 if let Some(mesh) = track.mesh(slot) {
-                    hash.word(mirror.geometries.get(mesh).is_some().into());
+                    hash.word(mirror.geometries.holds(mesh).into());
                 }
             }
         }

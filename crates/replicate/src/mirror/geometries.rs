@@ -1,6 +1,6 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Bound::{Excluded, Unbounded};
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use hierarchy::{Geometry, GeometryTable, Mesh};
 use renew_ecs::World;
@@ -11,10 +11,17 @@ use crate::collections::BitSet;
 /// The table reports no changes, so each tick looks again at this many of its entries.
 const AUDITED_A_TICK: usize = 8;
 
+#[derive(Debug)]
+struct Held {
+    geometry: Arc<Geometry>,
+    /// Its bytes, for as long as they are on their way to some client.
+    encoded: Weak<Vec<u8>>,
+}
+
 /// The geometry that the scene's meshes name.
 #[derive(Debug, Default)]
 pub(crate) struct Geometries {
-    held: BTreeMap<Mesh, Arc<Geometry>>,
+    held: BTreeMap<Mesh, Held>,
     /// What the last update found gone from the world's table.
     pub(crate) released: Vec<Mesh>,
     /// The slots whose mesh names nothing yet.
@@ -34,8 +41,20 @@ impl Track {
 }
 
 impl Geometries {
-    pub(crate) fn get(&self, mesh: Mesh) -> Option<&Geometry> {
-        self.held.get(&mesh).map(|geometry| &**geometry)
+    pub(crate) fn holds(&self, mesh: Mesh) -> bool {
+        self.held.contains_key(&mesh)
+    }
+
+    /// Returns a geometry's bytes, of which all clients share one copy.
+    pub(crate) fn encoded(&mut self, mesh: Mesh) -> Option<Arc<Vec<u8>>> {
+        let held = self.held.get_mut(&mesh)?;
+        Some(held.encoded.upgrade().unwrap_or_else(|| {
+            let mut bytes = held.geometry.to_bytes();
+            bytes.shrink_to_fit();
+            let encoded = Arc::new(bytes);
+            held.encoded = Arc::downgrade(&encoded);
+            encoded
+        }))
     }
 
     /// Catches up with the world, and adds to `touched` the slots whose geometry has turned up.
@@ -64,7 +83,8 @@ impl Geometries {
             self.waiting.insert(slot);
             return false;
         };
-        self.held.entry(mesh).or_insert_with(|| geometry.clone());
+        let held = || Held { geometry: geometry.clone(), encoded: Weak::new() };
+        self.held.entry(mesh).or_insert_with(held);
         true
     }
 

@@ -9,16 +9,24 @@ const MAX_DOUBLINGS: u32 = 4;
 /// How long a datagram may go unanswered before no more follow it.
 const SILENCE: Duration = Duration::from_secs(1);
 
-/// A row of a datagram: its lane and its slot.
-pub(super) type RowId = (u32, u32);
+/// Some of a datagram's rows: those of one lane for the slots `64 * index + bit`.
+///
+/// A late client has a second's worth of rows outstanding, so each costs as little as a bit.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Rows {
+    pub(super) lane: u32,
+    pub(super) index: u32,
+    pub(super) bits: u64,
+}
 
 #[derive(Debug)]
 struct Sent {
     sequence: u64,
     tick: u64,
     at: Duration,
-    bytes: usize,
-    rows: usize,
+    bytes: u16,
+    /// How many entries of `Flight::rows` are its own.
+    rows: u16,
     acknowledged: bool,
 }
 
@@ -30,9 +38,9 @@ struct Sent {
 pub(super) struct Flight {
     sent: VecDeque<Sent>,
     /// The rows of `sent`, end to end.
-    rows: VecDeque<RowId>,
+    rows: VecDeque<Rows>,
     /// The rows of the datagram that is being filled.
-    pub(super) filling: Vec<RowId>,
+    pub(super) filling: Vec<Rows>,
     pub(super) bytes: usize,
     pub(super) next_sequence: u64,
     last_sent: Duration,
@@ -52,11 +60,12 @@ impl Flight {
 
     /// Records the datagram that was being filled.
     pub(super) fn push(&mut self, tick: u64, bytes: usize, now: Duration) {
-        let (sequence, rows) = (self.next_sequence, self.filling.len());
+        // Neither can exceed `MAX_DATAGRAM`.
+        let (bytes, rows) = (bytes as u16, self.filling.len() as u16);
+        let sequence = self.next_sequence;
         self.sent.push_back(Sent { sequence, tick, at: now, bytes, rows, acknowledged: false });
-        self.rows.extend(&self.filling);
-        self.filling.clear();
-        self.bytes += bytes;
+        self.rows.extend(self.filling.drain(..));
+        self.bytes += usize::from(bytes);
         self.next_sequence += 1;
         self.last_sent = now;
     }
@@ -78,7 +87,7 @@ impl Flight {
     pub(super) fn acknowledge(
         &mut self,
         runs: impl Iterator<Item = RangeInclusive<u64>>,
-        mut settle: impl FnMut(&[RowId], Option<u64>),
+        mut settle: impl FnMut(Rows, Option<u64>),
     ) {
         // In order, so that overlapping runs cannot make the marking quadratic.
         let mut runs: Vec<_> = runs.collect();
@@ -94,13 +103,9 @@ impl Flight {
         }
         let is_settled = |sent: &mut Sent| sent.acknowledged || sent.sequence + REORDERING < beyond;
         while let Some(sent) = self.sent.pop_front_if(is_settled) {
-            let (front, back) = self.rows.as_slices();
-            let split = sent.rows.min(front.len());
-            for rows in [&front[..split], &back[..sent.rows - split]] {
-                settle(rows, sent.acknowledged.then_some(sent.tick));
-            }
-            self.rows.drain(..sent.rows);
-            self.bytes -= sent.bytes;
+            let arrived = sent.acknowledged.then_some(sent.tick);
+            self.rows.drain(..usize::from(sent.rows)).for_each(|rows| settle(rows, arrived));
+            self.bytes -= usize::from(sent.bytes);
         }
     }
 

@@ -1,3 +1,4 @@
+use super::flight::Rows;
 use crate::Property;
 use crate::collections::{BitSet, Paged, ones};
 use crate::mirror::{Mirror, Track};
@@ -64,13 +65,14 @@ impl Lane {
         self.acknowledged.take(slot);
     }
 
-    /// Notes the tick of a row that arrived, or with `None` that it must go again.
+    /// Notes the tick of rows that arrived, or with `None` that they must go again.
     #[inline]
-    pub(super) fn settle(&mut self, slot: u32, arrived: Option<u64>) {
-        match (arrived, self.acknowledged.existing(slot)) {
-            (Some(tick), Some(known @ 1..)) => *known = tick.max(*known),
-            (Some(_), _) => {}
-            (None, _) => self.due.insert(slot),
+    pub(super) fn settle(&mut self, Rows { index, bits, .. }: Rows, arrived: Option<u64>) {
+        let Some(tick) = arrived else { return self.due.insert_word(index as usize, bits) };
+        for bit in ones(bits) {
+            if let Some(known @ 1..) = self.acknowledged.existing(index * 64 + bit as u32) {
+                *known = tick.max(*known);
+            }
         }
     }
 
@@ -87,7 +89,7 @@ impl Lane {
     }
 
     /// Adds due rows from slot `from` on, other than those that `held` gives for each word of
-    /// slots. Returns the slot whose row did not fit, if any.
+    /// slots, and tells `sent` of each word's. Returns the slot whose row did not fit, if any.
     #[inline]
     pub(super) fn fill(
         &mut self,
@@ -95,18 +97,26 @@ impl Lane {
         from: u32,
         held: impl Fn(usize) -> u64,
         writer: &mut Writer<'_>,
-        mut sent: impl FnMut(u32),
+        mut sent: impl FnMut(u32, u64),
     ) -> Option<u32> {
         let mut from = u64::from(from);
         while let Some((index, due)) = self.due.word_from(from) {
+            let (mut written, mut unfit) = (0, None);
             for bit in ones(due & !held(index)) {
                 let slot = (index * 64 + bit) as u32;
                 let Some((mask, bytes)) = self.unacknowledged(track, slot) else { continue };
                 if !writer.row((self.component, slot), mask, &mut self.runs, bytes) {
-                    self.due.remove_word(index, due & ((1 << bit) - 1));
-                    return Some(slot);
+                    unfit = Some(slot);
+                    break;
                 }
-                sent(slot);
+                written |= 1 << bit;
+            }
+            if written != 0 {
+                sent(index as u32, written);
+            }
+            if let Some(slot) = unfit {
+                self.due.remove_word(index, due & ((1 << (slot % 64)) - 1));
+                return unfit;
             }
             self.due.remove_word(index, due);
             from = (index as u64 + 1) * 64;

@@ -168,7 +168,7 @@ impl Server {
     /// it returns zero or the transport is full.
     pub fn poll_stream(&mut self, client: ClientId, now: Duration, buffer: &mut [u8]) -> usize {
         let Some(peer) = self.peers.get_mut(&client) else { return 0 };
-        let count = peer.poll_stream(&self.shared, now, buffer);
+        let count = peer.poll_stream(&mut self.shared, now, buffer);
         if !peer.announced && peer.is_synced() {
             peer.announced = true;
             self.events.push_back(ServerEvent::Synced(client));

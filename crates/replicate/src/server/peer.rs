@@ -143,7 +143,7 @@ impl Peer {
 
     pub(super) fn poll_stream(
         &mut self,
-        shared: &Shared,
+        shared: &mut Shared,
         now: Duration,
         buffer: &mut [u8],
     ) -> usize {
@@ -164,7 +164,7 @@ impl Peer {
     }
 
     /// Makes the next messages. This is put off until the last moment, so that edits coalesce.
-    fn refill(&mut self, Shared { mirror, options, .. }: &Shared, now: Duration) {
+    fn refill(&mut self, Shared { mirror, options, .. }: &mut Shared, now: Duration) {
         if self.wants_restart && now >= self.next_restart {
             self.wants_restart = false;
             self.next_restart = now.saturating_add(RESTART_INTERVAL);

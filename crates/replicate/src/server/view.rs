@@ -2,7 +2,7 @@ use std::collections::BTreeSet;
 
 use hierarchy::Mesh;
 
-use super::flight::RowId;
+use super::flight::Rows;
 use super::interest::{Interest, Scope};
 use super::lane::Lane;
 use crate::collections::{BitSet, Paged, ones};
@@ -43,7 +43,7 @@ pub(super) struct View {
     /// Whether a record has completed the scene since the last restart.
     pub(super) synced: bool,
     /// The lane and slot where the next datagram starts, so that every row gets its turn.
-    turn: RowId,
+    turn: (u32, u32),
     /// The slot where the next digest starts.
     audit_from: u64,
 }
@@ -103,10 +103,10 @@ impl View {
     }
 
     /// Writes the next record, after the geometry that it needs.
-    pub(super) fn write_record(&mut self, mirror: &Mirror, outbox: &mut Outbox) {
+    pub(super) fn write_record(&mut self, mirror: &mut Mirror, outbox: &mut Outbox) {
         self.used.clear();
         self.used.extend((0..self.lanes.len()).filter(|&lane| self.lanes[lane].is_used(mirror)));
-        let (forest, mut entries) = (&mirror.structure.forest, Vec::new());
+        let mut entries = Vec::new();
         while let Some(slot) = self.outdated.pop_first() {
             if !self.scope.members.contains(slot) {
                 self.forget(slot);
@@ -117,7 +117,8 @@ impl View {
             let mut next = Some(slot);
             while let Some(slot) = next {
                 self.write_entry(mirror, slot, &mut entries, outbox);
-                next = forest.parent(slot).filter(|&parent| self.known[parent] == 0);
+                next =
+                    mirror.structure.forest.parent(slot).filter(|&parent| self.known[parent] == 0);
             }
         }
 
@@ -127,7 +128,8 @@ impl View {
             && let Some(slot) = self.ready.pop_first()
         {
             // A slot that must wait is made ready again by its parent's entry.
-            let can_hang = forest.parent(slot).is_none_or(|parent| self.known[parent] != 0);
+            let parent = mirror.structure.forest.parent(slot);
+            let can_hang = parent.is_none_or(|parent| self.known[parent] != 0);
             if can_hang && self.known[slot] == 0 && self.scope.members.contains(slot) {
                 self.write_entry(mirror, slot, &mut entries, outbox);
             }
@@ -138,10 +140,7 @@ impl View {
         let forgotten: Vec<Mesh> = std::mem::take(&mut self.forgotten).into_iter().collect();
         let header =
             Header { tick: mirror.tick, complete, total: self.scope.count, forgotten: &forgotten };
-        outbox.push(Message::Record, |body| {
-            header.write(body);
-            body.put(&entries);
-        });
+        outbox.push_with(Message::Record, |body| header.write(body), entries.into());
     }
 
     fn forget(&mut self, slot: u32) {
@@ -149,7 +148,13 @@ impl View {
         self.lanes.iter_mut().for_each(|lane| lane.forget(slot));
     }
 
-    fn write_entry(&mut self, mirror: &Mirror, slot: u32, body: &mut Vec<u8>, outbox: &mut Outbox) {
+    fn write_entry(
+        &mut self,
+        mirror: &mut Mirror,
+        slot: u32,
+        body: &mut Vec<u8>,
+        outbox: &mut Outbox,
+    ) {
         let (generation, place) = (mirror.structure.generation(slot), mirror.structure.place(slot));
         if self.known[slot] == generation {
             Action::Update { place }.write(body, slot);
@@ -170,11 +175,12 @@ impl View {
             let lane = &mut self.lanes[number];
             lane.write_edit(mirror, slot, body);
             if let Some(mesh) = lane.track(mirror).mesh(slot)
-                && let Some(geometry) = mirror.geometries.get(mesh)
+                && mirror.geometries.holds(mesh)
                 && self.geometries.insert(mesh)
                 && !self.forgotten.remove(&mesh)
+                && let Some(encoded) = mirror.geometries.encoded(mesh)
             {
-                outbox.push(Message::Geometry, |body| body.put(&geometry.to_bytes()));
+                outbox.push_with(Message::Geometry, |_| {}, encoded);
             }
         }
         Edit::write_end(body);
@@ -191,14 +197,14 @@ impl View {
     }
 
     /// Fills a datagram with due rows, and lists them in `rows`.
-    pub(super) fn fill(&mut self, mirror: &Mirror, writer: &mut Writer<'_>, rows: &mut Vec<RowId>) {
+    pub(super) fn fill(&mut self, mirror: &Mirror, writer: &mut Writer<'_>, rows: &mut Vec<Rows>) {
         // A value may not overtake the record that it belongs with, as after a reparent.
         let held = |word| self.outdated.word(word) | self.sending.word(word);
         let count = self.lanes.len() as u32;
         for _ in 0..=count {
             let (number, from) = self.turn;
             let Some(lane) = self.lanes.get_mut(number as usize) else { return };
-            let sent = |slot| rows.push((number, slot));
+            let sent = |index, bits| rows.push(Rows { lane: number, index, bits });
             if let Some(slot) = lane.fill(lane.track(mirror), from, held, writer, sent) {
                 self.turn = (number, slot);
                 return;
@@ -207,8 +213,8 @@ impl View {
         }
     }
 
-    pub(super) fn settle(&mut self, rows: &[RowId], arrived: Option<u64>) {
-        rows.iter().for_each(|&(lane, slot)| self.lanes[lane as usize].settle(slot, arrived));
+    pub(super) fn settle(&mut self, rows: Rows, arrived: Option<u64>) {
+        self.lanes[rows.lane as usize].settle(rows, arrived);
     }
 
     /// Writes a digest of the next entities that the client has all of, if there are any.

@@ -10,7 +10,7 @@ use crate::collections::{ones, short};
 pub const MIN_DATAGRAM: usize = 1024;
 
 /// The most that a datagram holds, however large the buffer.
-pub(crate) const MAX_DATAGRAM: usize = 65_535;
+pub(crate) const MAX_DATAGRAM: usize = u16::MAX as usize;
 
 /// A larger component travels on the stream, so that any row fits in any datagram.
 pub(crate) const MAX_ROW: usize = 512;

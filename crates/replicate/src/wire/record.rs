@@ -78,6 +78,7 @@ impl Action {
         }
     }
 
+    #[inline]
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<(u32, Self), ProtocolError> {
         let id = body.number32()?;
         let Some(generation) = body.optional()? else { return Ok((id, Self::Despawn)) };
@@ -120,6 +121,7 @@ impl Edit {
     }
 
     /// Returns `None` at the end of the list.
+    #[inline]
     pub(crate) fn read(body: &mut Reader<'_>) -> Result<Option<Self>, ProtocolError> {
         let Some(code) = body.optional()? else { return Ok(None) };
         let component = code / 2;

@@ -1,9 +1,12 @@
 //! Messages on the reliable stream: a `u32` length, a kind, and that many bytes of body.
 
+use std::collections::VecDeque;
+use std::sync::Arc;
+
 use super::{ProtocolError, Put, Reader};
 
 const HEADER: usize = 5;
-/// A buffer that one large message has grown beyond this is given back.
+/// An inbox that one large message has grown beyond this is given back.
 const KEPT_CAPACITY: usize = 256 << 10;
 const MAX_REASON_BYTES: usize = 1024;
 
@@ -55,7 +58,8 @@ impl Inbox {
                 break;
             }
             kind.map_or(Ok(()), |kind| handle(kind, Reader(&self.0[HEADER..])))?;
-            recycle(&mut self.0);
+            self.0.clear();
+            self.0.shrink_to(KEPT_CAPACITY);
         }
         Ok(())
     }
@@ -69,29 +73,53 @@ impl Inbox {
     }
 }
 
-/// Messages on their way to the transport.
+/// Messages on their way to the transport. Each part is freed as soon as it is taken.
 #[derive(Debug, Default)]
 pub(crate) struct Outbox {
-    bytes: Vec<u8>,
+    parts: VecDeque<Arc<Vec<u8>>>,
+    /// How much of the first part is gone.
     taken: usize,
+    length: usize,
 }
 
 impl Outbox {
     pub(crate) fn len(&self) -> usize {
-        self.bytes.len() - self.taken
+        self.length
     }
 
     pub(crate) fn is_empty(&self) -> bool {
-        self.len() == 0
+        self.length == 0
     }
 
     pub(crate) fn push(&mut self, kind: Message, body: impl FnOnce(&mut Vec<u8>)) {
-        let start = self.bytes.len();
-        self.bytes.put(&[0, 0, 0, 0, kind as u8]);
-        body(&mut self.bytes);
+        self.push_head(kind, body, 0);
+    }
+
+    /// Adds a message whose body ends with `tail`, which is not copied.
+    pub(crate) fn push_with(
+        &mut self,
+        kind: Message,
+        head: impl FnOnce(&mut Vec<u8>),
+        tail: Arc<Vec<u8>>,
+    ) {
+        self.push_head(kind, head, tail.len());
+        self.push_part(tail);
+    }
+
+    fn push_head(&mut self, kind: Message, head: impl FnOnce(&mut Vec<u8>), rest: usize) {
+        let mut bytes = vec![0, 0, 0, 0, kind as u8];
+        head(&mut bytes);
         // A body too long to describe reads as too long to accept.
-        let length = u32::try_from(self.bytes.len() - start - HEADER).unwrap_or(u32::MAX);
-        self.bytes[start..start + 4].copy_from_slice(&length.to_le_bytes());
+        let length = u32::try_from(bytes.len() - HEADER + rest).unwrap_or(u32::MAX);
+        bytes[..4].copy_from_slice(&length.to_le_bytes());
+        self.push_part(bytes.into());
+    }
+
+    fn push_part(&mut self, part: Arc<Vec<u8>>) {
+        if !part.is_empty() {
+            self.length += part.len();
+            self.parts.push_back(part);
+        }
     }
 
     /// Tells the peer why this side gives up, unless it was the peer that did.
@@ -103,13 +131,18 @@ impl Outbox {
 
     /// Moves as much as fits into `buffer`, and returns how much that was.
     pub(crate) fn take(&mut self, buffer: &mut [u8]) -> usize {
-        let count = self.len().min(buffer.len());
-        buffer[..count].copy_from_slice(&self.bytes[self.taken..][..count]);
-        self.taken += count;
-        if self.is_empty() {
-            recycle(&mut self.bytes);
-            self.taken = 0;
+        let mut count = 0;
+        while let Some(part) = self.parts.front().filter(|_| count < buffer.len()) {
+            let length = (part.len() - self.taken).min(buffer.len() - count);
+            buffer[count..][..length].copy_from_slice(&part[self.taken..][..length]);
+            count += length;
+            self.taken += length;
+            if self.taken == part.len() {
+                self.parts.pop_front();
+                self.taken = 0;
+            }
         }
+        self.length -= count;
         count
     }
 }
@@ -117,9 +150,4 @@ impl Outbox {
 pub(crate) fn closed_by_peer(Reader(body): Reader<'_>) -> ProtocolError {
     let reason = String::from_utf8_lossy(&body[..body.len().min(MAX_REASON_BYTES)]).into_owned();
     ProtocolError::ClosedByPeer { reason }
-}
-
-fn recycle(buffer: &mut Vec<u8>) {
-    buffer.clear();
-    buffer.shrink_to(KEPT_CAPACITY);
 }

@@ -2,11 +2,21 @@
 
 use hierarchy::Name;
 use renew_ecs::Entity;
+use replicate::{Client, ClientId};
 
-use crate::session::{Health, MTU, Session, drain, replicator};
+use crate::session::{Health, MTU, Session, drain, geometry, replicator};
 
 fn animate(session: &mut Session, entities: &[Entity], frame: usize) {
     entities.iter().for_each(|&entity| session.place(entity, frame as f32));
+}
+
+/// Connects one more client, which says no more than its greeting.
+fn greet(session: &mut Session) -> ClientId {
+    let id = session.server.connect(session.now).unwrap();
+    let mut client = Client::new(replicator(), Default::default());
+    let hello = drain(MTU, |buffer| client.poll_stream(buffer)).concat();
+    session.server.handle_stream(id, session.now, &hello).unwrap();
+    id
 }
 
 #[test]
@@ -50,10 +60,7 @@ fn stalled_clients_cost_flat_memory_and_hold_nobody_up() {
     let mut entities: Vec<_> = (0..200).map(|_| session.spawn(0.0, None)).collect();
     // Both sync. Then one is never polled again, and the other is but never answers.
     let [_, deaf] = [(); 2].map(|()| {
-        let id = session.server.connect(session.now).unwrap();
-        let mut client = replicate::Client::new(replicator(), Default::default());
-        let hello = drain(MTU, |buffer| client.poll_stream(buffer)).concat();
-        session.server.handle_stream(id, session.now, &hello).unwrap();
+        let id = greet(&mut session);
         session.step();
         drain(MTU, |buffer| session.server.poll_stream(id, session.now, buffer));
         id
@@ -73,4 +80,47 @@ fn stalled_clients_cost_flat_memory_and_hold_nobody_up() {
     churn(0..200);
     let growth = allocation_counter::measure(|| churn(200..600)).bytes_current;
     assert!(growth < 4096, "grew by {growth} bytes");
+}
+
+#[test]
+fn unanswered_values_cost_under_two_bytes_each() {
+    let mut session = Session::new();
+    let entities: Vec<_> = (0..5000).map(|_| session.spawn(0.0, None)).collect();
+    session.settle();
+    let mut sent = 0;
+    let held = allocation_counter::measure(|| {
+        for frame in 1..=40 {
+            animate(&mut session, &entities, frame);
+            session.tick();
+            sent += session.take_datagrams().concat().len() / 14;
+        }
+    });
+    assert!(sent >= 40 * 5000, "{sent}");
+    assert!(held.bytes_current < 2 * sent as i64, "{held:?}");
+}
+
+#[test]
+fn clients_share_the_geometry_on_its_way_to_them_and_keep_none_of_it() {
+    const BYTES: i64 = 12 * 100_000;
+    let mut session = Session::new();
+    let entity = session.spawn(0.0, None);
+    let mesh = hierarchy::add_geometry(&mut session.scene, geometry(1, 100_000));
+    session.scene.insert(entity, mesh).unwrap();
+    session.settle();
+    let ids = [(); 8].map(|()| greet(&mut session));
+    let Session { server, now, .. } = &mut session;
+
+    let begun = allocation_counter::measure(|| {
+        for id in ids {
+            // The first piece ends the server's greeting.
+            let pieces = [(); 2].map(|()| server.poll_stream(id, *now, &mut [0; 8192]));
+            assert_eq!(pieces[1], 8192);
+        }
+    });
+    assert!((BYTES..BYTES + 8 * 16_384).contains(&begun.bytes_current), "{begun:?}");
+    let ended = allocation_counter::measure(|| {
+        let streams = ids.map(|id| drain(MTU, |buffer| server.poll_stream(id, *now, buffer)));
+        assert!(streams.iter().all(|stream| *stream == streams[0]));
+    });
+    assert!(begun.bytes_current + ended.bytes_current < 8 * 16_384, "{ended:?}");
 }
