@@ -6,6 +6,9 @@ use renew_ecs::{Entity, World};
 
 use crate::ProtocolError;
 
+/// About what holding even an empty geometry takes, so that tiny ones cannot slip under the limit.
+const MIN_BYTES: usize = 1024;
+
 #[derive(Debug)]
 struct Held {
     /// A table of one entry, which merges into the world's with no second hashing.
@@ -32,7 +35,7 @@ pub(super) struct Geometries {
 
 impl Geometries {
     pub(super) fn receive(&mut self, encoded: &[u8], limit: u64) -> Result<(), ProtocolError> {
-        let bytes = encoded.len() as u64;
+        let bytes = encoded.len().max(MIN_BYTES) as u64;
         let is_held = || self.held.contains_key(&Mesh { hash: blake3::hash(encoded).into() });
         if self.bytes + bytes > limit && !is_held() {
             return Err(ProtocolError::LimitExceeded { what: "bytes of geometry", limit });

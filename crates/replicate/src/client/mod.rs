@@ -8,6 +8,7 @@ mod record;
 mod references;
 mod replica;
 mod siblings;
+mod texts;
 mod tree;
 mod values;
 mod waiting;
@@ -261,7 +262,7 @@ impl Client {
 
     fn handle_record(&mut self, world: &mut World, body: Reader<'_>) -> Result<(), ProtocolError> {
         let Self { connection, replica, options } = self;
-        let record = Record::check(body, replica, &mut connection.bindings, options.max_entities)?;
+        let record = Record::check(body, replica, &mut connection.bindings, options)?;
         let completes = record.header.complete && connection.phase == Phase::Syncing;
         connection.records += 1;
         connection.tick = connection.tick.max(record.header.tick);

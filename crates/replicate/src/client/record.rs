@@ -3,6 +3,7 @@
 use hierarchy::Mesh;
 use renew_ecs::World;
 
+use super::ClientOptions;
 use super::binding::Bindings;
 use super::replica::Replica;
 use crate::collections::{Paged, find_loops};
@@ -29,29 +30,38 @@ impl<'a> Record<'a> {
         mut body: Reader<'a>,
         replica: &Replica,
         bindings: &mut Bindings,
-        max_entities: u32,
+        options: &ClientOptions,
     ) -> Result<Self, ProtocolError> {
         let mut record = Self { header: Header::read(&mut body)?, entries: Vec::new() };
         // By id: the entry's position plus one.
         let mut listed = Paged::<u32>::default();
+        let mut text_bytes = replica.texts.bytes;
         while !body.is_empty() {
             let (id, action) = Action::read(&mut body)?;
-            if id >= max_entities {
-                let (what, limit) = ("entities", max_entities.into());
+            if id >= options.max_entities {
+                let (what, limit) = ("entities", options.max_entities.into());
                 return Err(ProtocolError::LimitExceeded { what, limit });
             }
-            let is_spawn = matches!(action, Action::Spawn { .. });
+            let is_known = replica.tree.get(id).is_some();
             if listed[id] != 0 {
                 return Err(ProtocolError::Malformed("an entity is listed twice"));
-            } else if !is_spawn && replica.tree.get(id).is_none() {
+            } else if !is_known && !matches!(action, Action::Spawn { .. }) {
                 return Err(ProtocolError::Malformed("an entity that was never spawned"));
             }
             record.entries.push(Entry { id, action, edits: body });
             listed[id] = record.entries.len() as u32;
-            if action != Action::Despawn {
-                let is_new = |position: usize| is_spawn || replica.ticks[position][id] == 0;
-                check_edits(&mut body, bindings, is_new)?;
+            // The components that an entity had go, unless this is an update.
+            let updated = matches!(action, Action::Update { .. }).then_some(id);
+            if is_known && updated.is_none() {
+                text_bytes -= replica.texts.of_entity(id);
             }
+            if action != Action::Despawn {
+                check_edits(&mut body, replica, bindings, updated, &mut text_bytes)?;
+            }
+        }
+        if text_bytes > options.max_text_bytes {
+            let (what, limit) = ("bytes of text", options.max_text_bytes);
+            return Err(ProtocolError::LimitExceeded { what, limit });
         }
         record.check_links(replica, &listed)?;
         Ok(record)
@@ -169,10 +179,13 @@ impl<'a> Record<'a> {
     }
 }
 
+/// Checks the edits of a spawn or of the `updated` id, and brings `text_bytes` up to date.
 fn check_edits(
     body: &mut Reader<'_>,
+    replica: &Replica,
     bindings: &mut Bindings,
-    is_new: impl Fn(usize) -> bool,
+    updated: Option<u32>,
+    text_bytes: &mut u64,
 ) -> Result<(), ProtocolError> {
     let mut last = None;
     while let Some(edit) = Edit::read(body)? {
@@ -180,11 +193,18 @@ fn check_edits(
         if last.replace(edit.component()) >= Some(edit.component()) {
             return Err(ProtocolError::Malformed("components are out of order"));
         }
-        if let Edit::Write { mask, .. } = edit {
-            binding.read_payload(mask, runs, body)?;
-            if mask != binding.shared && is_new(binding.position) {
-                return Err(ProtocolError::Malformed("a new component lacks a property"));
-            }
+        let old_text = || updated.map_or(0, |id| replica.texts.of_component(id, binding.position));
+        let Edit::Write { mask, .. } = edit else {
+            *text_bytes -= old_text();
+            continue;
+        };
+        let payload = binding.read_payload(mask, runs, body)?;
+        let is_new = || updated.is_none_or(|id| replica.ticks[binding.position][id] == 0);
+        if mask != binding.shared && is_new() {
+            return Err(ProtocolError::Malformed("a new component lacks a property"));
+        }
+        if binding.is_string && mask != 0 {
+            *text_bytes = *text_bytes - old_text() + payload.len() as u64;
         }
     }
     Ok(())

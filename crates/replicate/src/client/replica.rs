@@ -7,6 +7,7 @@ use super::ClientEvent;
 use super::binding::Binding;
 use super::geometries::Geometries;
 use super::references::References;
+use super::texts::Texts;
 use super::tree::Tree;
 use crate::SceneReplicator;
 use crate::collections::Paged;
@@ -23,6 +24,7 @@ pub(super) struct Replica {
     pub(super) replicator: SceneReplicator,
     pub(super) tree: Tree,
     pub(super) geometries: Geometries,
+    pub(super) texts: Texts,
     /// By position and id: the tick that the value is from, or zero if there is no such component.
     pub(super) ticks: Vec<Paged<u64>>,
     pub(super) references: References,
@@ -41,6 +43,7 @@ impl Replica {
     pub(super) fn new(replicator: SceneReplicator) -> Self {
         Self {
             ticks: replicator.registry().iter().map(|_| Paged::default()).collect(),
+            texts: Texts::new(replicator.registry().kinds().len()),
             replicator,
             tree: Tree::default(),
             geometries: Geometries::default(),
@@ -92,6 +95,7 @@ impl Replica {
 
         if binding.is_string && mask != 0 {
             payload.clone_into(&mut candidate);
+            self.texts.set(id, position, payload);
         } else {
             runs.scatter(payload, &mut candidate);
         }
@@ -157,6 +161,7 @@ impl Replica {
         let known = self.ticks[position].take(id) != 0;
         if known {
             self.references.remove(id, position);
+            self.texts.remove(id, position);
             self.refused.remove(&(id, position));
         }
         known

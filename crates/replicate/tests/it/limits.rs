@@ -1,5 +1,6 @@
 //! Messages that are well formed in their parts but break a rule or a limit.
 
+use hierarchy::{Name, TypeName};
 use replicate::ProtocolError::{self, LimitExceeded, Malformed, ServerFull, Truncated};
 
 use crate::session::{Session, frame, geometry, replicator};
@@ -62,18 +63,47 @@ fn oversized_message_is_refused_at_its_header() {
 }
 
 #[test]
-fn geometry_beyond_the_limit_is_refused() {
-    let mut session = Session::with_options(|_, client| client.max_geometry_bytes = 2000);
+fn geometry_beyond_the_limit_is_refused_however_small_its_pieces() {
+    for points in [100, 1] {
+        let mut session = Session::with_options(|_, client| client.max_geometry_bytes = 2000);
+        session.settle();
+        let results = [1, 1, 2].map(|seed| {
+            let message = frame(3, &geometry(seed, points).to_bytes());
+            session.client.handle_stream(&mut session.mirror, &message)
+        });
+        let too_much = LimitExceeded { what: "bytes of geometry", limit: 2000 };
+        assert_eq!(results, [Ok(()), Ok(()), Err(too_much)]);
+    }
+}
+
+#[test]
+fn text_counts_against_its_limit_for_as_long_as_it_is_held() {
+    let mut session = Session::with_options(|_, client| client.max_text_bytes = 100);
+    let name = |length| Name::from("n".repeat(length));
+    let [a, b] = [(); 2].map(|()| session.scene.spawn());
+    // Each step leaves exactly the limit: by a spawn, a write, a removal, a despawn and a resync.
+    session.scene.insert(a, name(60)).unwrap();
+    session.scene.insert(b, name(40)).unwrap();
     session.settle();
-    let results = [1, 1, 2].map(|seed| {
-        session
-            .client
-            .handle_stream(&mut session.mirror, &frame(3, &geometry(seed, 100).to_bytes()))
-    });
-    assert_eq!(
-        results,
-        [Ok(()), Ok(()), Err(LimitExceeded { what: "bytes of geometry", limit: 2000 })]
-    );
+    session.scene.insert(a, name(90)).unwrap();
+    session.scene.insert(b, name(10)).unwrap();
+    session.settle();
+    session.scene.remove::<Name>(a);
+    session.scene.insert(b, name(100)).unwrap();
+    session.settle();
+    session.scene.despawn(b);
+    session.scene.insert(a, name(100)).unwrap();
+    session.settle();
+    session.reconnect();
+    session.settle();
+    assert!(session.digests_agree());
+
+    session.scene.insert(a, TypeName::from("X")).unwrap();
+    session.tick();
+    let record = session.take_stream();
+    let result = session.client.handle_stream(&mut session.mirror, &record);
+    assert_eq!(result, Err(LimitExceeded { what: "bytes of text", limit: 100 }));
+    assert_eq!(session.mirror.get::<TypeName>(session.local(a)), None);
 }
 
 #[test]
