@@ -17,9 +17,9 @@ use crate::{
     SchemaRegistry,
 };
 
-type Validator = Box<dyn Fn(&[u8]) -> Result<(), String> + Send>;
-type Observer = Box<dyn FnMut(&World, Entity) + Send>;
-type PostProcessor = Box<dyn FnMut(&mut World, Entity) + Send>;
+type Validator = Box<dyn Fn(&[u8]) -> Result<(), String> + Send + Sync>;
+type Observer = Box<dyn FnMut(&World, Entity) + Send + Sync>;
+type PostProcessor = Box<dyn FnMut(&mut World, Entity) + Send + Sync>;
 
 #[derive(Default)]
 struct Hooks {
@@ -33,7 +33,8 @@ struct Hooks {
 /// The bridge between bytes and a [`World`]: it knows each component's schema, checks a write as
 /// the component's trust level demands, copies it to its offset, and tells the application.
 ///
-/// It takes no lock. A write to a `Pod` component costs one B-tree look-up and does not allocate.
+/// It is `Send + Sync` and takes no lock. A write to a `Pod` component costs one B-tree look-up and
+/// does not allocate.
 ///
 /// ```
 /// use hierarchy::{Transform, glam::Vec3};
@@ -116,7 +117,7 @@ impl SceneReplicator {
     pub fn register_validator<T: Pod>(
         &mut self,
         component: ComponentHash,
-        validator: impl Fn(&T) -> Result<(), String> + Send + 'static,
+        validator: impl Fn(&T) -> Result<(), String> + Send + Sync + 'static,
     ) -> Result<(), SchemaError> {
         let position = self.registry.position(component).ok_or(SchemaError::Unknown(component))?;
         let Kind { schema, trust, .. } = self.kind(position);
@@ -138,7 +139,7 @@ impl SceneReplicator {
     pub fn on_set(
         &mut self,
         component: ComponentHash,
-        observer: impl FnMut(&World, Entity) + Send + 'static,
+        observer: impl FnMut(&World, Entity) + Send + Sync + 'static,
     ) -> Result<(), SchemaError> {
         self.hooks_of(component).map(|hooks| hooks.observers.push(Box::new(observer)))
     }
@@ -151,7 +152,7 @@ impl SceneReplicator {
     pub fn register_post_processor(
         &mut self,
         component: ComponentHash,
-        post_processor: impl FnMut(&mut World, Entity) + Send + 'static,
+        post_processor: impl FnMut(&mut World, Entity) + Send + Sync + 'static,
     ) -> Result<(), SchemaError> {
         self.hooks_of(component).map(|hooks| hooks.post_processors.push(Box::new(post_processor)))
     }

@@ -180,3 +180,17 @@ fn reconnecting_keeps_handles_and_catches_up() {
     rig.converge();
     assert_eq!(rig.peers[0].client.protocol().local_entity(rig.nodes[9]), Some(handle));
 }
+
+/// As a resource of an engine's world must be.
+#[test]
+fn both_ends_can_be_shared_between_threads() {
+    let mut rig = Rig::new(5);
+    rig.join();
+    rig.converge();
+    let (server, client) = (&rig.server, &rig.peers[0].client);
+    let seen = std::thread::scope(|scope| {
+        let look = || (server.protocol().clients().count(), client.protocol().progress().entities);
+        scope.spawn(look).join().unwrap()
+    });
+    assert_eq!(seen, (1, 5));
+}
