@@ -136,9 +136,7 @@ struct Process {
 impl Process {
     fn start(renew: &Path, folder: &Path, name: &str, words: &[&str]) -> Result<Self> {
         let stem = folder.join(name);
-        // Otherwise glibc keeps large freed blocks, and resident size blurs what the program holds.
         let child = (command(renew).args(words).current_dir(folder))
-            .env("MALLOC_MMAP_THRESHOLD_", "32768")
             .stdout(File::create(stem.with_extension("out"))?)
             .stderr(File::create(stem.with_extension("log"))?)
             .spawn()
