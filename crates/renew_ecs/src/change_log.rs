@@ -3,7 +3,6 @@
 //! Each inner tick is at least every tick below it, so a reader descends only where something is
 //! newer than its cursor. The log knows nothing of its readers, which is why they cost no memory.
 
-use std::ops::Range;
 use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 
 use prefetch_index::prefetch_index;
@@ -15,17 +14,18 @@ pub(crate) const PAGE_SLOTS: usize = FAN * FAN;
 /// Zero stands for "never".
 type Ticks = [u32; FAN];
 
+/// Aligned, so that the ticks of a group take two cache lines and not three.
 #[derive(Clone, Debug, Default)]
-struct Page {
+#[repr(align(64))]
+struct PageTicks {
     groups: Ticks,
     slots: [Ticks; FAN],
 }
 
 #[derive(Clone, Debug, Default)]
-struct Shelf {
+struct Page {
     tick: u32,
-    page_ticks: Ticks,
-    pages: [Option<Box<Page>>; FAN],
+    ticks: Option<Box<PageTicks>>,
 }
 
 /// One reader's place in the history of one store.
@@ -59,7 +59,9 @@ pub struct ChangeLog {
     latest: u32,
     /// When a slot last gained or lost an occupant.
     latest_turnover: u32,
-    shelves: Vec<Shelf>,
+    /// A tick for every 32 pages.
+    shelves: Vec<u32>,
+    pages: Vec<Page>,
 }
 
 fn unique_id() -> u64 {
@@ -69,80 +71,83 @@ fn unique_id() -> u64 {
 
 impl Default for ChangeLog {
     fn default() -> Self {
-        let clock = AtomicU32::new(1);
-        Self { id: unique_id(), clock, latest: 0, latest_turnover: 0, shelves: Vec::new() }
+        let (clock, shelves, pages) = (AtomicU32::new(1), Vec::new(), Vec::new());
+        Self { id: unique_id(), clock, latest: 0, latest_turnover: 0, shelves, pages }
     }
 }
 
 impl Clone for ChangeLog {
     fn clone(&self) -> Self {
         let clock = AtomicU32::new(self.latest + 1);
-        Self { id: unique_id(), clock, shelves: self.shelves.clone(), ..*self }
+        Self {
+            id: unique_id(),
+            clock,
+            shelves: self.shelves.clone(),
+            pages: self.pages.clone(),
+            ..*self
+        }
     }
 }
 
-/// The shelf, page, group and lane of a slot.
+/// The page, group and lane of a slot.
 #[inline]
-fn locate(index: u32) -> [usize; 4] {
+fn locate(index: u32) -> [usize; 3] {
     let index = index as usize;
-    [index / (PAGE_SLOTS * FAN), index / PAGE_SLOTS % FAN, index / FAN % FAN, index % FAN]
+    [index / PAGE_SLOTS, index / FAN % FAN, index % FAN]
 }
 
 impl ChangeLog {
     /// Records a write to a slot.
     #[inline]
     pub fn mark(&mut self, index: u32) {
-        let (now, ticks) = self.open_group(index);
-        ticks[index as usize % FAN] = now;
+        let now = *self.clock.get_mut();
+        let [page, group, _] = locate(index);
+        match self.pages.get_mut(page) {
+            Some(Page { tick, ticks: Some(ticks) }) if *tick == now => {
+                ticks.groups[group] = now;
+                ticks.slots.as_flattened_mut()[index as usize % PAGE_SLOTS] = now;
+            }
+            _ => self.mark_first_of_page(index),
+        }
     }
 
+    #[cold]
     #[inline(never)]
-    fn mark_lanes(&mut self, group: u32, mut lanes: u32) {
+    fn mark_first_of_page(&mut self, index: u32) {
+        let lane = index % FAN as u32;
+        self.mark_group(index - lane, 1 << lane);
+    }
+
+    /// Records a write to slot `first + n` for each bit `n` of `lanes`. `first` is a multiple of 32.
+    #[inline(never)]
+    pub fn mark_group(&mut self, first: u32, mut lanes: u32) {
         if lanes == 0 {
             return;
         }
-        let (now, ticks) = self.open_group(group * FAN as u32);
+        let [page, group, _] = locate(first);
+        let now = self.begin_write();
+        if self.pages.len() <= page {
+            self.pages.resize_with(page + 1, Page::default);
+            self.shelves.resize(page / FAN + 1, 0);
+        }
+        self.shelves[page / FAN] = now;
+        self.pages[page].tick = now;
+        let ticks = self.pages[page].ticks.get_or_insert_default();
+        ticks.groups[group] = now;
         if lanes == u32::MAX {
-            *ticks = [now; FAN];
+            ticks.slots[group] = [now; FAN];
             return;
         }
         while lanes != 0 {
-            ticks[pop_lowest(&mut lanes)] = now;
+            ticks.slots[group][pop_lowest(&mut lanes)] = now;
         }
-    }
-
-    /// Raises the ticks above a slot. Returns the present tick, and those of the slot's group.
-    #[inline(always)]
-    fn open_group(&mut self, index: u32) -> (u32, &mut Ticks) {
-        let [shelf, page, group, _] = locate(index);
-        let now = *self.clock.get_mut();
-        if self.shelves.get(shelf).is_none_or(|shelf| shelf.page_ticks[page] != now) {
-            self.open_page(shelf, page);
-        }
-        let now = self.latest;
-        let ticks = self.shelves[shelf].pages[page].as_mut().expect("a page with a tick exists");
-        ticks.groups[group] = now;
-        (now, &mut ticks.slots[group])
-    }
-
-    #[inline(never)]
-    fn open_page(&mut self, shelf: usize, page: usize) {
-        let now = self.begin_write();
-        if self.shelves.len() <= shelf {
-            self.shelves.resize_with(shelf + 1, Shelf::default);
-        }
-        let shelf = &mut self.shelves[shelf];
-        shelf.tick = now;
-        shelf.page_ticks[page] = now;
-        shelf.pages[page].get_or_insert_default();
     }
 
     /// Asks the CPU for the memory that marking a slot will write.
     #[inline(always)]
     pub fn prefetch(&self, index: u32) {
-        let [shelf, page, group, lane] = locate(index);
-        if let Some(ticks) = self.shelves.get(shelf).and_then(|shelf| shelf.pages[page].as_ref()) {
-            prefetch_index(ticks.slots[group].as_slice(), lane);
+        if let Some(Page { ticks: Some(ticks), .. }) = self.pages.get(index as usize / PAGE_SLOTS) {
+            prefetch_index(ticks.slots.as_flattened(), index as usize % PAGE_SLOTS);
         }
     }
 
@@ -157,18 +162,15 @@ impl ChangeLog {
     /// most of them. The inner ticks are raised for all, so the next read looks at every slot.
     pub(crate) fn open_pages(&mut self) -> (u32, Vec<&mut [u32]>) {
         let now = self.begin_write();
-        let mut pages: Vec<&mut [u32]> = Vec::with_capacity(self.shelves.len() * FAN);
-        for shelf in &mut self.shelves {
-            shelf.tick = now;
-            for (tick, page) in shelf.page_ticks.iter_mut().zip(&mut shelf.pages) {
-                pages.push(page.as_mut().map_or(&mut [], |page| {
-                    *tick = now;
-                    page.groups = [now; FAN];
-                    page.slots.as_flattened_mut()
-                }));
-            }
-        }
-        (now, pages)
+        self.shelves.fill(now);
+        let pages = self.pages.iter_mut().map(|Page { tick, ticks }| {
+            ticks.as_mut().map_or(&mut [][..], |ticks| {
+                *tick = now;
+                ticks.groups = [now; FAN];
+                ticks.slots.as_flattened_mut()
+            })
+        });
+        (now, pages.collect())
     }
 
     /// Records once more each write made since `cursor`, which must be of this log, for a caller who
@@ -185,20 +187,23 @@ impl ChangeLog {
         if self.latest_turnover > since {
             self.latest_turnover = now;
         }
-        for (at, shelf) in
-            self.shelves.iter_mut().enumerate().filter(|(_, shelf)| shelf.tick > since)
-        {
-            shelf.tick = now;
-            for page in raise(&mut shelf.page_ticks).1 {
-                let Some(ticks) = &mut shelf.pages[page] else { continue };
+        let shelves = self.shelves.iter_mut().zip(self.pages.chunks_mut(FAN)).enumerate();
+        for (shelf, (tick, pages)) in shelves.filter(|(_, (tick, _))| **tick > since) {
+            *tick = now;
+            for (page, Page { tick, ticks }) in (shelf * FAN..).zip(pages) {
+                let Some(ticks) = ticks.as_mut().filter(|_| *tick > since) else { continue };
+                *tick = now;
                 for group in raise(&mut ticks.groups).1 {
-                    let start = (at * FAN + page) * PAGE_SLOTS + group * FAN;
-                    undo(start as u32, raise(&mut ticks.slots[group]).0);
+                    undo(
+                        (page * PAGE_SLOTS + group * FAN) as u32,
+                        raise(&mut ticks.slots[group]).0,
+                    );
                 }
             }
         }
     }
 
+    #[inline]
     fn begin_write(&mut self) -> u32 {
         if *self.clock.get_mut() == u32::MAX {
             self.restart();
@@ -211,12 +216,12 @@ impl ChangeLog {
     #[cold]
     fn restart(&mut self) {
         let flatten = |ticks: &mut [u32]| ticks.iter_mut().for_each(|tick| *tick = (*tick).min(1));
-        for shelf in &mut self.shelves {
-            shelf.tick = shelf.tick.min(1);
-            flatten(&mut shelf.page_ticks);
-            for page in shelf.pages.iter_mut().flatten() {
-                flatten(&mut page.groups);
-                flatten(page.slots.as_flattened_mut());
+        flatten(&mut self.shelves);
+        for Page { tick, ticks } in &mut self.pages {
+            *tick = (*tick).min(1);
+            if let Some(ticks) = ticks {
+                flatten(&mut ticks.groups);
+                flatten(ticks.slots.as_flattened_mut());
             }
         }
         self.id = unique_id();
@@ -233,7 +238,7 @@ impl ChangeLog {
         if self.latest > since {
             // Relaxed is enough: a writer holds `&mut self`, so it is ordered after every reader.
             self.clock.store(self.latest + 1, Relaxed);
-            slots.shelves = &self.shelves;
+            slots.log = Some(self);
             slots.since = since;
             slots.turnover = self.latest_turnover > since;
         }
@@ -244,7 +249,7 @@ impl ChangeLog {
 /// Marks many slots, writing to the log only once for each run that stays within a group.
 #[derive(Debug)]
 pub(crate) struct Marks<'a> {
-    pub(crate) log: &'a mut ChangeLog,
+    log: &'a mut ChangeLog,
     group: u32,
     lanes: u32,
 }
@@ -255,8 +260,8 @@ impl<'a> Marks<'a> {
     }
 
     #[inline(always)]
-    pub(crate) fn mark_if(&mut self, is_changed: bool, index: u32) {
-        *self.lanes_of(index) |= u32::from(is_changed) << (index % FAN as u32);
+    pub(crate) fn mark(&mut self, index: u32) {
+        *self.lanes_of(index) |= 1 << (index % FAN as u32);
     }
 
     /// The bits to set for slots in the same group as this one.
@@ -264,39 +269,30 @@ impl<'a> Marks<'a> {
     pub(crate) fn lanes_of(&mut self, index: u32) -> &mut u32 {
         let group = index / FAN as u32;
         if group != self.group {
-            self.log.mark_lanes(self.group, self.lanes);
+            self.log.mark_group(self.group * FAN as u32, self.lanes);
             (self.group, self.lanes) = (group, 0);
         }
         &mut self.lanes
-    }
-
-    #[inline]
-    pub(crate) fn mark_run(&mut self, Range { mut start, end }: Range<u32>) {
-        while start < end {
-            let lane = start % FAN as u32;
-            let count = (end - start).min(FAN as u32 - lane);
-            *self.lanes_of(start) |= u32::MAX >> (FAN as u32 - count) << lane;
-            start += count;
-        }
     }
 }
 
 impl Drop for Marks<'_> {
     #[inline(always)]
     fn drop(&mut self) {
-        self.log.mark_lanes(self.group, self.lanes);
+        self.log.mark_group(self.group * FAN as u32, self.lanes);
     }
 }
 
 /// The indices that one read of a [`ChangeLog`] found, ascending.
 #[derive(Clone, Debug)]
 pub struct ChangedSlots<'a> {
-    shelves: &'a [Shelf],
+    /// `None` if nothing changed.
+    log: Option<&'a ChangeLog>,
     since: u32,
     reset: bool,
     turnover: bool,
     next_shelf: usize,
-    page: Option<&'a Page>,
+    page: Option<&'a PageTicks>,
     /// The first slot of the current page, and of the current group.
     page_start: u32,
     group_start: u32,
@@ -306,13 +302,35 @@ pub struct ChangedSlots<'a> {
     lanes: u32,
 }
 
+impl PageTicks {
+    /// A bit for each group with a newer tick. Their slots are asked for now, so the misses overlap.
+    fn newer_groups(&self, since: u32) -> u32 {
+        let groups = newer(&self.groups, since);
+        let mut rest = groups;
+        while rest != 0 {
+            let ticks = self.slots[pop_lowest(&mut rest)].as_slice();
+            prefetch_index(ticks, 0);
+            prefetch_index(ticks, FAN / 2);
+        }
+        groups
+    }
+}
+
+/// A bit for each tick that is after `since`.
 #[inline]
 fn newer(ticks: &Ticks, since: u32) -> u32 {
-    let mut mask = 0;
-    for (bit, &tick) in ticks.iter().enumerate() {
-        mask |= u32::from(tick > since) << bit;
-    }
-    mask
+    const BITS: Ticks = {
+        let (mut bits, mut at) = ([1; FAN], 0);
+        while at < FAN {
+            bits[at] <<= at;
+            at += 1;
+        }
+        bits
+    };
+    ticks
+        .iter()
+        .zip(BITS)
+        .fold(0, |mask, (&tick, bit)| mask | bit & u32::from(tick > since).wrapping_neg())
 }
 
 #[inline]
@@ -322,11 +340,11 @@ fn pop_lowest(mask: &mut u32) -> usize {
     bit
 }
 
-impl ChangedSlots<'_> {
+impl<'a> ChangedSlots<'a> {
     #[inline]
     fn none(reset: bool) -> Self {
         Self {
-            shelves: &[],
+            log: None,
             since: 0,
             reset,
             turnover: false,
@@ -357,7 +375,7 @@ impl ChangedSlots<'_> {
     /// Whether the read found that nothing happened at all.
     #[inline]
     pub fn is_idle(&self) -> bool {
-        !self.reset && self.shelves.is_empty()
+        !self.reset && self.log.is_none()
     }
 
     /// Whether any of the slots gained or lost an occupant, as against only being written to.
@@ -369,28 +387,30 @@ impl ChangedSlots<'_> {
     /// The next run of 32 slots with a change in it: its first index, and a bit for each change.
     #[inline]
     pub fn next_group(&mut self) -> Option<(u32, u32)> {
-        if self.lanes == 0 && (self.shelves.is_empty() || !self.find_group()) {
+        if self.lanes == 0 && !self.find_group(self.log?) {
             return None;
         }
         Some((self.group_start, std::mem::take(&mut self.lanes)))
     }
 
-    fn find_group(&mut self) -> bool {
+    fn find_group(&mut self, log: &'a ChangeLog) -> bool {
         while self.lanes == 0 {
             if let Some(page) = self.page.filter(|_| self.groups != 0) {
                 let group = pop_lowest(&mut self.groups);
                 self.group_start = self.page_start + (group * FAN) as u32;
                 self.lanes = newer(&page.slots[group], self.since);
             } else if self.pages != 0 {
-                let (shelf, page) = (self.next_shelf - 1, pop_lowest(&mut self.pages));
-                self.page_start = ((shelf * FAN + page) * PAGE_SLOTS) as u32;
-                self.page = self.shelves[shelf].pages[page].as_deref();
-                self.groups = self.page.map_or(0, |page| newer(&page.groups, self.since));
-            } else if let Some(shelf) = self.shelves.get(self.next_shelf) {
-                self.next_shelf += 1;
-                if shelf.tick > self.since {
-                    self.pages = newer(&shelf.page_ticks, self.since);
+                let page = (self.next_shelf - 1) * FAN + pop_lowest(&mut self.pages);
+                self.page_start = (page * PAGE_SLOTS) as u32;
+                self.page = log.pages[page].ticks.as_deref();
+                self.groups = self.page.map_or(0, |page| page.newer_groups(self.since));
+            } else if let Some(&tick) = log.shelves.get(self.next_shelf) {
+                if tick > self.since {
+                    let pages = log.pages[self.next_shelf * FAN..].iter().take(FAN).rev();
+                    self.pages =
+                        pages.fold(0, |mask, it| mask << 1 | u32::from(it.tick > self.since));
                 }
+                self.next_shelf += 1;
             } else {
                 return false;
             }

@@ -1,11 +1,9 @@
 //! Access by slot alone, for a pass that has already matched the slots with their owners.
 
-use std::ops::Range;
-
 use prefetch_index::prefetch_index;
 
 use crate::Store;
-use crate::change_log::{Marks, PAGE_SLOTS};
+use crate::change_log::{ChangeLog, PAGE_SLOTS};
 use crate::store::{Page, Slot};
 
 impl<T> Store<T> {
@@ -24,18 +22,19 @@ impl<T> Store<T> {
         self.log.prefetch(index);
     }
 
-    /// A run of slots, if one page holds them all.
+    /// The `N` slots from `first`, if one page holds them all.
     #[doc(hidden)]
     #[inline(always)]
-    pub fn run(&self, run: Range<u32>) -> Option<&[Option<Slot<T>>]> {
-        let (start, len) = (run.start as usize, Self::PAGE_LEN);
-        self.pages.get(start / len)?.get(start % len..start % len + run.len())
+    pub fn run<const N: usize>(&self, first: u32) -> Option<&[Option<Slot<T>>; N]> {
+        const { assert!(N <= Self::PAGE_LEN) };
+        let (first, len) = (first as usize, Self::PAGE_LEN);
+        self.pages.get(first / len)?.get(first % len..)?.first_chunk()
     }
 
     #[doc(hidden)]
     #[inline]
     pub fn rewriter(&mut self) -> Rewriter<'_, T> {
-        Rewriter { pages: &mut self.pages, marks: Marks::new(&mut self.log) }
+        Rewriter { pages: &mut self.pages, log: &mut self.log }
     }
 
     #[doc(hidden)]
@@ -59,7 +58,8 @@ fn prefetch<T>(pages: &[Page<T>], index: u32) {
 #[derive(Debug)]
 pub struct Rewriter<'a, T> {
     pages: &'a mut [Page<T>],
-    marks: Marks<'a>,
+    /// Where the caller must mark what it changes.
+    pub log: &'a mut ChangeLog,
 }
 
 impl<T> Rewriter<'_, T> {
@@ -70,32 +70,29 @@ impl<T> Rewriter<'_, T> {
         Some(&self.pages.get(index / len)?.get(index % len)?.as_ref()?.value)
     }
 
-    /// The value in a slot. The caller must [`mark_if`](Self::mark_if) it changed.
+    /// The value in a slot, to change.
     #[inline(always)]
     pub fn get_unmarked(&mut self, index: u32) -> Option<&mut T> {
         Store::slot_in(self.pages, index).map(|slot| &mut slot.value)
     }
 
-    /// The page that holds all of `run`, if one does. The caller must mark what it changes there.
+    /// The `N` slots from `first`, if one page holds them all. Those from `next` will follow.
     #[inline(always)]
-    pub fn window(&mut self, run: Range<u32>) -> Option<Window<'_, T>> {
-        let (start, len) = (run.start as usize, Store::<T>::PAGE_LEN);
-        let (before, rest) = self.pages.split_at_mut_checked(start / len)?;
+    pub fn window<const N: usize>(&mut self, first: u32, next: u32) -> Option<Window<'_, T, N>> {
+        let (first, next, len) = (first as usize, next as usize, Store::<T>::PAGE_LEN);
+        let (before, rest) = self.pages.split_at_mut_checked(first / len)?;
         let (page, after) = rest.split_first_mut()?;
-        let first = start / len * len;
-        (run.end as usize <= first + page.len()).then_some(Window { before, page, after, first })
-    }
-
-    /// Records a change to a slot, if there was one.
-    #[inline(always)]
-    pub fn mark_if(&mut self, is_changed: bool, index: u32) {
-        self.marks.mark_if(is_changed, index);
-    }
-
-    /// Records a change to each of a run of slots.
-    #[inline(always)]
-    pub fn mark_run(&mut self, run: Range<u32>) {
-        self.marks.mark_run(run);
+        let (page, others) = (page.get_mut(..len)?, Others { before, after });
+        let (next_page, next_offset) = (others.page(next / len), next % len);
+        let (start, offset) = (first / len * len, first % len);
+        (offset + N <= len).then_some(Window {
+            page,
+            others,
+            start,
+            offset,
+            next_page,
+            next_offset,
+        })
     }
 
     /// Asks the CPU for a slot's value.
@@ -103,45 +100,58 @@ impl<T> Rewriter<'_, T> {
     pub fn prefetch(&self, index: u32) {
         prefetch(self.pages, index);
     }
-
-    /// Asks the CPU for what marking a slot will write.
-    #[inline(always)]
-    pub fn prefetch_mark(&self, index: u32) {
-        self.marks.log.prefetch(index);
-    }
 }
 
-/// One page to write, found once instead of for each slot, and the others to read.
+/// `N` slots to write, whose page is found once instead of for each, and the whole store to read.
 #[derive(Debug)]
-pub struct Window<'a, T> {
-    before: &'a [Page<T>],
+pub struct Window<'a, T, const N: usize> {
     page: &'a mut [Option<Slot<T>>],
-    after: &'a [Page<T>],
-    first: usize,
+    others: Others<'a, T>,
+    /// The index of the page's first slot.
+    start: usize,
+    /// Where in the page the `N` slots are.
+    offset: usize,
+    /// The next window's page, if that is another, and its offset.
+    next_page: Option<&'a [Option<Slot<T>>]>,
+    next_offset: usize,
 }
 
-impl<T> Window<'_, T> {
+impl<T, const N: usize> Window<'_, T, N> {
     /// The value in any slot of the store.
     #[inline(always)]
     pub fn get(&self, index: u32) -> Option<&T> {
         let (index, len) = (index as usize, Store::<T>::PAGE_LEN);
-        let slot = match self.page.get(index.wrapping_sub(self.first)) {
-            Some(slot) => slot,
-            None => match self.before.get(index / len) {
-                Some(page) => page.get(index % len)?,
-                None => self
-                    .after
-                    .get((index / len).wrapping_sub(self.before.len() + 1))?
-                    .get(index % len)?,
-            },
-        };
-        Some(&slot.as_ref()?.value)
+        match self.page.get(index.wrapping_sub(self.start)) {
+            Some(near) => Some(&near.as_ref()?.value),
+            None => Some(&self.others.page(index / len)?.get(index % len)?.as_ref()?.value),
+        }
     }
 
-    /// The value in a slot of the page.
+    /// The value in one of the `N` slots, to change.
     #[inline(always)]
-    pub fn get_unmarked(&mut self, index: u32) -> Option<&mut T> {
-        Some(&mut self.page.get_mut((index as usize).wrapping_sub(self.first))?.as_mut()?.value)
+    pub fn get_unmarked(&mut self, lane: usize) -> Option<&mut T> {
+        Some(&mut self.page[self.offset..][..N].get_mut(lane)?.as_mut()?.value)
+    }
+
+    /// Asks the CPU for the start of one of the next window's slots.
+    #[inline(always)]
+    pub fn prefetch_next(&self, lane: usize) {
+        prefetch_index(self.next_page.unwrap_or(self.page), self.next_offset + lane);
+    }
+}
+
+/// All pages but one.
+#[derive(Debug)]
+struct Others<'a, T> {
+    before: &'a [Page<T>],
+    after: &'a [Page<T>],
+}
+
+impl<'a, T> Others<'a, T> {
+    #[inline(always)]
+    fn page(&self, page: usize) -> Option<&'a [Option<Slot<T>>]> {
+        let later = || self.after.get(page.wrapping_sub(self.before.len() + 1));
+        self.before.get(page).or_else(later).map(|page| &**page)
     }
 }
 

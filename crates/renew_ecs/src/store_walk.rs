@@ -63,7 +63,7 @@ impl<'a, T> Iterator for WalkMut<'a, T> {
             let index = self.index as u32;
             self.index += 1;
             if let Some(slot) = slot {
-                self.marks.mark_if(true, index);
+                self.marks.mark(index);
                 return Some((Entity::new(index, slot.generation.get()), &mut slot.value));
             }
         }

@@ -106,14 +106,15 @@ impl Plane<'_> {
 }
 
 impl Space for Plane<'_> {
+    type Local = Local;
     type Global = Global;
 
     const PLACEHOLDER: Global = Global::IDENTITY;
     const PASSES_THROUGH: bool = false;
 
-    #[inline]
-    fn is_node(&self, entity: Entity) -> bool {
-        self.locals.contains(entity)
+    #[inline(always)]
+    fn locals(&self) -> &Store<Local> {
+        self.locals
     }
 
     #[inline]
@@ -121,13 +122,8 @@ impl Space for Plane<'_> {
         false
     }
 
-    #[inline(always)]
-    fn prefetch(&self, slot: u32) {
-        self.locals.prefetch(slot);
-    }
-
     fn place<'a>(&self, mut batch: impl Batch<'a, Global>) {
-        let mut rotors = Rotors::new();
+        let mut last = (Angle::ZERO, Rotor::IDENTITY);
         let mut locals = [&Local::IDENTITY; BLOCK];
         while let Some(block) = batch.next_block() {
             block.gather(self.locals, |at, local| locals[at] = local);
@@ -135,7 +131,13 @@ impl Space for Plane<'_> {
                 block,
                 #[inline(always)]
                 |at, parent| match parent {
-                    Some(up) => up.of_child_turned_by(rotors.get(up.rotation()), locals[at]),
+                    Some(parent) => {
+                        // Siblings share a sine and cosine. Among scattered nodes, asking would cost more.
+                        if !block.is_row() || parent.rotation() != last.0 {
+                            last = (parent.rotation(), Rotor::new(parent.rotation()));
+                        }
+                        parent.of_child_turned_by(last.1, locals[at])
+                    }
                     None => Global::of_root(locals[at]),
                 },
                 Global::replace,
@@ -152,24 +154,5 @@ impl Space for Plane<'_> {
             write(slot, global);
             above = Some(global);
         }
-    }
-}
-
-/// The rotors of recent parents, so that siblings share one sine and cosine.
-struct Rotors([(Angle, Rotor); 64]);
-
-impl Rotors {
-    fn new() -> Self {
-        Self([(Angle::ZERO, Rotor::new(Angle::ZERO)); 64])
-    }
-
-    #[inline(always)]
-    fn get(&mut self, angle: Angle) -> Rotor {
-        let hash = angle.to_bits().wrapping_mul(0x9E37_79B9) >> 26;
-        let entry = &mut self.0[hash as usize];
-        if entry.0 != angle {
-            *entry = (angle, Rotor::new(angle));
-        }
-        entry.1
     }
 }

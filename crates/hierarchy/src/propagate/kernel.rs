@@ -1,7 +1,7 @@
 use std::fmt;
 
 use fearless_simd::{Level, dispatch};
-use renew_scene::engine::Batch;
+use renew_scene::engine::{BLOCK, Batch};
 
 use super::{Locals, lanes};
 use crate::GlobalTransform;
@@ -57,13 +57,11 @@ impl fmt::Debug for Kernel {
 fn place_one_by_one<'a>(locals: &Locals<'_>, mut batch: impl Batch<'a, GlobalTransform>) {
     let bits = |matrix: Affine| bytemuck::cast::<_, [[u32; 4]; 3]>(matrix.0);
     while let Some(block) = batch.next_block() {
-        let steps = block.steps;
+        let mut matrices = [Affine::IDENTITY; BLOCK];
+        block.lanes().for_each(|(lane, slot)| matrices[lane] = locals.matrix(slot));
         batch.place(
             block,
-            |at, parent| {
-                let local = locals.matrix(steps[at].slot());
-                parent.map_or(local, |parent| parent.0.compose(&local))
-            },
+            |lane, parent| parent.map_or(matrices[lane], |up| up.0.compose(&matrices[lane])),
             |held, new| bits(std::mem::replace(&mut held.0, new)) != bits(new),
         );
     }

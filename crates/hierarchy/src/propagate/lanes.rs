@@ -8,7 +8,7 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, u32x4};
-use renew_scene::engine::{BLOCK, Batch, Step};
+use renew_scene::engine::{BLOCK, Batch, Block};
 
 use super::Locals;
 use crate::affine::Affine;
@@ -40,14 +40,13 @@ pub(super) fn place<'a, S: Simd>(
     let zeros = Quads([[0.0; 4]; BLOCK]);
     let mut lanes = Lanes { fields: [zeros; 2], last_field: [0.0; BLOCK], rows: [zeros; 3] };
     while let Some(block) = batch.next_block() {
-        let steps = block.steps;
         block.gather(locals.transforms, |node, transform| lanes.set(node, transform));
         let mut is_ordinary = true;
-        for first in (0..steps.len()).step_by(S::f32s::LEN) {
+        for first in (0..block.width()).step_by(S::f32s::LEN) {
             is_ordinary &= lanes.make_rows(simd, first);
         }
         if !is_ordinary || !locals.shears.is_empty() {
-            lanes.mend(locals, steps, is_ordinary);
+            lanes.mend(locals, block, is_ordinary);
         }
         batch.place(
             block,
@@ -100,10 +99,10 @@ impl Lanes {
 
     /// What is too rare to be worth lanes: shear, and angles that need an exact remainder.
     #[inline(never)]
-    fn mend(&mut self, locals: &Locals<'_>, steps: &[Step], is_ordinary: bool) {
-        for (node, step) in steps.iter().enumerate() {
-            let matrix = match locals.shear(step.slot()) {
-                _ if !is_ordinary => locals.matrix(step.slot()),
+    fn mend(&mut self, locals: &Locals<'_>, block: Block<'_>, is_ordinary: bool) {
+        for (node, slot) in block.lanes() {
+            let matrix = match locals.shear(slot) {
+                _ if !is_ordinary => locals.matrix(slot),
                 Some(shear) => self.matrix(node).sheared(shear),
                 None => continue,
             };

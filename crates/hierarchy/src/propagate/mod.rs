@@ -89,24 +89,20 @@ impl Locals<'_> {
 }
 
 impl Space for Locals<'_> {
+    type Local = Transform;
     type Global = GlobalTransform;
 
     const PLACEHOLDER: GlobalTransform = GlobalTransform::IDENTITY;
     const PASSES_THROUGH: bool = true;
 
-    #[inline]
-    fn is_node(&self, entity: Entity) -> bool {
-        self.transforms.contains(entity)
+    #[inline(always)]
+    fn locals(&self) -> &Store<Transform> {
+        self.transforms
     }
 
     #[inline]
     fn ignores_parent(&self, entity: Entity) -> bool {
         self.ignoring.contains(entity)
-    }
-
-    #[inline(always)]
-    fn prefetch(&self, slot: u32) {
-        self.transforms.prefetch(slot);
     }
 
     fn place<'a>(&self, batch: impl Batch<'a, GlobalTransform>) {

@@ -1,12 +1,11 @@
-use std::ops::Range;
-
+use prefetch_index::prefetch_index;
 use renew_ecs::Store;
 
 use super::Space;
-use super::globals::{Access, Globals};
+use super::globals::{Globals, Row};
 
-/// The most steps that a [`Batch`] hands out at once.
-pub const BLOCK: usize = 64;
+/// The most steps that a [`Batch`] hands out at once, and the lanes that they take.
+pub const BLOCK: usize = u64::BITS as usize;
 
 /// One node to place, and the slot whose global it builds on.
 #[derive(Clone, Copy, Debug)]
@@ -16,51 +15,74 @@ pub struct Step {
     pub(super) base: u32,
 }
 
-impl Step {
-    /// The node's slot.
-    #[inline(always)]
-    pub fn slot(self) -> u32 {
-        self.slot
-    }
+/// The first of the [`BLOCK`] aligned slots among which `slot` is.
+#[inline(always)]
+pub(super) fn row_of(slot: u32) -> u32 {
+    slot & !(BLOCK as u32 - 1)
 }
 
-/// Up to [`BLOCK`] steps.
-#[derive(Clone, Debug)]
+/// Up to [`BLOCK`] steps, each in a lane of its own.
+#[derive(Clone, Copy, Debug)]
 pub struct Block<'a> {
-    /// The steps.
-    pub steps: &'a [Step],
-    /// Their slots, if those are a full block's worth and consecutive. That spares look-ups.
-    run: Option<Range<u32>>,
+    steps: &'a [Step],
+    /// Set where the steps fill most of one aligned row of slots, which spares look-ups. A step's
+    /// lane is then its place in that row, and otherwise its place among the steps.
+    row: Option<u32>,
 }
 
 impl<'a> Block<'a> {
+    /// The first block of `steps`.
     #[inline(always)]
-    fn new(steps: &'a [Step]) -> Self {
-        let run = <&[Step; BLOCK]>::try_from(steps).ok().and_then(|steps| {
-            let run = steps[0].slot..steps[BLOCK - 1].slot + 1;
-            let stray = |at: usize| steps[at].slot ^ (run.start + at as u32);
-            (run.len() == BLOCK && (0..BLOCK).fold(0, |any, at| any | stray(at)) == 0)
-                .then_some(run)
-        });
-        Self { steps, run }
+    fn first_of(steps: &'a [Step]) -> Option<Self> {
+        let row = row_of(steps.first()?.slot);
+        let (steps, rest) = steps.split_at(steps.len().min(BLOCK));
+        let strays = |steps: &[Step; BLOCK]| steps.iter().fold(0, |any, it| any | it.slot ^ row);
+        let in_row = match steps.first_chunk().map(strays).map(row_of) {
+            Some(0) => BLOCK,
+            _ => steps.iter().take_while(|step| row_of(step.slot) == row).count(),
+        };
+        if in_row >= BLOCK / 2 {
+            return Some(Self { steps: &steps[..in_row], row: Some(row) });
+        }
+        // Stop short of a row that goes on, or no later block would start with one.
+        let next = rest.first().map(|step| row_of(step.slot));
+        let last = steps.iter().rposition(|step| Some(row_of(step.slot)) != next);
+        Some(Self { steps: &steps[..=last.unwrap_or(0)], row: None })
     }
 
-    /// Hands `take` each step's position and its value in `store`.
-    ///
-    /// A loop this short keeps many cache misses in flight.
+    /// Whether the steps are neighbours in memory. Then siblings are likely to follow each other.
+    #[inline(always)]
+    pub fn is_row(&self) -> bool {
+        self.row.is_some()
+    }
+
+    /// One more than the highest lane in use, or above.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        if self.row.is_some() { BLOCK } else { self.steps.len() }
+    }
+
+    /// The lane and slot of each step.
+    #[inline(always)]
+    pub fn lanes(&self) -> impl Iterator<Item = (usize, u32)> {
+        let lane = |at, slot| if self.row.is_some() { slot as usize } else { at } % BLOCK;
+        self.steps.iter().enumerate().map(move |(at, step)| (lane(at, step.slot), step.slot))
+    }
+
+    /// Hands `take` each step's lane and its value in `store`, and perhaps values for idle lanes.
     #[inline(always)]
     pub fn gather<'s, T>(&self, store: &'s Store<T>, mut take: impl FnMut(usize, &'s T)) {
-        let run = self.run.clone().and_then(|run| store.run(run)?.first_chunk::<BLOCK>());
-        if let Some(slots) = run {
-            for (at, slot) in slots.iter().enumerate() {
+        if let Some(first) = self.row {
+            let Some(slots) = store.run::<BLOCK>(first) else { return };
+            for (lane, slot) in slots.iter().enumerate() {
                 if let Some(slot) = slot {
-                    take(at, &slot.value);
+                    take(lane, &slot.value);
                 }
             }
         } else {
-            for (at, step) in (0..BLOCK).zip(self.steps) {
+            for (lane, step) in (0..BLOCK).zip(self.steps) {
                 if let Some((_, value)) = store.at(step.slot) {
-                    take(at, value);
+                    take(lane, value);
                 }
             }
         }
@@ -74,8 +96,8 @@ pub trait Batch<'a, G> {
 
     /// Places the block.
     ///
-    /// `compose` gets a step's position in the block, and its parent's global if it has one. `store`
-    /// writes the result over the node's global, and returns whether that changed.
+    /// `compose` gets a step's lane, and its parent's global if it has one. `store` writes the
+    /// result over the node's global, and returns whether that changed.
     fn place<V>(
         &mut self,
         block: Block<'a>,
@@ -84,88 +106,75 @@ pub trait Batch<'a, G> {
     );
 }
 
-/// Steps, and whether they jump about in memory so much that the CPU cannot guess what comes next.
-#[derive(Clone, Copy)]
-pub(super) struct Steps<'a> {
-    pub(super) list: &'a [Step],
-    pub(super) are_scattered: bool,
-}
-
-impl Steps<'_> {
-    pub(super) fn place<S: Space>(self, space: &S, globals: &mut Store<S::Global>) {
-        self.place_in(space, globals.rewriter());
-    }
-
-    pub(super) fn place_in<S: Space>(self, space: &S, globals: impl Globals<S::Global>) {
-        space.place(Run { space, steps: self, globals });
-    }
+/// Places the steps, in their order.
+pub(super) fn place<S: Space>(steps: &[Step], space: &S, globals: impl Globals<S::Global>) {
+    space.place(Run { space, steps, globals });
 }
 
 struct Run<'a, S, G> {
     space: &'a S,
     /// Those still to place.
-    steps: Steps<'a>,
+    steps: &'a [Step],
     globals: G,
 }
 
 impl<'a, S: Space, G: Globals<S::Global>> Batch<'a, S::Global> for Run<'a, S, G> {
     #[inline(always)]
     fn next_block(&mut self) -> Option<Block<'a>> {
-        let len = self.steps.list.len().min(BLOCK);
-        self.steps.list.split_off(..len).filter(|steps| !steps.is_empty()).map(Block::new)
+        let block = Block::first_of(self.steps)?;
+        self.steps = &self.steps[block.steps.len()..];
+        Some(block)
     }
 
+    /// Each step asks for memory that the next block will need: all at once, that would stall.
+    /// Marking waits for the end, so that the loops have no call in them.
     #[inline(always)]
     fn place<V>(
         &mut self,
-        Block { steps, run }: Block<'a>,
-        compose: impl FnMut(usize, Option<&S::Global>) -> V,
+        Block { steps, row }: Block<'a>,
+        mut compose: impl FnMut(usize, Option<&S::Global>) -> V,
         store: impl Fn(&mut S::Global, V) -> bool,
     ) {
-        let Self { space, steps: rest, globals } = self;
-        let changed = 'placed: {
-            if let Some(mut window) = run.clone().and_then(|run| globals.window(run)) {
-                break 'placed place_each(steps, &mut window, compose, store, |_, _| ());
-            }
-            let ahead = if rest.are_scattered { rest.list } else { &[] };
-            place_each(
-                steps,
-                globals,
-                compose,
-                store,
-                #[inline(always)]
-                |globals, at| {
-                    if let Some(&soon) = ahead.get(at) {
-                        space.prefetch(soon.slot);
-                        globals.prefetch(soon);
+        let Self { space, steps: ahead, globals } = self;
+        let mut changed = [false; BLOCK];
+        if let Some(first) = row {
+            let next = ahead.first().map_or(first, |step| row_of(step.slot));
+            let next_locals = space.locals().run::<BLOCK>(next).map_or(&[][..], |slots| slots);
+            if let Some(mut row) = globals.row(first, next) {
+                for (at, step) in steps.iter().enumerate() {
+                    prefetch_index(next_locals, at);
+                    row.prefetch_next(at);
+                    let lane = step.slot as usize % BLOCK;
+                    let global = compose(lane, row.get(step.base));
+                    if let Some(held) = row.get_unmarked(lane) {
+                        changed[lane] = store(held, global);
                     }
-                },
-            )
-        };
-        match run {
-            Some(run) if changed == [true; BLOCK] => globals.mark_run(run),
-            _ => steps.iter().zip(changed).for_each(|(step, is)| globals.mark_if(is, step.slot)),
+                }
+            }
+            return globals.mark_row(first, pack(changed));
+        }
+        for (lane, step) in (0..BLOCK).zip(steps) {
+            if let Some(&soon) = ahead.get(lane) {
+                space.locals().prefetch(soon.slot);
+                globals.prefetch(soon);
+            }
+            let global = compose(lane, globals.get(step.base));
+            if let Some(held) = globals.get_unmarked(step.slot) {
+                changed[lane] = store(held, global);
+            }
+        }
+        for (step, _) in steps.iter().zip(changed).filter(|&(_, is_changed)| is_changed) {
+            globals.mark(step.slot);
         }
     }
 }
 
-/// Returns which steps changed. Marking them waits, so that this loop has no call in it and its
-/// arithmetic stays in registers.
+/// A bit for each lane. The product gathers the lowest bits of eight bytes in the highest one.
 #[inline(always)]
-fn place_each<G, V, A: Access<G>>(
-    steps: &[Step],
-    globals: &mut A,
-    mut compose: impl FnMut(usize, Option<&G>) -> V,
-    store: impl Fn(&mut G, V) -> bool,
-    look_ahead: impl Fn(&A, usize),
-) -> [bool; BLOCK] {
-    let mut changed = [false; BLOCK];
-    for (at, step) in (0..BLOCK).zip(steps) {
-        look_ahead(globals, at);
-        let global = compose(at, globals.get(step.base));
-        if let Some(held) = globals.get_unmarked(step.slot) {
-            changed[at] = store(held, global);
-        }
-    }
-    changed
+fn pack(lanes: [bool; BLOCK]) -> u64 {
+    let eights = lanes.as_chunks::<8>().0.iter().rev();
+    eights.fold(0, |bits, eight| {
+        let bytes = u64::from_le_bytes(eight.map(u8::from));
+        bits << 8 | bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56
+    })
 }

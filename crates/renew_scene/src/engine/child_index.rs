@@ -58,10 +58,10 @@ const TOP: u32 = u32::MAX - 1;
 const PENDING: u32 = u32::MAX - 2;
 
 #[derive(Clone, Copy, Debug)]
-struct Link {
+pub(super) struct Link {
     parent: u32,
-    first_child: u32,
-    next: u32,
+    pub(super) first_child: u32,
+    pub(super) next: u32,
     /// Of a first child, the last one.
     previous: u32,
 }
@@ -171,6 +171,12 @@ impl ChildIndex {
     /// The last of the [`keyed_roots`](Self::keyed_roots).
     pub fn last_keyed_root(&self) -> Option<u32> {
         self.follow(self.top.first_child, |link| link.previous)
+    }
+
+    /// Each slot's links, for a loop that cannot spare a branch on whether they lead anywhere.
+    #[inline]
+    pub(super) fn links(&self) -> &[Link] {
+        &self.links
     }
 
     /// Asks the CPU for the memory of a slot's links.

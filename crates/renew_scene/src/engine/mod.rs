@@ -25,7 +25,6 @@ pub use batch::{BLOCK, Batch, Block, Step};
 pub use child_index::{ChildIndex, Structure};
 pub use space::Space;
 
-use self::batch::Steps;
 use self::plan::Plan;
 use self::roles::Roles;
 use self::walk::Walk;
@@ -133,7 +132,7 @@ impl Engine {
             }
         }
         let steps = self.walk.subtrees(&self.seeds, frame.index, &mut self.roles, budget);
-        steps.map(|list| Steps { list, are_scattered: true }.place(frame.space, globals)).is_some()
+        steps.map(|steps| batch::place(steps, frame.space, globals.rewriter())).is_some()
     }
 }
 

@@ -1,6 +1,6 @@
 use renew_ecs::Store;
 
-use super::batch::Steps;
+use super::batch::{self, BLOCK, row_of};
 use super::roles::{LINKED, LOOP, NODE, Roles, SEEN};
 use super::walk::Walk;
 use super::{ChildIndex, NONE, Space, Step, release_if_large};
@@ -24,7 +24,6 @@ pub(super) struct Plan {
     moved: Vec<u32>,
     /// Siblings that a descent has yet to visit.
     stack: Vec<Step>,
-    is_scattered: bool,
     grain: usize,
 }
 
@@ -37,7 +36,7 @@ impl Default for Plan {
 impl Plan {
     pub(super) fn with_grain(grain: usize) -> Self {
         let (steps, ends, loops, moved, stack) = Default::default();
-        Self { steps, ends, loops, moved, stack, is_scattered: false, grain: grain.max(1) }
+        Self { steps, ends, loops, moved, stack, grain: grain.max(1) }
     }
 
     /// Whether there was a structural edit beside a loop: any link can break it, and any new leaf
@@ -87,21 +86,21 @@ impl Plan {
             let mut globals = globals.rewriter();
             space.place_loop(nodes, |slot, new| {
                 let old = globals.get_unmarked(slot).map(|held| std::mem::replace(held, new));
-                globals.mark_if(old != Some(new), slot);
+                if old != Some(new) {
+                    globals.log.mark(slot);
+                }
             });
         }
-        let part =
-            |from, to| Steps { list: &self.steps[from..to], are_scattered: self.is_scattered };
         #[cfg(feature = "parallel")]
         if let (&[spine, .., tail], 2..) = (self.ends.as_slice(), self.threads()) {
             use rayon::prelude::*;
 
-            part(0, spine).place(space, globals);
-            let shares = self.ends.par_windows(2).map(|ends| part(ends[0], ends[1]));
+            batch::place(&self.steps[..spine], space, globals.rewriter());
+            let shares = self.ends.par_windows(2).map(|ends| &self.steps[ends[0]..ends[1]]);
             super::threads::place_shares(space, shares, globals);
-            return part(tail, self.steps.len()).place(space, globals);
+            return batch::place(&self.steps[tail..], space, globals.rewriter());
         }
-        part(0, self.steps.len()).place(space, globals);
+        batch::place(&self.steps, space, globals.rewriter());
     }
 
     fn is_worth_sharing(&self) -> bool {
@@ -171,18 +170,18 @@ impl Plan {
         self.moved.reserve(self.tail_limit());
     }
 
-    /// Puts each run of steps in slot order where that keeps parents first, as it does in a scene
-    /// that was spawned from the top down.
+    /// Puts each run of steps in slot order where that keeps parents first, as it does in a
+    /// scene that was spawned from the top down.
     fn follow_memory(&mut self) {
+        let can_follow = |step: &Step| step.base < step.slot || step.base == NONE;
         for (&start, &end) in [0].iter().chain(&self.ends).zip(&self.ends) {
             for run in self.steps[start..end].chunks_mut(self.grain) {
-                if run.iter().all(|step| step.base < step.slot || step.base == NONE) {
+                if run.iter().all(can_follow) {
                     run.sort_unstable_by_key(|step| step.slot);
                 }
+                run.chunk_by_mut(|a, b| row_of(a.slot) == row_of(b.slot)).for_each(order_by_depth);
             }
         }
-        let jumps = self.steps.windows(2).filter(|pair| pair[0].slot.abs_diff(pair[1].slot) > 8);
-        self.is_scattered = jumps.count() > self.steps.len() / 4;
     }
 
     /// Returns the slot that the step's children build on.
@@ -268,4 +267,16 @@ impl Plan {
                 owner.get(step.base as usize).copied().flatten().is_none_or(|other| other == share)
             })
     }
+}
+
+/// Orders the steps of one row by their depth in it, so that few wait for the one just before.
+fn order_by_depth(steps: &mut [Step]) {
+    if steps.len() < BLOCK / 2 {
+        return;
+    }
+    let mut depths = [0_u8; BLOCK];
+    for step in steps.iter().filter(|step| row_of(step.base) == row_of(step.slot)) {
+        depths[step.slot as usize % BLOCK] = depths[step.base as usize % BLOCK] + 1;
+    }
+    steps.sort_by_key(|step| depths[step.slot as usize % BLOCK]);
 }

@@ -63,7 +63,7 @@ impl Roles {
         let slots = frame.structure.entities.slot_count() as usize;
         self.flags.resize(self.flags.len().max(slots), 0);
         for slot in frame.relinked.clone() {
-            frame.space.prefetch(slot);
+            frame.space.locals().prefetch(slot);
             frame.structure.parents.inspect(|parents| parents.prefetch(slot));
             globals.prefetch(slot);
         }
@@ -117,10 +117,11 @@ impl Roles {
 fn role_of<S: Space>(entity: Entity, Frame { space, structure, .. }: &Frame<'_, S>) -> u8 {
     let link = structure.link(entity);
     let has_support = link.is_some_and(|parent| {
-        structure.entities.is_alive(parent) && (S::PASSES_THROUGH || space.is_node(parent))
+        structure.entities.is_alive(parent)
+            && (S::PASSES_THROUGH || space.locals().contains(parent))
     });
     let linked = if has_support && !space.ignores_parent(entity) { LINKED } else { 0 };
-    match (space.is_node(entity), link) {
+    match (space.locals().contains(entity), link) {
         (false, _) if S::PASSES_THROUGH => linked,
         (false, _) => 0,
         (true, None) => NODE | ROOT,

@@ -1,9 +1,12 @@
-use renew_ecs::{Component, Entity};
+use renew_ecs::{Component, Entity, Store};
 
 use super::Batch;
 
 /// The arithmetic of a pass, over the stores that hold its local placements.
 pub trait Space: Sync {
+    /// A local placement. An entity that has one is a node.
+    type Local;
+
     /// A world placement.
     type Global: Component + Copy + PartialEq;
 
@@ -14,14 +17,11 @@ pub trait Space: Sync {
     /// orphans.
     const PASSES_THROUGH: bool;
 
-    /// Whether the entity has a local placement.
-    fn is_node(&self, entity: Entity) -> bool;
+    /// The local placements.
+    fn locals(&self) -> &Store<Self::Local>;
 
     /// Whether the entity is placed as if it had no parent.
     fn ignores_parent(&self, entity: Entity) -> bool;
-
-    /// Asks the CPU for the memory of a node's local placement.
-    fn prefetch(&self, slot: u32);
 
     /// Places every block of the batch, in order.
     fn place<'a>(&self, batch: impl Batch<'a, Self::Global>);

@@ -4,16 +4,14 @@
 #![allow(unsafe_code)]
 
 use std::cell::Cell;
-use std::ops::Range;
 
 use prefetch_index::prefetch_index;
 use rayon::prelude::*;
 use renew_ecs::Store;
 use renew_ecs::internal::{RawStore, Slot};
 
-use super::batch::Steps;
-use super::globals::{Access, Globals};
-use super::{Space, Step};
+use super::globals::{Globals, Row};
+use super::{BLOCK, Space, Step, batch};
 
 /// Places the shares, in any order.
 ///
@@ -21,14 +19,14 @@ use super::{Space, Step};
 /// in none. That is all that keeps the threads apart, so only the plan may call this.
 pub(super) fn place_shares<'a, S: Space>(
     space: &S,
-    shares: impl ParallelIterator<Item = Steps<'a>>,
+    shares: impl ParallelIterator<Item = &'a [Step]>,
     globals: &mut Store<S::Global>,
 ) {
     let RawStore { slots, ticks, now } = globals.open_raw();
     let (slots, ticks) = (cells(slots), cells(ticks));
-    let pages = Pages { slots: &slots, ticks: &ticks, now, near: &[], first_near: 0 };
-    let saturations =
-        shares.map(|share| renew_fixed::isolate_saturations(|| share.place_in(space, pages)).1);
+    let pages = Pages { slots: &slots, ticks: &ticks, now };
+    let saturations = shares
+        .map(|share| renew_fixed::isolate_saturations(|| batch::place(share, space, pages)).1);
     renew_fixed::add_saturations(saturations.sum());
 }
 
@@ -36,14 +34,13 @@ fn cells<T>(pages: Vec<&mut [T]>) -> Vec<&[Cell<T>]> {
     pages.into_iter().map(|page| Cell::from_mut(page).as_slice_of_cells()).collect()
 }
 
+type Shared<G> = Cell<Option<Slot<G>>>;
+
 #[derive(Clone, Copy)]
 struct Pages<'a, G> {
-    slots: &'a [&'a [Cell<Option<Slot<G>>>]],
+    slots: &'a [&'a [Shared<G>]],
     ticks: &'a [&'a [Cell<u32>]],
     now: u32,
-    /// The page that a window is on, and its first slot.
-    near: &'a [Cell<Option<Slot<G>>>],
-    first_near: usize,
 }
 
 // SAFETY: a share writes and marks only its own steps' slots, and reads only those and their bases.
@@ -52,13 +49,12 @@ unsafe impl<G: Send + Sync> Sync for Pages<'_, G> {}
 
 impl<G> Pages<'_, G> {
     #[inline(always)]
-    fn slot(&self, slot: u32) -> Option<&Cell<Option<Slot<G>>>> {
-        let near = self.near.get((slot as usize).wrapping_sub(self.first_near));
-        near.or_else(|| cell(self.slots, RawStore::<G>::SLOTS_A_PAGE, slot))
+    fn slot(&self, slot: u32) -> Option<&Shared<G>> {
+        cell(self.slots, RawStore::<G>::SLOTS_A_PAGE, slot)
     }
 }
 
-impl<G> Access<G> for Pages<'_, G> {
+impl<G> Globals<G> for Pages<'_, G> {
     #[inline(always)]
     fn get(&self, slot: u32) -> Option<&G> {
         // SAFETY: no other thread writes this cell, and this one only through `&mut self`.
@@ -70,30 +66,10 @@ impl<G> Access<G> for Pages<'_, G> {
         // SAFETY: no other thread uses this cell, and this one only through `self`.
         Some(&mut unsafe { &mut *self.slot(slot)?.as_ptr() }.as_mut()?.value)
     }
-}
-
-impl<G: Copy> Globals<G> for Pages<'_, G> {
-    /// The window borrows `self`, so a share never has two ways to the cells at once.
-    #[inline(always)]
-    fn window(&mut self, run: Range<u32>) -> Option<impl Access<G>> {
-        let (start, len) = (run.start as usize, RawStore::<G>::SLOTS_A_PAGE);
-        Some(Pages { near: self.slots.get(start / len)?, first_near: start / len * len, ..*self })
-    }
 
     #[inline(always)]
-    fn mark_run(&mut self, run: Range<u32>) {
-        let (start, len) = (run.start as usize, RawStore::<G>::TICKS_A_PAGE);
-        match self.ticks[start / len].get(start % len..start % len + run.len()) {
-            Some(ticks) => ticks.iter().for_each(|tick| tick.set(self.now)),
-            None => run.for_each(|slot| self.mark_if(true, slot)),
-        }
-    }
-
-    #[inline(always)]
-    fn mark_if(&mut self, is_changed: bool, slot: u32) {
-        if is_changed && let Some(tick) = cell(self.ticks, RawStore::<G>::TICKS_A_PAGE, slot) {
-            tick.set(self.now);
-        }
+    fn mark(&mut self, slot: u32) {
+        cell(self.ticks, RawStore::<G>::TICKS_A_PAGE, slot).inspect(|tick| tick.set(self.now));
     }
 
     #[inline(always)]
@@ -102,6 +78,53 @@ impl<G: Copy> Globals<G> for Pages<'_, G> {
         prefetch_index(self.slots[slot / len], slot % len);
         prefetch_index(self.slots[slot / len], slot % len + 1);
     }
+
+    #[inline(always)]
+    fn row(&mut self, first: u32, next: u32) -> Option<impl Row<G>> {
+        let [cells, next] =
+            [first, next].map(|at| row(self.slots, RawStore::<G>::SLOTS_A_PAGE, at));
+        Some(SharedRow { cells: cells?, next: next.or(cells)?, pages: self })
+    }
+
+    #[inline(always)]
+    fn mark_row(&mut self, first: u32, lanes: u64) {
+        let ticks = row(self.ticks, RawStore::<G>::TICKS_A_PAGE, first).into_iter().flatten();
+        if lanes == u64::MAX {
+            return ticks.for_each(|tick| tick.set(self.now));
+        }
+        let changed = ticks.enumerate().filter(|(lane, _)| lanes >> lane & 1 != 0);
+        changed.for_each(|(_, tick)| tick.set(self.now));
+    }
+}
+
+/// It borrows the pages, so a share never has two ways to the cells at once.
+struct SharedRow<'r, 'a, G> {
+    cells: &'a [Shared<G>; BLOCK],
+    next: &'a [Shared<G>; BLOCK],
+    pages: &'r mut Pages<'a, G>,
+}
+
+impl<G> Row<G> for SharedRow<'_, '_, G> {
+    #[inline(always)]
+    fn get(&self, slot: u32) -> Option<&G> {
+        self.pages.get(slot)
+    }
+
+    #[inline(always)]
+    fn get_unmarked(&mut self, lane: usize) -> Option<&mut G> {
+        // SAFETY: no other thread uses this cell, and this one only through `self`.
+        Some(&mut unsafe { &mut *self.cells.get(lane)?.as_ptr() }.as_mut()?.value)
+    }
+
+    #[inline(always)]
+    fn prefetch_next(&self, lane: usize) {
+        prefetch_index(self.next, lane);
+    }
+}
+
+#[inline(always)]
+fn row<'a, T>(pages: &[&'a [T]], page_len: usize, first: u32) -> Option<&'a [T; BLOCK]> {
+    pages.get(first as usize / page_len)?.get(first as usize % page_len..)?.first_chunk()
 }
 
 #[inline(always)]

@@ -1,14 +1,26 @@
+use prefetch_index::prefetch_index;
+
+use super::child_index::Link;
 use super::roles::{LINKED, LOOP, NODE, Roles, SEEN};
 use super::{ChildIndex, NONE, Step};
 
+/// How many entities a flood has under way at once.
+const ROUND: usize = 64;
+
 /// Lists the subtrees under a set of slots, parents first, at a cost of their size alone.
 ///
-/// It never climbs to find the topmost slots, which would cost their depth. Each slot's subtree is
-/// listed in turn, up to the subtrees already listed. So a part can depend only on later parts,
-/// and running the parts backwards puts every parent first.
+/// It never climbs to find the topmost slots, which would cost their depth. It floods down from all
+/// of them, and a flood that meets another's source has found one that is not topmost.
+///
+/// A flood advances in many subtrees at once, and has no branch on their shapes. So its cache misses
+/// overlap, where a descent would wait for each in turn.
 #[derive(Debug, Default)]
 pub(super) struct Walk {
     steps: Vec<Step>,
+    /// The slots to flood from, each marked `SEEN` until a flood meets it.
+    sources: Vec<Step>,
+    /// Children that are still to visit, each standing for its later siblings too.
+    frontier: Vec<Step>,
 }
 
 impl Walk {
@@ -18,61 +30,121 @@ impl Walk {
         seeds: &[u32],
         index: &ChildIndex,
         roles: &mut Roles,
-        mut budget: usize,
+        budget: usize,
     ) -> Option<&[Step]> {
-        self.steps.clear();
-        self.steps.reserve(budget);
-        let outcome = seeds.iter().enumerate().try_for_each(|(at, &seed)| {
-            // Two stages, since finding a seed's children takes the seed's own links.
-            seeds.get(at + 16).inspect(|&&soon| index.prefetch(soon));
-            let first_child = seeds.get(at + 8).and_then(|&sooner| index.first_child(sooner));
-            first_child.inspect(|&child| index.prefetch(child));
-            self.add_part(seed, index, roles, &mut budget)
-        });
-        self.steps.retain(|step| {
-            roles.unset(step.slot, SEEN);
-            roles.is(step.slot, NODE)
-        });
-        self.steps.reverse();
+        self.sources.clear();
+        self.steps.reserve(budget.saturating_sub(self.steps.len()) + ROUND);
+        let outcome = self.try_subtrees(seeds, index, roles, budget);
+        self.sources.iter().for_each(|source| roles.unset(source.slot, SEEN));
         outcome.map(|()| self.steps.as_slice())
     }
 
-    #[inline]
-    fn add_part(
+    fn try_subtrees(
         &mut self,
-        seed: u32,
+        seeds: &[u32],
         index: &ChildIndex,
         roles: &mut Roles,
-        budget: &mut usize,
+        mut budget: usize,
     ) -> Option<()> {
-        if roles.flags.get(seed as usize).is_none_or(|flags| flags & SEEN != 0) {
-            return Some(());
-        }
-        if roles.is(seed, LOOP) {
-            return None;
-        }
-        let start = self.steps.len();
-        self.steps.push(Step { slot: seed, base: nearest_node_above(seed, index, roles, budget)? });
-        roles.set(seed, SEEN);
-
-        let mut next = start;
-        while let Some(&Step { slot, base }) = self.steps.get(next) {
-            next += 1;
-            let base = if roles.is(slot, NODE) { slot } else { base };
-            for child in index.children(slot) {
-                *budget = budget.checked_sub(1)?;
-                let flags = &mut roles.flags[child as usize];
-                if *flags & (LINKED | SEEN) == LINKED {
-                    *flags |= SEEN;
-                    index.prefetch(index.first_child(child).unwrap_or(child));
-                    self.steps.push(Step { slot: child, base });
-                } else if child == seed && *flags & LINKED != 0 {
-                    return None;
+        for (at, &slot) in seeds.iter().enumerate() {
+            seeds.get(at + 32).inspect(|&&soon| index.prefetch(soon));
+            match roles.flags.get(slot as usize) {
+                Some(flags) if flags & LOOP != 0 => return None,
+                Some(flags) if flags & SEEN == 0 => {
+                    let base = nearest_node_above(slot, index, roles, &mut budget)?;
+                    self.sources.push(Step { slot, base });
+                    roles.set(slot, SEEN);
                 }
+                _ => {}
             }
         }
-        self.steps[start..].reverse();
-        Some(())
+        let (reached, sources) = (self.flood(index, roles, budget)?, self.sources.len());
+        self.sources.retain(|source| roles.is(source.slot, SEEN));
+        // On a loop every source is met, so nothing leads there the second time.
+        (self.sources.len() == sources || self.flood(index, roles, budget)? == reached)
+            .then_some(())
+    }
+
+    /// Lists what the sources reach, and returns how many entities those are.
+    fn flood(&mut self, index: &ChildIndex, roles: &mut Roles, budget: usize) -> Option<usize> {
+        let Self { steps, sources, frontier } = self;
+        steps.clear();
+        frontier.clear();
+        let (links, flags) = (index.links(), roles.flags.as_mut_slice());
+        let (mut unstarted, mut visited, mut skipped) = (sources.as_slice(), 0, 0);
+        let mut buffers = [[Step { slot: NONE, base: NONE }; 256]; 2];
+        while !frontier.is_empty() || !unstarted.is_empty() {
+            let [mut nodes, mut queue] = buffers.each_mut().map(|steps| Found { steps, len: 0 });
+            queue.take_last(frontier, ROUND);
+            let room = ROUND - queue.as_slice().len();
+            for &step in unstarted.split_off(..room.min(unstarted.len())).unwrap_or_default() {
+                let is_node = flags[step.slot as usize] & NODE != 0;
+                nodes.push_if(is_node, step);
+                let child = links.get(step.slot as usize).map_or(NONE, |link| link.first_child);
+                queue.follow(links, child, if is_node { step.slot } else { step.base });
+            }
+            let mut done = 0;
+            while done < ROUND
+                && let Some(&step) = queue.as_slice().get(done)
+            {
+                done += 1;
+                let Link { first_child, next, .. } = links[step.slot as usize];
+                queue.follow(links, next, step.base);
+                let flags = &mut flags[step.slot as usize];
+                if *flags & (NODE | LINKED | SEEN) == NODE | LINKED {
+                    nodes.push_if(true, step);
+                    queue.follow(links, first_child, step.slot);
+                } else if *flags & (LINKED | SEEN) == LINKED {
+                    queue.follow(links, first_child, step.base);
+                } else {
+                    // A source that ignores its parent stays topmost.
+                    *flags &= if *flags & LINKED == 0 { !0 } else { !SEEN };
+                    skipped += 1;
+                }
+            }
+            visited += done;
+            if visited > budget {
+                return None;
+            }
+            frontier.extend_from_slice(&queue.as_slice()[done..]);
+            steps.extend_from_slice(nodes.as_slice());
+        }
+        Some(sources.len() + visited - skipped)
+    }
+}
+
+/// What one round found: at most three rounds' worth. A push always writes, and needs no branch.
+struct Found<'a> {
+    steps: &'a mut [Step; 256],
+    len: u8,
+}
+
+impl Found<'_> {
+    #[inline(always)]
+    fn take_last(&mut self, list: &mut Vec<Step>, most: usize) {
+        let (rest, last) = list.split_at(list.len().saturating_sub(most));
+        self.steps[..last.len()].copy_from_slice(last);
+        self.len = last.len() as u8;
+        list.truncate(rest.len());
+    }
+
+    #[inline(always)]
+    fn push_if(&mut self, is_wanted: bool, step: Step) {
+        self.steps[usize::from(self.len)] = step;
+        self.len += u8::from(is_wanted);
+    }
+
+    /// Adds `slot` unless it is `NONE`, and asks the CPU for its links.
+    #[inline(always)]
+    fn follow(&mut self, links: &[Link], slot: u32, base: u32) {
+        // Sign extension keeps `NONE` next to the array, where it costs no page walk.
+        prefetch_index(links, slot as i32 as usize);
+        self.push_if(slot != NONE, Step { slot, base });
+    }
+
+    #[inline(always)]
+    fn as_slice(&self) -> &[Step] {
+        &self.steps[..usize::from(self.len)]
     }
 }
 
