@@ -64,9 +64,10 @@ impl Contender for Ours3d {
 pub struct Ours2d {
     /// Each node's handle.
     pub nodes: Vec<Entity>,
+    /// The local placements.
+    pub locals: Store<Local>,
     entities: Entities,
     parents: Store<Parent>,
-    locals: Store<Local>,
     globals: Store<Global>,
     scratch: Scratch,
 }

@@ -1,6 +1,6 @@
 use std::{iter, mem, slice};
 
-use crate::change_log::{FAN, Marks};
+use crate::change_log::{FAN, Marks, PAGE_SLOTS};
 use crate::store::{Page, Slot};
 use crate::{Entity, Store};
 
@@ -15,6 +15,38 @@ pub struct WalkMut<'a, T> {
 }
 
 impl<T> Store<T> {
+    /// [`iter_mut`](Self::iter_mut) in parts of up to 1,024 slots, which any threads may take.
+    ///
+    /// Those yielded count as changed. It is meant for writing most of a store: each cursor's next
+    /// read looks at every slot.
+    ///
+    /// ```
+    /// # let (mut entities, mut ages) = (renew_ecs::Entities::new(), renew_ecs::Store::new());
+    /// # (0..3_000).for_each(|_| _ = ages.insert(entities.spawn(), 0_u32));
+    /// std::thread::scope(|scope| {
+    ///     for chunk in ages.chunks_mut() {
+    ///         scope.spawn(|| chunk.for_each(|(_, age)| *age += 1));
+    ///     }
+    /// });
+    /// assert!(ages.iter().all(|(_, &age)| age == 1));
+    /// ```
+    pub fn chunks_mut(&mut self) -> impl Iterator<Item = impl Iterator<Item = (Entity, &mut T)>> {
+        let (now, ticks) = self.log.open_pages();
+        // A page of ticks serves several pages of large values.
+        let pages = self.pages.chunks_mut(PAGE_SLOTS / Self::PAGE_LEN).zip(ticks).enumerate();
+        let parts = pages.flat_map(|(at, (pages, ticks))| {
+            let firsts = (at * PAGE_SLOTS..).step_by(Self::PAGE_LEN);
+            pages.iter_mut().zip(ticks.chunks_mut(Self::PAGE_LEN)).zip(firsts)
+        });
+        parts.filter(|((slots, _), _)| !slots.is_empty()).map(move |((slots, ticks), first)| {
+            slots.iter_mut().zip(ticks).enumerate().filter_map(move |(offset, (slot, tick))| {
+                let Slot { generation, value } = slot.as_mut()?;
+                *tick = now;
+                Some((Entity::new((first + offset) as u32, generation.get()), value))
+            })
+        })
+    }
+
     #[inline]
     pub(crate) fn walk_mut(&mut self) -> WalkMut<'_, T> {
         let pages = self.pages.iter_mut().enumerate();

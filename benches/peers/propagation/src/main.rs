@@ -4,16 +4,18 @@
 //! frame and of its pass alone, between tabs. Arguments pick races by name.
 
 mod bevy;
+mod pooled;
 mod reference;
 mod rival;
 
 use std::time::Instant;
 
 use bevy_transform::systems::StaticTransformOptimizations::{Disabled, Enabled};
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPoolBuilder;
 use renew_benches::{Contender, Edit, Frame, Ours2d, Ours3d, Scene, Shape};
 
 use crate::bevy::Bevy;
+use crate::pooled::{Pooled, Shares};
 use crate::reference::Reference;
 use crate::rival::Rival;
 
@@ -60,34 +62,8 @@ fn time(contender: &mut dyn Contender, edit: &Edit) -> [u128; 2] {
     [end - start, end - written].map(|time| time.as_nanos())
 }
 
-/// A contender whose pass runs on a pool of its own.
-struct Pooled<C>(C, ThreadPool);
-
-impl<C: Contender + Send> Contender for Pooled<C> {
-    fn move_all(&mut self, step: f32) {
-        self.0.move_all(step);
-    }
-
-    fn move_some(&mut self, nodes: &[usize], step: f32) {
-        self.0.move_some(nodes, step);
-    }
-
-    fn reparent(&mut self, node: usize, parent: usize) {
-        self.0.reparent(node, parent);
-    }
-
-    fn propagate(&mut self) {
-        self.1.install(|| self.0.propagate());
-    }
-
-    fn position(&self, node: usize) -> [f64; 3] {
-        self.0.position(node)
-    }
-}
-
-fn one_and_two_threads<C: Contender + Send + 'static>(build: impl Fn() -> C) -> Vec<Entrant> {
-    let pool = ThreadPoolBuilder::new().num_threads(2).build().unwrap();
-    vec![("renew", Box::new(Pooled(build(), pool))), ("one thread", Box::new(build()))]
+fn one_and_two_threads<C: Shares + 'static>(build: impl Fn() -> C) -> Vec<Entrant> {
+    vec![("renew", Box::new(Pooled::new(build(), 2))), ("one thread", Box::new(build()))]
 }
 
 fn main() {

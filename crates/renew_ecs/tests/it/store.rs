@@ -64,6 +64,8 @@ fn values_larger_than_a_page_take_one_slot_each() {
     let mut store = Store::new();
     store.overwrite(handle(1_000_000, 1), [7_u8; 70_000]);
     assert_eq!(store.iter_mut().map(|(entity, _)| entity.index()).collect::<Vec<_>>(), [1_000_000]);
+    let chunked = store.chunks_mut().flatten().map(|(entity, _)| entity.index());
+    assert_eq!(chunked.collect::<Vec<_>>(), [1_000_000]);
 }
 
 #[derive(Clone, Debug)]
@@ -74,6 +76,7 @@ enum Op {
     Remove(Entity),
     WriteFirst(usize),
     WriteRest(usize),
+    WriteChunks(usize),
     Read(usize),
 }
 
@@ -82,13 +85,14 @@ fn op() -> impl Strategy<Value = Op> {
     let index = (prop::sample::select(vec![0, 30, 1022, 32_766, 200_000]), 0..4_u32);
     let entity =
         (index, 0..4_u32).prop_map(|((base, up), generation)| handle(base + up, generation));
-    (entity, any::<u8>(), 0..9, 0..3_usize).prop_map(|(entity, value, kind, n)| match kind {
+    (entity, any::<u8>(), 0..10, 0..3_usize).prop_map(|(entity, value, kind, n)| match kind {
         0 | 1 => Op::Insert(entity, value),
         2 => Op::Overwrite(entity, value),
         3 => Op::Write(entity, value),
         4 | 5 => Op::Remove(entity),
         6 if value < 128 => Op::WriteFirst(n),
         6 => Op::WriteRest(n),
+        7 => Op::WriteChunks(usize::from(value % 16)),
         _ => Op::Read(n),
     })
 }
@@ -134,6 +138,10 @@ proptest! {
                     let flip = |at, e: Entity| if at < first { 1 } else { e.index() as u8 };
                     let all = model.values().enumerate();
                     written.extend(all.map(|(at, &(e, value))| (e, Some(value ^ flip(at, e)))));
+                }
+                Op::WriteChunks(count) => {
+                    store.chunks_mut().flatten().take(count).for_each(|(_, value)| *value ^= 2);
+                    written.extend(model.values().take(count).map(|&(e, value)| (e, Some(value ^ 2))));
                 }
                 Op::Read(reader) => {
                     let (cursor, pending) = &mut readers[reader];
