@@ -19,6 +19,8 @@ type Ticks = [u32; FAN];
 #[repr(align(64))]
 struct PageTicks {
     groups: Ticks,
+    /// When all of a group was last written at once, which leaves its slots' own ticks alone.
+    wholes: Ticks,
     slots: [Ticks; FAN],
 }
 
@@ -135,7 +137,7 @@ impl ChangeLog {
         let ticks = self.pages[page].ticks.get_or_insert_default();
         ticks.groups[group] = now;
         if lanes == u32::MAX {
-            ticks.slots[group] = [now; FAN];
+            ticks.wholes[group] = now;
             return;
         }
         while lanes != 0 {
@@ -194,10 +196,13 @@ impl ChangeLog {
                 let Some(ticks) = ticks.as_mut().filter(|_| *tick > since) else { continue };
                 *tick = now;
                 for group in raise(&mut ticks.groups).1 {
-                    undo(
-                        (page * PAGE_SLOTS + group * FAN) as u32,
-                        raise(&mut ticks.slots[group]).0,
-                    );
+                    let lanes = if ticks.wholes[group] > since {
+                        ticks.wholes[group] = now;
+                        u32::MAX
+                    } else {
+                        raise(&mut ticks.slots[group]).0
+                    };
+                    undo((page * PAGE_SLOTS + group * FAN) as u32, lanes);
                 }
             }
         }
@@ -221,6 +226,7 @@ impl ChangeLog {
             *tick = (*tick).min(1);
             if let Some(ticks) = ticks {
                 flatten(&mut ticks.groups);
+                flatten(&mut ticks.wholes);
                 flatten(ticks.slots.as_flattened_mut());
             }
         }
@@ -306,13 +312,18 @@ impl PageTicks {
     /// A bit for each group with a newer tick. Their slots are asked for now, so the misses overlap.
     fn newer_groups(&self, since: u32) -> u32 {
         let groups = newer(&self.groups, since);
-        let mut rest = groups;
+        let mut rest = groups & !newer(&self.wholes, since);
         while rest != 0 {
             let ticks = self.slots[pop_lowest(&mut rest)].as_slice();
             prefetch_index(ticks, 0);
             prefetch_index(ticks, FAN / 2);
         }
         groups
+    }
+
+    #[inline]
+    fn newer_lanes(&self, group: usize, since: u32) -> u32 {
+        if self.wholes[group] > since { u32::MAX } else { newer(&self.slots[group], since) }
     }
 }
 
@@ -398,7 +409,7 @@ impl<'a> ChangedSlots<'a> {
             if let Some(page) = self.page.filter(|_| self.groups != 0) {
                 let group = pop_lowest(&mut self.groups);
                 self.group_start = self.page_start + (group * FAN) as u32;
-                self.lanes = newer(&page.slots[group], self.since);
+                self.lanes = page.newer_lanes(group, self.since);
             } else if self.pages != 0 {
                 let page = (self.next_shelf - 1) * FAN + pop_lowest(&mut self.pages);
                 self.page_start = (page * PAGE_SLOTS) as u32;
