@@ -1,4 +1,5 @@
-//! Counts the instructions of each phase of propagation in a small scene and a large one.
+//! Counts the instructions of each phase of propagation, and of building a hierarchy, in a small
+//! scene and a large one.
 //!
 //! Instructions, unlike seconds, do not depend on caches or on what else the machine is doing.
 
@@ -18,6 +19,14 @@ const SHAPES: [(&str, u64); 6] = [
     ("chain", 1_000_000),
     ("loop", 100_000),
 ];
+const BUILDS: [(&str, u64); 6] = [
+    ("chain-down", 200_000),
+    ("chain-up", 200_000),
+    ("chain-random", 200_000),
+    ("star-down", 200_000),
+    ("star-up", 200_000),
+    ("star-random", 200_000),
+];
 
 pub(crate) fn run() -> Result<()> {
     require("valgrind", "install the `valgrind` package")?;
@@ -26,7 +35,8 @@ pub(crate) fn run() -> Result<()> {
     let (subject, memory) = (&build("scaling")?, build("memory")?);
 
     let reports = thread::scope(|scope| {
-        let spaces = ["2d", "3d"].map(|space| scope.spawn(move || compare(subject, space)));
+        let spaces = [("2d", SHAPES), ("3d", SHAPES), ("build", BUILDS)]
+            .map(|(space, shapes)| scope.spawn(move || compare(subject, space, &shapes)));
         spaces.map(|space| space.join().expect("a comparison does not panic"))
     });
     let mut grown = 0;
@@ -40,17 +50,19 @@ pub(crate) fn run() -> Result<()> {
     command(memory).run()
 }
 
-fn compare(subject: &Path, space: &str) -> Result<Vec<(String, bool)>> {
+fn compare(subject: &Path, space: &str, shapes: &[(&str, u64)]) -> Result<Vec<(String, bool)>> {
     let mut lines = Vec::new();
-    for (shape, large) in SHAPES {
+    for &(shape, large) in shapes {
+        // Links made in a random order may cost n log n.
+        let leeway = if shape.ends_with("random") { (large as f64).log(SMALL as f64) } else { 1.0 };
         let counts = |nodes| count(subject, space, shape, nodes);
         for ((phase, few), (_, many)) in counts(SMALL)?.into_iter().zip(counts(large)?) {
             let is_per_node = phase.starts_with("each");
             let [few, many] = [(few, SMALL), (many, large)]
                 .map(|(count, nodes)| count as f64 / if is_per_node { nodes as f64 } else { 1.0 });
             let line =
-                format!("{space} {shape:9}{phase:22}{few:9.0} at {SMALL},{many:9.0} at {large}");
-            lines.push((line, is_flat(few, many, is_per_node)));
+                format!("{space:6}{shape:13}{phase:24}{few:9.0} at {SMALL},{many:9.0} at {large}");
+            lines.push((line, is_flat(few * leeway, many, is_per_node)));
         }
     }
     Ok(lines)

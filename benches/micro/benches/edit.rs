@@ -7,58 +7,19 @@ use std::time::Duration;
 use criterion::{
     BatchSize, BenchmarkId, Criterion, SamplingMode, Throughput, criterion_group, criterion_main,
 };
-use hierarchy::{
-    Entity, Interpolator, Keep, Transform, World, clone_subtree, despawn_recursive,
-    inherited_visibility, reparent, set_parent_local,
-};
-use renew_benches::{Contender, Edit, Frame, Ours3d, Scene, Shape};
-
-#[derive(Clone, Copy, Debug)]
-enum Order {
-    TopDown,
-    BottomUp,
-    Random,
-}
-
-impl Order {
-    /// Every node but the first, in the order in which to link them.
-    fn of(self, nodes: usize) -> Vec<usize> {
-        let mut children: Vec<_> = (1..nodes).collect();
-        match self {
-            Self::TopDown => {}
-            Self::BottomUp => children.reverse(),
-            Self::Random => fastrand::Rng::with_seed(1).shuffle(&mut children),
-        }
-        children
-    }
-}
-
-/// Spawns `children` and one more, links each to `parent_of` it, and despawns them all again.
-fn build_and_despawn(children: &[usize], parent_of: fn(usize) -> usize) {
-    let mut world = World::new();
-    let nodes: Vec<Entity> = (0..=children.len()).map(|_| world.spawn()).collect();
-    for &node in &nodes {
-        world.store_mut().overwrite(node, Transform::IDENTITY);
-    }
-    for &child in children {
-        assert!(set_parent_local(&mut world, nodes[child], Some(nodes[parent_of(child)])));
-    }
-    assert_eq!(despawn_recursive(&mut world, nodes[0]), nodes.len());
-}
+use hierarchy::{Interpolator, Keep, Transform, clone_subtree, inherited_visibility, reparent};
+use renew_benches::{Build, Contender, Edit, Frame, Ours3d, Scene, Shape};
 
 fn growth(criterion: &mut Criterion) {
-    let chain: fn(usize) -> usize = |node| node - 1;
-    for (name, parent_of) in [("build chain", chain), ("build one parent", |_| 0)] {
-        let mut group = criterion.benchmark_group(name);
-        group.sampling_mode(SamplingMode::Flat);
-        for order in [Order::TopDown, Order::BottomUp, Order::Random] {
-            for nodes in [10_000, 100_000, 1_000_000] {
-                let children = order.of(nodes);
-                group.throughput(Throughput::Elements(nodes as u64));
-                group.bench_function(BenchmarkId::new(format!("{order:?}"), nodes), |bencher| {
-                    bencher.iter(|| build_and_despawn(&children, parent_of));
-                });
-            }
+    let mut group = criterion.benchmark_group("build");
+    group.sampling_mode(SamplingMode::Flat);
+    for name in Build::NAMES {
+        for nodes in [10_000, 100_000, 1_000_000] {
+            let build = Build::named(name, nodes).unwrap();
+            group.throughput(Throughput::Elements(nodes as u64));
+            group.bench_function(BenchmarkId::new(name, nodes), |bencher| {
+                bencher.iter(|| build.link_and_despawn());
+            });
         }
     }
 }

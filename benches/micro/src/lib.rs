@@ -1,10 +1,12 @@
 //! The scenes and frames that every propagation benchmark runs, and our own side of each.
 
+mod build;
 mod contender;
 mod frame;
 mod ours;
 mod scene;
 
+pub use build::Build;
 pub use contender::Contender;
 pub use frame::{Edit, Frame};
 pub use ours::{Ours2d, Ours3d};

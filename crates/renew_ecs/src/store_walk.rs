@@ -2,7 +2,7 @@ use std::{iter, mem, slice};
 
 use prefetch_index::prefetch_index;
 
-use crate::change_log::{FAN, Marks, PAGE_SLOTS};
+use crate::change_log::{ChangeLog, FAN, PAGE_SLOTS};
 use crate::store::{Page, Slot};
 use crate::{Entity, Store};
 
@@ -127,5 +127,42 @@ impl<'a, T> Iterator for WalkMut<'a, T> {
                 return folded;
             }
         }
+    }
+}
+
+/// Marks many slots, writing to the log only once for each run that stays within a group.
+#[derive(Debug)]
+struct Marks<'a> {
+    log: &'a mut ChangeLog,
+    group: u32,
+    lanes: u32,
+}
+
+impl<'a> Marks<'a> {
+    fn new(log: &'a mut ChangeLog) -> Self {
+        Self { log, group: 0, lanes: 0 }
+    }
+
+    #[inline(always)]
+    fn mark(&mut self, index: u32) {
+        *self.lanes_of(index) |= 1 << (index % FAN as u32);
+    }
+
+    /// The bits to set for slots in the same group as this one.
+    #[inline(always)]
+    fn lanes_of(&mut self, index: u32) -> &mut u32 {
+        let group = index / FAN as u32;
+        if group != self.group {
+            self.log.mark_group(self.group * FAN as u32, self.lanes);
+            (self.group, self.lanes) = (group, 0);
+        }
+        &mut self.lanes
+    }
+}
+
+impl Drop for Marks<'_> {
+    #[inline(always)]
+    fn drop(&mut self) {
+        self.log.mark_group(self.group * FAN as u32, self.lanes);
     }
 }

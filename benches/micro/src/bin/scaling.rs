@@ -1,4 +1,5 @@
-//! The subject of `cargo xtask scaling`: `scaling 2d|3d SHAPE|loop NODES`.
+//! The subject of `cargo xtask scaling`: `scaling 2d|3d SHAPE|loop NODES`, or
+//! `scaling build BUILD NODES`.
 //!
 //! It prints the name of each phase, and runs it inside `phase`, where Callgrind counts.
 
@@ -6,19 +7,23 @@ use std::env;
 use std::process::ExitCode;
 
 use hierarchy::Parent;
-use renew_benches::{Contender, Ours2d, Ours3d, Scene, Shape};
+use renew_benches::{Build, Contender, Ours2d, Ours3d, Scene, Shape};
 
 #[inline(never)]
-fn phase(contender: &mut dyn Contender, edit: &dyn Fn(&mut dyn Contender)) {
-    edit(contender);
-    contender.propagate();
+fn phase(work: &mut dyn FnMut()) {
+    work();
+    // Not a tail call, which would end the count at once.
+    std::hint::black_box(());
 }
 
 /// Phases whose names start with "each" may cost in proportion to the scene. The others may not.
 fn run(contender: &mut dyn Contender, scene: &Scene, is_loop: bool) {
     let mut count = |name: &str, edit: &dyn Fn(&mut dyn Contender)| {
         println!("{name}");
-        phase(contender, edit);
+        phase(&mut || {
+            edit(contender);
+            contender.propagate();
+        });
     };
     let leaf = scene.parents.len() - 1;
     count("each: first pass", &|_| ());
@@ -35,12 +40,15 @@ fn run(contender: &mut dyn Contender, scene: &Scene, is_loop: bool) {
 fn main() -> ExitCode {
     let args: Vec<String> = env::args().skip(1).collect();
     let [space, shape, nodes] = args.as_slice() else { return usage() };
+    let Ok(nodes @ 3..) = nodes.parse() else { return usage() };
+    if let ("build", Some(build)) = (space.as_str(), Build::named(shape, nodes)) {
+        println!("each: linked, despawned");
+        phase(&mut || build.link_and_despawn());
+        return ExitCode::SUCCESS;
+    }
     let is_loop = shape == "loop";
     let named = Shape::ALL.into_iter().find(|known| known.name() == *shape);
-    let (Some(shape), Ok(nodes @ 3..)) = (named.or(is_loop.then_some(Shape::Chain)), nodes.parse())
-    else {
-        return usage();
-    };
+    let Some(shape) = named.or(is_loop.then_some(Shape::Chain)) else { return usage() };
     let scene = Scene::new(shape, nodes);
     match space.as_str() {
         "2d" => {
@@ -64,5 +72,6 @@ fn main() -> ExitCode {
 
 fn usage() -> ExitCode {
     eprintln!("usage: scaling 2d|3d flat|tree|rigs|shuffled|chain|loop NODES");
+    eprintln!("       scaling build {} NODES", Build::NAMES.join("|"));
     ExitCode::FAILURE
 }

@@ -99,7 +99,13 @@ impl History {
             18..30 if a != b || self.allows_loops => _ = world.insert(a, Parent(b)),
             18..34 => _ = world.remove::<Parent>(a),
             34..40 => _ = set_parent_local(world, a, Some(b)),
-            40..58 => _ = world.insert(a, transform),
+            40..52 => _ = world.insert(a, transform),
+            52..58 => {
+                let some = self.handles.iter().rev().step_by(12 + usize::from(value as u8 / 4));
+                for &entity in some {
+                    world.get_mut(entity).into_iter().for_each(|held| *held = transform);
+                }
+            }
             58..68 => _ = world.remove::<Transform>(a),
             68..76 => world.query_mut::<&mut Transform>().for_each(|(_, t)| t.rotation.y += number),
             76..80 => _ = world.insert(a, Shear { xy: number / 500.0, xz: 0.1, yz: -0.1 }),
@@ -142,8 +148,8 @@ impl History {
         }
     }
 
-    fn run(mut self, frames: Vec<Vec<Edit>>) {
-        configure(&mut self.world, Kernel::default(), Engine::with_grain(4));
+    fn run(mut self, grain: usize, frames: Vec<Vec<Edit>>) {
+        configure(&mut self.world, Kernel::default(), Engine::with_grain(grain));
         for edits in frames {
             edits.into_iter().for_each(|edit| self.apply(edit));
             self.check();
@@ -172,14 +178,14 @@ proptest! {
 
     #[test]
     fn incremental_pass_equals_a_fresh_one(nodes in 0..80_u16, loops: bool, frames in frames()) {
-        History::new(nodes, loops).run(frames);
+        History::new(nodes, loops).run(4, frames);
     }
 
     #[cfg(feature = "parallel")]
     #[test]
     fn threaded_pass_equals_a_fresh_one(nodes in 20..80_u16, loops: bool, frames in frames()) {
         let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
-        pool.install(|| History::new(nodes, loops).run(frames));
+        pool.install(|| History::new(nodes, loops).run(4, frames));
     }
 
     #[test]
@@ -205,5 +211,21 @@ proptest! {
                 prop_assert_eq!(world.get(entity), Some(&want), "{:?}", kernel);
             }
         }
+    }
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(3))]
+
+    /// Large enough for rows of slots, which entities without a transform make holes in.
+    #[test]
+    fn large_scenes_equal_a_fresh_pass(bare_every in 3..40_usize, frames in frames()) {
+        let mut history = History::new(0, false);
+        (0..1_300).for_each(|node: u16| history.apply((0, node / 3, 0, node as i8)));
+        for &entity in history.handles.iter().step_by(bare_every) {
+            history.world.remove::<Transform>(entity);
+        }
+        history.world.save(&mut history.snapshot).unwrap();
+        history.run(256, frames);
     }
 }

@@ -32,8 +32,13 @@ impl Walk {
         roles: &mut Roles,
         budget: usize,
     ) -> Option<&[Step]> {
-        self.sources.clear();
-        self.steps.reserve(budget.saturating_sub(self.steps.len()) + ROUND);
+        // Room for the usual frame, so that a slightly larger one does not allocate.
+        let rooms = [budget + 2 * ROUND, seeds.len().min(budget).next_power_of_two(), 16 * ROUND];
+        let lists = [&mut self.steps, &mut self.sources, &mut self.frontier];
+        for (list, room) in lists.into_iter().zip(rooms) {
+            list.clear();
+            list.reserve(room);
+        }
         let outcome = self.try_subtrees(seeds, index, roles, budget);
         self.sources.iter().for_each(|source| roles.unset(source.slot, SEEN));
         outcome.map(|()| self.steps.as_slice())
@@ -69,7 +74,6 @@ impl Walk {
     fn flood(&mut self, index: &ChildIndex, roles: &mut Roles, budget: usize) -> Option<usize> {
         let Self { steps, sources, frontier } = self;
         steps.clear();
-        frontier.clear();
         let (links, flags) = (index.links(), roles.flags.as_mut_slice());
         let (mut unstarted, mut visited, mut skipped) = (sources.as_slice(), 0, 0);
         let mut buffers = [[Step { slot: NONE, base: NONE }; 256]; 2];

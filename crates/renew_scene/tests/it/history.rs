@@ -40,7 +40,13 @@ impl History {
             12..20 => _ = scene.entities.despawn(a),
             20..40 if a != b || self.allows_loops => _ = scene.parents.insert(a, Parent(b)),
             20..45 => _ = scene.parents.remove(a),
-            45..65 => _ = scene.locals.insert(a, local),
+            45..58 => _ = scene.locals.insert(a, local),
+            58..65 => {
+                let some = self.handles.iter().rev().step_by(12 + usize::from(value as u8 / 4));
+                for &entity in some {
+                    scene.locals.get_mut(entity).into_iter().for_each(|held| *held = local);
+                }
+            }
             65..70 => _ = scene.locals.remove(a),
             70..78 => scene.locals.iter_mut().for_each(|(_, l)| l.rotation += local.rotation),
             78..81 => _ = scene.globals.overwrite(a, Global::IDENTITY),
@@ -132,14 +138,31 @@ proptest! {
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(3))]
+    #![proptest_config(crate::seeded(8))]
 
-    /// Large enough for whole blocks of consecutive slots, with parents on other pages.
+    /// Large enough for rows of slots, with holes in them and parents on other pages, and for more
+    /// changed subtrees than a flood takes at once.
     #[test]
-    fn runs_of_slots_equal_naive(nodes in 2_100..2_600_usize, frames in frames()) {
+    fn large_scenes_equal_naive(
+        nodes in 2_100..2_600_u16,
+        is_tree: bool,
+        hole_every in 3..200_usize,
+        frames in frames(),
+    ) {
         let mut history = History::new(0, false);
-        (0..nodes as u16).for_each(|n| history.apply((0, n / 4, 0, n as i8)));
+        for node in 0..nodes {
+            let parent = if is_tree { node / 4 } else if node % 9 == 0 { 0 } else { node - node % 2 };
+            history.apply((0, parent, 0, node as i8));
+        }
+        for &entity in history.handles.iter().step_by(hole_every) {
+            history.scene.entities.despawn(entity);
+        }
         history.saved = history.scene.clone();
+        #[cfg(feature = "parallel")]
+        let check = |history, grain, frames| {
+            let pool = rayon::ThreadPoolBuilder::new().num_threads(1 + hole_every % 3).build();
+            pool.unwrap().install(|| check(history, grain, frames));
+        };
         check(history, 500, frames);
     }
 }
