@@ -5,9 +5,9 @@
 //! again.
 
 use std::env::consts::EXE_SUFFIX;
+use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{fs, io};
 
 use anyhow::{Context, Result, ensure};
 
@@ -54,7 +54,7 @@ fn check_features(name: &str) -> Result<()> {
     Ok(())
 }
 
-/// An unpacked package says what it is, and has the text of both licences rather than a link's.
+/// An unpacked package says what it is, and has the workspace's text of both licences.
 fn check_papers(package: &Path) -> Result<()> {
     let read = |file: &str| fs::read_to_string(package.join(file)).context(format!("no {file}"));
     for licence in ["LICENSE-MIT", "LICENSE-APACHE"] {
@@ -83,7 +83,7 @@ impl<'a> Outside<'a> {
             let (from, to) = (root().join(file), repository.join(file));
             if from.is_file() {
                 fs::create_dir_all(to.parent().unwrap_or(folder))?;
-                copy(&from, &to)?;
+                fs::copy(&from, &to)?;
             }
         }
         let settings = ["user.name=xtask", "user.email=xtask@localhost", "commit.gpgsign=false"];
@@ -153,15 +153,6 @@ impl<'a> Outside<'a> {
         cargo.env("CARGO_PROFILE_DEV_DEBUG", "false").env("CARGO_INCREMENTAL", "0");
         cargo
     }
-}
-
-/// Keeps a symbolic link a link, as a clone does.
-fn copy(from: &Path, to: &Path) -> io::Result<()> {
-    #[cfg(unix)]
-    if from.is_symlink() {
-        return std::os::unix::fs::symlink(fs::read_link(from)?, to);
-    }
-    fs::copy(from, to).map(drop)
 }
 
 fn renew(binaries: &Path) -> PathBuf {
