@@ -162,7 +162,7 @@ impl ChangeLog {
                 let Some(page) = page.as_mut().filter(|_| *tick > since) else { continue };
                 *tick = now;
                 page.repeat(since, now, |offset, lanes| {
-                    undo((at * PAGE_SLOTS) as u32 + offset, lanes)
+                    undo((at * PAGE_SLOTS) as u32 + offset, lanes);
                 });
             }
         }

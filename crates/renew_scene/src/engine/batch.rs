@@ -36,8 +36,10 @@ impl<'a> Block<'a> {
     fn first_of(steps: &'a [Step]) -> Option<Self> {
         let row = row_of(steps.first()?.slot);
         let (steps, rest) = steps.split_at(steps.len().min(BLOCK));
-        let strays = |steps: &[Step; BLOCK]| steps.iter().fold(0, |any, it| any | it.slot ^ row);
-        let in_row = match steps.first_chunk().map(strays).map(row_of) {
+        // One look at the last step spares most scattered blocks the look at all.
+        let whole = steps.first_chunk::<BLOCK>().filter(|all| row_of(all[BLOCK - 1].slot) == row);
+        let strays = whole.map(|all| row_of(all.iter().fold(0, |any, step| any | step.slot ^ row)));
+        let in_row = match strays {
             Some(0) => BLOCK,
             _ => steps.iter().take_while(|step| row_of(step.slot) == row).count(),
         };
@@ -163,8 +165,10 @@ impl<'a, S: Space, G: Globals<S::Global>> Batch<'a, S::Global> for Run<'a, S, G>
                 changed[lane] = store(held, global);
             }
         }
-        for (step, _) in steps.iter().zip(changed).filter(|&(_, is_changed)| is_changed) {
-            globals.mark(step.slot);
+        for (step, &is_changed) in steps.iter().zip(&changed) {
+            if is_changed {
+                globals.mark(step.slot);
+            }
         }
     }
 }

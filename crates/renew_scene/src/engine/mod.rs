@@ -5,6 +5,7 @@
 //! - [`ChildIndex`] follows the structure, and `roles` says what each slot is to this pass.
 //! - When little changed, a `walk` lists the changed subtrees, and only those are placed.
 //! - Otherwise the `plan` of the whole world is swept, on several threads if it is large.
+//! - Either list of steps goes to the space as a [`Batch`], a block at a time.
 //!
 //! Nothing here recurses.
 
