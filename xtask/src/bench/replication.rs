@@ -3,8 +3,10 @@
 
 use anyhow::Result;
 
-use crate::shell::{Run, cargo};
+use crate::shell::{Run, cargo, target_dir};
 
 pub(super) fn run() -> Result<()> {
-    cargo(["run", "--release", "--manifest-path=benches/peers/replication/Cargo.toml"]).run()
+    cargo(["run", "--release", "--manifest-path=benches/peers/replication/Cargo.toml"])
+        .env("CARGO_TARGET_DIR", target_dir().join("peers"))
+        .run()
 }
