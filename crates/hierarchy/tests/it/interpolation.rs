@@ -85,6 +85,24 @@ fn object_at_rest_does_not_move_when_it_changes_parent() {
 }
 
 #[test]
+fn group_without_a_transform_does_not_smear_when_reparented_or_teleported() {
+    let mut scene = SceneGraph::new();
+    let truck = node(&mut scene, None, Transform::from_xyz(10.0, 0.0, 0.0));
+    let group = scene.spawn();
+    let load = node(&mut scene, Some(group), Transform::from_xyz(1.0, 0.0, 0.0));
+    let mut interpolator = Interpolator::new();
+    let mut tick = |to: f32, edit: &dyn Fn(&mut SceneGraph) -> bool| {
+        interpolator.begin_tick(&scene);
+        scene.insert(truck, Transform::from_xyz(to, 0.0, 0.0)).unwrap();
+        assert!(edit(&mut scene) && scene.get::<Transform>(group).is_none());
+        [group, load].map(|entity| halfway(&interpolator, &scene, entity).x)
+    };
+    assert_eq!(tick(0.0, &|scene| scene.set_parent(group, Some(truck))), [0.0, 1.0]);
+    assert_eq!(tick(10.0, &|_| true), [5.0, 6.0]);
+    assert_eq!(tick(20.0, &|scene| scene.mark_teleported(group)), [20.0, 21.0]);
+}
+
+#[test]
 fn newcomer_does_not_slide_in_from_its_slots_last_occupant() {
     let mut scene = SceneGraph::new();
     let old = node(&mut scene, None, Transform::from_xyz(-9.0, 0.0, 0.0));

@@ -65,16 +65,18 @@ pub struct History<P> {
 
 #[derive(Clone, Copy, Debug)]
 struct Record<P> {
-    pose: P,
+    /// `None` for an entity that only hands its parent's pose on.
+    pose: Option<P>,
     link: Option<Entity>,
     teleports: u32,
 }
 
 impl<P: Blend> Record<P> {
     fn of(world: &World, entity: Entity) -> Option<Self> {
-        Some(Self {
-            pose: P::read(world, entity)?,
-            link: P::link(world, entity),
+        let (pose, link) = (P::read(world, entity), P::link(world, entity));
+        (pose.is_some() || P::PASSES_THROUGH && link.is_some()).then(|| Self {
+            pose,
+            link,
             teleports: world.get::<Teleport>(entity).map_or(0, |teleport| teleport.count),
         })
     }
@@ -158,13 +160,20 @@ impl<P: Blend> History<P> {
         alpha: P::Alpha,
     ) -> Option<Poses<P::Placed>> {
         let Some(record) = Record::<P>::of(world, entity) else { return parent };
-        let own = record.pose.place();
-        let now = parent.map_or(own, |parent| P::compose(&parent.now, &own));
         let is_continuous =
             |old: &&Record<P>| old.link == record.link && old.teleports == record.teleports;
-        let drawn = self.before.get(entity).filter(is_continuous).map_or(now, |old| {
-            let own =
-                if old.pose == record.pose { own } else { old.pose.blend(&record.pose, alpha) };
+        let old = self.before.get(entity).filter(is_continuous);
+        let Some(pose) = record.pose else {
+            return if old.is_some() {
+                parent
+            } else {
+                parent.map(|it| Poses { drawn: it.now, ..it })
+            };
+        };
+        let own = pose.place();
+        let now = parent.map_or(own, |parent| P::compose(&parent.now, &own));
+        let drawn = old.and_then(|old| old.pose).map_or(now, |old| {
+            let own = if old == pose { own } else { old.blend(&pose, alpha) };
             parent.map_or(own, |parent| P::compose(&parent.drawn, &own))
         });
         Some(Poses { now, drawn })
