@@ -13,23 +13,27 @@ use crate::{
 /// Calling it again changes nothing.
 ///
 /// # Errors
-/// If one of them, or its name, is already registered in another way.
+/// If one of them, or its name, is already registered in another way. The rest are registered all
+/// the same.
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
-    renew_scene::register_components(world)?;
-    world.register::<Camera>("renew.Camera")?;
-    world.register::<GeometryTable>("renew.GeometryTable")?;
-    world.register::<IgnoreParentTransform>("renew.IgnoreParentTransform")?;
-    world.register::<Light>("renew.Light")?;
-    world.register::<Mesh>("renew.Mesh")?;
-    world.register::<Name>("renew.Name")?;
-    world.register::<Shape>("renew.Shape")?;
-    world.register::<Shear>("renew.Shear")?;
-    world.register::<SourceName>("renew.SourceName")?;
-    world.register::<Transform>("renew.Transform")?;
-    world.register::<Transient>("renew.Transient")?;
-    world.register::<TypeName>("renew.TypeName")?;
-    world.register::<Visibility>("renew.Visibility")?;
-    world.register_derived::<GlobalTransform>()
+    let outcomes = [
+        renew_scene::register_components(world),
+        world.register::<Camera>("renew.Camera"),
+        world.register::<GeometryTable>("renew.GeometryTable"),
+        world.register::<IgnoreParentTransform>("renew.IgnoreParentTransform"),
+        world.register::<Light>("renew.Light"),
+        world.register::<Mesh>("renew.Mesh"),
+        world.register::<Name>("renew.Name"),
+        world.register::<Shape>("renew.Shape"),
+        world.register::<Shear>("renew.Shear"),
+        world.register::<SourceName>("renew.SourceName"),
+        world.register::<Transform>("renew.Transform"),
+        world.register::<Transient>("renew.Transient"),
+        world.register::<TypeName>("renew.TypeName"),
+        world.register::<Visibility>("renew.Visibility"),
+        world.register_derived::<GlobalTransform>(),
+    ];
+    outcomes.into_iter().collect()
 }
 
 persist!(Axis(number));

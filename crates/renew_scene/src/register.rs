@@ -11,11 +11,15 @@ persist!(Teleport { count, taken });
 /// [`Global`] is derived, and the rest are state. Calling it again changes nothing.
 ///
 /// # Errors
-/// If one of them, or its name, is already registered in another way.
+/// If one of them, or its name, is already registered in another way. The rest are registered all
+/// the same.
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
-    world.register::<Local>("renew.Local")?;
-    world.register::<Parent>("renew.Parent")?;
-    world.register::<SiblingOrder>("renew.SiblingOrder")?;
-    world.register::<Teleport>("renew.Teleport")?;
-    world.register_derived::<Global>()
+    let outcomes = [
+        world.register::<Local>("renew.Local"),
+        world.register::<Parent>("renew.Parent"),
+        world.register::<SiblingOrder>("renew.SiblingOrder"),
+        world.register::<Teleport>("renew.Teleport"),
+        world.register_derived::<Global>(),
+    ];
+    outcomes.into_iter().collect()
 }

@@ -37,6 +37,20 @@ fn names_and_encodings_of_the_built_ins_never_change() {
 }
 
 #[test]
+fn a_built_in_under_another_name_does_not_keep_the_rest_out() {
+    let mut world = World::new();
+    world.register::<Parent>("game.Parent").unwrap();
+    world.register_derived::<Camera>().unwrap();
+    let error = register_components(&mut world).unwrap_err();
+    assert!(matches!(error, RegisterError::AlreadyNamed { name: "game.Parent", .. }));
+
+    let [arm, hand] = ["arm", "hand"].map(|name| spawn_named(&mut world, name));
+    assert!(set_parent(&mut world, hand, Some(arm)));
+    let copy = clone_subtree(&mut world, arm).unwrap();
+    assert_eq!(name_of(&world, children(&world, copy)[0]), "hand");
+}
+
+#[test]
 fn a_restore_brings_back_a_subtree_with_its_geometry_and_children() {
     let (mut world, root) = showroom();
     let (lamp, mut snapshot) = (children(&world, root)[0], WorldSnapshot::new());
