@@ -63,8 +63,11 @@ impl Affine {
     }
 }
 
+/// The one NaN that is handed out. The bits of `f32::NAN` are not promised.
+pub(crate) const NAN: f32 = f32::from_bits(0x7fc0_0000);
+
 /// Maps every NaN to one NaN and both zeros to `+0`: processors disagree on the bits of a NaN.
 #[inline]
 pub(crate) fn canonical(value: f32) -> f32 {
-    if value.is_nan() { f32::from_bits(0x7fc0_0000) } else { value + 0.0 }
+    if value.is_nan() { NAN } else { value + 0.0 }
 }

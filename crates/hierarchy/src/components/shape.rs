@@ -87,7 +87,7 @@ impl Shape {
     pub fn bounds(&self) -> Option<Aabb> {
         let (bottom, top, half) =
             (self.radius.abs(), self.radius_top.abs(), self.height.abs() / 2.0);
-        let widest = if bottom < top { top } else { bottom };
+        let widest = if bottom < top || top.is_nan() { top } else { bottom };
         let (x, y, below, above) = match self.kind {
             ShapeKind::CUBE => (self.size / 2.0, self.size / 2.0, self.size / 2.0, self.size / 2.0),
             ShapeKind::SPHERE => (bottom, bottom, bottom, bottom),

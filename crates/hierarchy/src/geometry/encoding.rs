@@ -3,6 +3,7 @@
 use bytemuck::Pod;
 
 use super::{Geometry, Interpolation, Primvar, Subdivision};
+use crate::affine::NAN;
 
 const VERSION: u32 = 1;
 const ABSENT: u32 = u32::MAX;
@@ -28,13 +29,13 @@ impl Geometry {
     /// All is little-endian. Four `u32`s give the version (1), the subdivision, `left_handed` and
     /// `double_sided`. The points, counts and indices follow, each as a `u64` length and its items.
     /// Then come the normals, UVs and colours: each a `u32` interpolation, values and indices, or
-    /// `u32::MAX` alone if absent.
+    /// `u32::MAX` alone if absent. Every NaN is written as `0x7fc00000`.
     pub fn to_bytes(&self) -> Vec<u8> {
         let header =
             [VERSION, self.subdivision as u32, self.left_handed.into(), self.double_sided.into()];
         let mut out = Writer(Vec::new());
         out.words(&header);
-        out.array(&self.points);
+        out.floats(&self.points);
         out.array(&self.face_vertex_counts);
         out.array(&self.face_vertex_indices);
         out.primvar(self.normals.as_ref());
@@ -81,15 +82,22 @@ impl Writer {
         self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
     }
 
-    fn array<T: Pod>(&mut self, items: &[T]) {
+    fn array(&mut self, items: &[u32]) {
         self.0.extend((items.len() as u64).to_le_bytes());
-        self.words(bytemuck::cast_slice(items));
+        self.words(items);
+    }
+
+    /// CPUs disagree on the bits of a NaN, which would reach the hash, and so the world's digest.
+    fn floats<T: Pod>(&mut self, items: &[T]) {
+        self.0.extend((items.len() as u64).to_le_bytes());
+        let floats = bytemuck::cast_slice::<T, f32>(items).iter();
+        self.0.extend(floats.flat_map(|&x| if x.is_nan() { NAN } else { x }.to_le_bytes()));
     }
 
     fn primvar<T: Pod>(&mut self, primvar: Option<&Primvar<T>>) {
         let Some(primvar) = primvar else { return self.words(&[ABSENT]) };
         self.words(&[primvar.interpolation as u32]);
-        self.array(&primvar.values);
+        self.floats(&primvar.values);
         self.array(&primvar.indices);
     }
 }

@@ -3,6 +3,7 @@
 use glam::Vec3;
 
 use super::{Aabb, Geometry, Interpolation, Primvar};
+use crate::affine::canonical;
 use crate::trig::sin_cos;
 use crate::{Shape, ShapeKind};
 
@@ -26,7 +27,7 @@ pub(crate) fn tessellate(shape: &Shape) -> Geometry {
         _ => Geometry::default(),
     };
     for point in &mut geometry.points {
-        *point = shape.orient(*point);
+        *point = shape.orient(*point).map(canonical);
     }
     geometry.double_sided = shape.double_sided.get();
     geometry.colors =

@@ -1,5 +1,7 @@
 //! Meshes, basic shapes and their bounds.
 
+use std::collections::BTreeSet;
+
 use hierarchy::glam::{Vec2, Vec3, vec3};
 use hierarchy::{
     Aabb, Axis, Camera, DecodeGeometryError, Geometry, GeometryTable, IgnoreParentTransform,
@@ -39,6 +41,33 @@ fn equal_geometry_is_held_once() {
     assert_eq!(table.len(), 2);
     table.retain(|mesh| mesh == meshes[2]);
     assert_eq!(scene.geometry_of(entity), None);
+}
+
+#[test]
+fn which_nan_a_geometry_holds_does_not_reach_the_digest() {
+    let digest = |bits| {
+        let (mut scene, mut quad, odd) = (SceneGraph::new(), quad(), f32::from_bits(bits));
+        quad.points[1].y = odd;
+        quad.uvs.as_mut().unwrap().values[0].x = odd;
+        scene.add_geometry(quad);
+        scene.digest().unwrap()
+    };
+    assert_eq!(digest(0x7fc0_0000), digest(0xffc0_0001));
+    assert_ne!(digest(0x7fc0_0000), digest(0x7f80_0000));
+}
+
+#[test]
+fn shape_that_is_not_finite_has_no_bounds_and_one_nan() {
+    for kind in [ShapeKind::CYLINDER, ShapeKind::CAPSULE] {
+        for radius_top in [f32::INFINITY, f32::from_bits(0xffc0_0001)] {
+            let mut shape = Shape::new(kind);
+            shape.radius_top = radius_top;
+            assert_eq!(shape.bounds(), None, "{shape:?}");
+            let numbers = shape.to_geometry().points.into_iter().flat_map(|point| point.to_array());
+            let odd = numbers.filter(|x| x.is_nan() || *x == 0.0).map(f32::to_bits);
+            assert_eq!(odd.collect::<BTreeSet<_>>(), [0, 0x7fc0_0000].into(), "{shape:?}");
+        }
+    }
 }
 
 #[test]
