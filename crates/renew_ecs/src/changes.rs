@@ -2,7 +2,7 @@ use crate::change_log::ChangedSlots;
 use crate::{Cursor, Entity, Store};
 
 /// A slot that was written to, filled or emptied, however many times.
-#[derive(Debug, PartialEq)]
+#[derive(Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Change<'a, T> {
     /// The slot's index.
@@ -10,6 +10,14 @@ pub struct Change<'a, T> {
     /// Who is in the slot now, or `None` after a removal. It may be another entity than before.
     pub occupant: Option<(Entity, &'a T)>,
 }
+
+impl<T> Clone for Change<'_, T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Change<'_, T> {}
 
 /// The slots that changed since a [`Cursor`] last read, each once, in index order.
 #[derive(Debug)]

@@ -104,9 +104,10 @@ macro_rules! persist {
                     $(if tag == __Tag::$variant as u32 {
                         $($(let $field = $crate::Persist::decode(input)?;)*)?
                         $($(let $item = $crate::Persist::decode(input)?;)*)?
-                        return Ok(Self::$variant $({ $($field),* })? $(( $($item),* ))?);
+                        return ::core::result::Result::Ok(Self::$variant $({ $($field),* })? $(( $($item),* ))?);
                     })+
-                    Err($crate::DecodeError::new(format!("{} has no variant {tag}", stringify!($type))))
+                    let reason = ::std::format!("{} has no variant {tag}", ::core::stringify!($type));
+                    ::core::result::Result::Err($crate::DecodeError::new(reason))
                 }
 
                 #[inline]
@@ -133,7 +134,7 @@ macro_rules! persist {
             fn decode(_input: &mut $crate::Decoder<'_>) -> ::core::result::Result<Self, $crate::DecodeError> {
                 $($(let $field = $crate::Persist::decode(_input)?;)*)?
                 $($(let $item = $crate::Persist::decode(_input)?;)*)?
-                Ok(Self $({ $($field),* })? $(( $($item),* ))?)
+                ::core::result::Result::Ok(Self $({ $($field),* })? $(( $($item),* ))?)
             }
 
             #[inline]

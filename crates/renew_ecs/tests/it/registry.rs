@@ -139,3 +139,29 @@ fn digest_of_a_large_store_covers_both_ends() {
         assert_ne!(digest(&world), before);
     }
 }
+
+#[test]
+fn persist_works_where_ok_and_err_mean_something_else() {
+    #[derive(Clone, Debug, PartialEq)]
+    enum Link {
+        Ok(Entity),
+        Err,
+    }
+    use Link::{Err, Ok};
+    renew_ecs::persist!(
+        enum Link {
+            Ok(peer),
+            Err,
+        }
+    );
+    #[derive(Clone, Debug, PartialEq)]
+    struct Links(Link, Link);
+    renew_ecs::persist!(Links(first, second));
+
+    let mut world = World::new();
+    world.register::<Links>("game.Links").unwrap();
+    let entity = world.spawn();
+    world.insert(entity, Links(Ok(entity), Err)).unwrap();
+    let copy = world.clone_entities(&[entity]).unwrap()[0];
+    assert_eq!(world.get(copy), Some(&Links(Ok(copy), Err)));
+}
