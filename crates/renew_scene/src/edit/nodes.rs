@@ -24,8 +24,8 @@ impl Global {
 
     /// Returns where a point of the world lies in the node's space.
     ///
-    /// It undoes [`transform_point`](Self::transform_point) to rounding: within four steps of
-    /// `Fixed` for each unit of distance from the node, and two more.
+    /// It undoes [`transform_point`](Self::transform_point) to rounding: within two steps of
+    /// `Fixed` on each axis, for a point less than 2^24 from the node.
     pub fn inverse_transform_point(&self, point: Vec2) -> Vec2 {
         (point - self.translation()).rotate(-self.rotation())
     }

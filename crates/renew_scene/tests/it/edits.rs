@@ -95,22 +95,23 @@ fn local() -> impl Strategy<Value = Local> {
 }
 
 /// The rounding that `Global::inverse_transform_point` documents.
-fn is_within_rounding(got: Vec2, wanted: Vec2, distance: Fixed) -> bool {
-    (got - wanted).length().to_bits() <= 4 * (distance.to_bits() >> 32) + 2
+fn is_within_rounding(got: Vec2, wanted: Vec2) -> bool {
+    let Vec2 { x, y } = got - wanted;
+    x.abs().max(y.abs()) <= Fixed::from_bits(2)
 }
 
 proptest! {
     #![proptest_config(crate::seeded(200))]
 
     #[test]
-    fn inverse_undoes_a_placement_to_rounding(own in local(), point in local(), shift in 0..12) {
-        let point = point.translation / Fixed::from_int(1 << shift);
+    fn inverse_undoes_a_placement_to_rounding(own in local(), point in local(), shift in 0..25) {
+        let point = point.translation * Fixed::from_ratio(11_000, 1 << shift);
         let mut world = World::new();
         let entity = node(&mut world, None, own);
         propagate_world(&mut world);
         let global = world.get::<Global>(entity).unwrap();
         let back = global.inverse_transform_point(global.transform_point(point));
-        prop_assert!(is_within_rounding(back, point, point.length()));
+        prop_assert!(is_within_rounding(back, point));
     }
 
     #[test]
@@ -136,9 +137,8 @@ proptest! {
             bare.propagate(&mut scratch);
             if let (Ok(()), Keep::World, Some(before)) = (result, keep, before) {
                 let after = placed(&mut world, child);
-                let arm = bare.locals.get(child).unwrap().translation.length();
                 prop_assert_eq!((bare.global(child), after.rotation), (Some(after), before.rotation));
-                prop_assert!(is_within_rounding(after.translation, before.translation, arm));
+                prop_assert!(is_within_rounding(after.translation, before.translation));
             }
         }
         prop_assert_eq!(world.store(), Some(&bare.parents));
