@@ -96,3 +96,11 @@ fn the_saved_form_holds_every_built_in_and_the_geometry() {
         geometry_of(&world, root).unwrap().to_bytes()
     );
 }
+
+/// An engine keeps these as resources, and a private field could take that away unnoticed.
+const _: fn() = || {
+    fn shared<T: Send + Sync + std::fmt::Debug + Default + 'static>() {}
+    shared::<(World, SceneGraph, WorldSnapshot, Cursor, Interpolator, GeometryTable)>();
+    shared::<(renew_scene::Scratch, renew_scene::Interpolator, renew_ecs::Entities)>();
+    shared::<(renew_ecs::EntitiesSnapshot, renew_ecs::StoreSnapshot<Parent>)>();
+};

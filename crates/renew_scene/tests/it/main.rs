@@ -4,6 +4,7 @@ mod contract;
 mod edits;
 mod history;
 mod interpolation;
+mod paths;
 mod rollback;
 mod scene;
 
