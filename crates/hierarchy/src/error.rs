@@ -15,7 +15,8 @@ pub enum EditError {
     #[error("the parents of entity {0} run in a loop")]
     InvalidChain(Entity),
     /// The entity, usually the parent, has a zero scale on it or above it. Or its space is so
-    /// distorted that no single-precision transform within it holds the pose.
+    /// distorted that no single-precision transform within it holds the pose. Or the pose
+    /// takes a scale too small for an `f32`.
     #[error("the space of entity {0} is singular")]
     Singular(Entity),
     /// The entity could keep its pose only with a [`Shear`](crate::Shear).

@@ -21,7 +21,7 @@ pub fn set_world_position(world: &mut World, entity: Entity, position: Vec3) -> 
 /// # Errors
 ///
 /// If `entity` is dead or has no transform, if its parent is singular, or if the parent's pose or
-/// `position` is not finite.
+/// `position` is not finite, or the entity's would cease to be.
 pub fn try_set_world_position(
     world: &mut World,
     entity: Entity,
@@ -187,7 +187,12 @@ fn edit(
         return Err(EditError::Dead(entity));
     }
     let mut pose = Pose::of(world, entity).ok_or(EditError::NoTransform(entity))?;
-    change(&mut pose, &Space::above(world, entity).finite()?)?;
+    let (old, parent) = (pose, Space::above(world, entity).finite()?);
+    change(&mut pose, &parent)?;
+    // A pose that was not finite may be mended one part at a time.
+    if !parent.can_place(&pose.affine()) && parent.can_place(&old.affine()) {
+        return Err(EditError::NonFinite(entity));
+    }
     pose.write(world, entity);
     Ok(())
 }

@@ -133,9 +133,10 @@ fn pose_under(
     }
     let pose = Pose::of(world, child).unwrap_or_default();
     let from = Space::above(world, child);
-    let own = Space { entity: child, ..from.then(&pose.transform, pose.shear.as_ref()) };
+    let own = from.then(&pose.transform, pose.shear.as_ref()).blaming(child);
     let matrix = own.finite()?.matrix;
-    let to = Space::checked(world, parent)?;
+    // The world has no handle, so a pose that it cannot hold is the child's fault.
+    let to = Space::checked(world, parent)?.blaming(parent.unwrap_or(child));
     to.inverse()?;
     let same_space = from.matrix == to.matrix && pose.shear.is_none();
     if same_space || parent_of(world, child) == parent {
@@ -150,5 +151,6 @@ fn pose_under(
     }
     let turn = to.turn.transpose() * from.turn * rotation::from_euler(hint.rotation);
     let goal = Goal { entity: child, matrix, hint, turn };
-    if keep == Keep::World { goal.fit_unsheared(&to) } else { goal.fit(&to) }.map(Some)
+    let pose = if keep == Keep::World { goal.fit_unsheared(&to) } else { goal.fit(&to) }?;
+    if to.can_place(&pose.affine()) { Ok(Some(pose)) } else { Err(EditError::NonFinite(child)) }
 }

@@ -3,6 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3, Quat, Vec3};
 use renew_ecs::{Entity, World};
 
+use crate::affine::Affine;
 use crate::chain::{lineage, locals};
 use crate::decompose::Frame;
 use crate::precise::{self, narrow};
@@ -58,6 +59,8 @@ pub(crate) struct Space {
     /// Whose space this is, for errors.
     pub(crate) entity: Entity,
     pub(crate) matrix: DAffine3,
+    /// The product as a pass works it out, in single precision.
+    rounded: Affine,
     /// The product of the rotations alone.
     pub(crate) turn: DMat3,
     /// The product of the signs of the scales.
@@ -72,6 +75,7 @@ impl Space {
     const WORLD: Self = Self {
         entity: Entity::NULL,
         matrix: DAffine3::IDENTITY,
+        rounded: Affine::IDENTITY,
         turn: DMat3::IDENTITY,
         signs: Vec3::ONE,
         collapsed: false,
@@ -104,6 +108,7 @@ impl Space {
         Self {
             entity: self.entity,
             matrix,
+            rounded: self.rounded.compose(&Affine::local(transform, shear)),
             turn: self.turn * turn,
             signs: self.signs * signs(transform.scale),
             collapsed: self.collapsed || transform.scale.cmpeq(Vec3::ZERO).any(),
@@ -113,6 +118,17 @@ impl Space {
 
     pub(crate) fn finite(self) -> Result<Self, EditError> {
         if self.finite { Ok(self) } else { Err(EditError::NonFinite(self.entity)) }
+    }
+
+    /// Returns whether a pass gives a finite global to a child with this `local` matrix. Its sums
+    /// can overflow on the way to a result that would fit.
+    pub(crate) fn can_place(&self, local: &Affine) -> bool {
+        self.rounded.compose(local).to_mat4().is_finite()
+    }
+
+    /// Returns this space under another name, for errors.
+    pub(crate) fn blaming(self, entity: Entity) -> Self {
+        Self { entity, ..self }
     }
 
     /// Returns the matrix that takes directions from the world into this space.

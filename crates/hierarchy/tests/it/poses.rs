@@ -295,3 +295,32 @@ fn decompose_refuses_only_what_is_not_finite_in_single_precision() {
     let mirror = scaled(1.0, 1.0, -3.0);
     assert_eq!(decompose(mirror.to_dmat4(None), &hint), Some((mirror, None)));
 }
+
+#[test]
+fn refusal_to_detach_names_the_child() {
+    let mut scene = SceneGraph::new();
+    let parent = node(&mut scene, None, scaled(1e-30, 1e-30, 1e-30));
+    let child = node(&mut scene, Some(parent), scaled(1e-30, 1e-30, 1e-30));
+    for keep in [Keep::World, Keep::WorldWithShear] {
+        let result = all_or_nothing(&mut scene, |scene| scene.reparent(child, None, keep));
+        assert_eq!(result, Err(EditError::Singular(child)));
+    }
+}
+
+#[test]
+fn edit_that_would_overflow_the_global_is_refused() {
+    let mut scene = SceneGraph::new();
+    let far = Vec3::X * 3e38;
+    let parent = Transform::from_translation(-far).with_scale(Vec3::new(4.0, 1.0, 1.0));
+    let parent = node(&mut scene, None, parent);
+    let tall = node(&mut scene, Some(parent), scaled(1.0, 3e38, 1.0));
+    let outsider = node(&mut scene, None, Transform::from_translation(far));
+    let quarter = turned(0.0, 0.0, 90.0).quat();
+    let results = [
+        all_or_nothing(&mut scene, |scene| scene.set_world_rotation(tall, quarter)),
+        all_or_nothing(&mut scene, |scene| scene.look_at(tall, -far + Vec3::Z, Vec3::X)),
+        all_or_nothing(&mut scene, |scene| scene.try_set_world_position(tall, far)),
+        all_or_nothing(&mut scene, |scene| scene.try_set_parent(outsider, Some(parent))),
+    ];
+    assert_eq!(results, [tall, tall, tall, outsider].map(|it| Err(EditError::NonFinite(it))));
+}
