@@ -6,7 +6,8 @@ use crate::{Transient, iter_ancestors, iter_descendants, ordered_children, paren
 
 /// Returns the children of `parent` in index order, without the [`Transient`] ones.
 ///
-/// Costs in proportion to the children, and sees a directly written `Parent` at once.
+/// Costs in proportion to the children, and sees a directly written `Parent` at once. Such a write
+/// can put a list of siblings out of order, and the next listing, of any parent, then sorts it.
 pub fn children(world: &World, parent: Entity) -> Vec<Entity> {
     let mut children = children_all(world, parent);
     children.retain(|&child| !is_transient(world, child));
