@@ -1,6 +1,7 @@
 //! Combining the opinions on one piece of metadata.
 
-use crate::{Array, Dictionary, Elements, NumberType, Scalar, Shape, Value, list};
+use crate::list::List;
+use crate::{Array, Dictionary, Elements, NumberType, Scalar, Shape, Value};
 
 /// Returns what `opinions`, strongest first, come to.
 pub(crate) fn compose<'a>(
@@ -10,38 +11,45 @@ pub(crate) fn compose<'a>(
     Some(match strongest {
         Value::Dictionary(strong) => {
             let weaker = opinions.filter_map(Value::as_dictionary);
-            Value::Dictionary(weaker.fold(strong.clone(), |strong, weak| merge(&strong, weak)))
+            Value::Dictionary(merge(strong, weaker.collect()))
         }
         Value::TokenListOp(_) => {
-            let mut items = Vec::new();
+            let mut items = List::new();
             for opinion in opinions.rev().chain([strongest]) {
                 if let Value::TokenListOp(edits) = opinion {
-                    list::apply(&mut items, edits, |item| Some(item.clone()));
+                    items.apply(edits, |item| Some(item.clone()));
                 }
             }
-            Value::Tokens(items.into())
+            Value::Tokens(items.into_vec().into())
         }
         Value::IntListOp(_) => {
-            let mut items = Vec::new();
+            let mut items = List::new();
             for opinion in opinions.rev().chain([strongest]) {
                 if let Value::IntListOp(edits) = opinion {
-                    list::apply(&mut items, edits, |&item| Some(item));
+                    items.apply(edits, |&item| Some(item));
                 }
             }
             let ty = NumberType { scalar: Scalar::Int64, shape: Shape::Scalar };
-            Value::Array(Array::new(ty, Elements::I64(items)))
+            Value::Array(Array::new(ty, Elements::I64(items.into_vec())))
         }
         other => other.clone(),
     })
 }
 
 /// Recurses no deeper than dictionaries nest, which the parsers limit.
-fn merge(strong: &Dictionary, weak: &Dictionary) -> Dictionary {
-    let merged = strong.iter().map(|(key, value)| match (value, weak.get(key)) {
-        (Value::Dictionary(strong), Some(Value::Dictionary(weak))) => {
-            (key.clone(), Value::Dictionary(merge(strong, weak)))
+fn merge(strong: &Dictionary, weaker: Vec<&Dictionary>) -> Dictionary {
+    if weaker.is_empty() {
+        return strong.clone();
+    }
+    let mut entries: Vec<_> =
+        [strong].into_iter().chain(weaker).flat_map(Dictionary::iter).collect();
+    entries.sort_by_key(|&(key, _)| key);
+    let merged = entries.chunk_by(|a, b| a.0 == b.0).map(|opinions| match opinions[0] {
+        (key, Value::Dictionary(strong)) => {
+            let weaker = opinions[1..].iter().filter_map(|(_, value)| value.as_dictionary());
+            (key.clone(), Value::Dictionary(merge(strong, weaker.collect())))
         }
-        _ => (key.clone(), value.clone()),
+        (key, value) => (key.clone(), value.clone()),
     });
-    weak.iter().map(|(key, value)| (key.clone(), value.clone())).chain(merged).collect()
+    merged.collect()
 }

@@ -5,9 +5,10 @@ use std::iter::successors;
 
 use crate::compose::{Mapping, Opinion, Record, Source};
 use crate::layer::{PrimSpec, PropertySpec};
+use crate::list::List;
 use crate::metadata::compose;
 use crate::stage::Place;
-use crate::{Attribute, Path, Stage, Token, Value, list};
+use crate::{Attribute, Path, Stage, Token, Value};
 
 /// A handle to a prim. What it says is authored: the fallback values of schemas play no part.
 ///
@@ -157,12 +158,13 @@ impl<'a> Prim<'a> {
     /// As in Pixar, a target is dropped if it lies outside what its reference brings in.
     pub fn targets(self, name: &str) -> Vec<Path> {
         let paths = &self.stage.paths;
-        let mut targets = Vec::new();
+        let mut targets = List::new();
         for (spec, to_stage) in self.property_specs(name).rev() {
             if let Some(edits) = &spec.targets {
-                list::apply(&mut targets, edits, |target| to_stage.map_text(target, paths));
+                targets.apply(edits, |target| to_stage.map_text(target, paths));
             }
         }
+        let mut targets = targets.into_vec();
         if self.is_instance_proxy() && !targets.is_empty() {
             // They lead into the instances that were composed first. Move them into ours.
             let moves: Vec<(Path, Path)> = (self.ancestry().skip(1))

@@ -3,12 +3,17 @@
 use std::collections::BTreeSet;
 use std::iter::successors;
 
+use foldhash::HashSet;
+
 use super::Composer;
 use super::graph::{ArcKind, Edge, Graph, NodeId};
 use super::paths::{PathId, Step};
 use super::stack::Site;
 use super::variants::Choice;
 use crate::{UsdError, UsdErrorKind};
+
+/// The most nodes that are searched one by one for a site.
+const FEW: usize = 32;
 
 /// Work on one node. Of two arcs to one class only the first counts, so the order shows in the
 /// result: it is the order here, then implied classes, then variants.
@@ -52,6 +57,9 @@ pub(super) struct Builder<'a, 'o> {
     pub(super) choices: Vec<Choice>,
     /// Variant sets with no selection so far.
     pub(super) undecided: Vec<Choice>,
+    /// The sites of the first `noted` nodes.
+    sites: HashSet<Site>,
+    noted: usize,
 }
 
 impl<'a, 'o> Builder<'a, 'o> {
@@ -61,8 +69,9 @@ impl<'a, 'o> Builder<'a, 'o> {
         graph: &'a mut Graph,
         outer: Option<&'a Waiting<'a>>,
     ) -> Result<(), UsdError> {
-        let (tasks, heirs, choices, undecided) = Default::default();
-        let mut builder = Self { composer, graph, outer, tasks, heirs, choices, undecided };
+        let (tasks, heirs, choices, undecided, sites, noted) = Default::default();
+        let mut builder =
+            Self { composer, graph, outer, tasks, heirs, choices, undecided, sites, noted };
         for node in builder.graph.ids() {
             builder.queue_arcs(node);
             builder.queue_variants(node);
@@ -179,7 +188,7 @@ impl<'a, 'o> Builder<'a, 'o> {
     /// Refuses an arc that closes a loop or passes a limit.
     fn admit(&mut self, edge: &Edge, mut site: Site) -> Result<(), UsdError> {
         let target = site;
-        let (mut nesting, mut nodes) = (0, 0);
+        let mut nesting = 0;
         for (graph, parent, requested) in levels(self.graph, edge.parent, self.outer) {
             let paths = &mut self.composer.paths;
             for above in graph.ancestry(parent).map(|node| graph[node].site) {
@@ -193,13 +202,12 @@ impl<'a, 'o> Builder<'a, 'o> {
                 }
             }
             site.path = deepen(graph, site.path, requested, self.composer);
-            nodes += graph.nodes.len();
         }
         let composer = &mut *self.composer;
         composer.arcs_added += 1;
         composer.check("arcs", composer.arcs_added, composer.options.limits.arcs)?;
         composer.check("arc_nesting", nesting, composer.options.limits.arc_nesting.into())?;
-        composer.spend(nodes + nesting * composer.paths.steps(site.path) as usize)
+        composer.spend(Composer::KEPT + nesting * composer.paths.steps(site.path) as usize)
     }
 
     fn loop_error(&self, edge: &Edge, target: Site) -> UsdError {
@@ -215,9 +223,33 @@ impl<'a, 'o> Builder<'a, 'o> {
         UsdError::new(name(source), UsdErrorKind::Loop(cause))
     }
 
+    /// Returns `false` only if no node is at `site`, which spares a large graph most searches.
+    fn may_have(&mut self, site: Site) -> bool {
+        let nodes = &self.graph.nodes;
+        if nodes.len() <= FEW {
+            return true;
+        }
+        self.sites.extend(nodes[self.noted..].iter().map(|node| node.site));
+        self.noted = nodes.len();
+        self.sites.contains(&site)
+    }
+
+    pub(super) fn child_at(&mut self, parent: NodeId, site: Site) -> Option<NodeId> {
+        if !self.may_have(site) {
+            return None;
+        }
+        self.composer.work += self.graph.nodes.len() as u64;
+        self.graph.children(parent).find(|&child| self.graph[child].site == site)
+    }
+
+    /// Returns whether `site` is live in this graph, or in one that waits for it.
     fn has_site(&mut self, mut site: Site) -> bool {
+        let mut worth_a_search = self.may_have(site);
         levels(self.graph, NodeId::ROOT, self.outer).any(|(graph, _, requested)| {
-            let found = graph.nodes.iter().any(|node| node.site == site && node.is_live());
+            let nodes = if worth_a_search { &graph.nodes[..] } else { &[] };
+            worth_a_search = true;
+            self.composer.work += nodes.len() as u64;
+            let found = nodes.iter().any(|node| node.site == site && node.is_live());
             site.path = deepen(graph, site.path, requested, self.composer);
             found
         })

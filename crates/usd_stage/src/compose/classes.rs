@@ -11,8 +11,9 @@ use super::builder::{Builder, Reach};
 use super::graph::{ArcKind, Edge, NodeId};
 use super::paths::PathId;
 use super::stack::Site;
+use crate::UsdError;
 use crate::layer::LayerOffset;
-use crate::{UsdError, list};
+use crate::list::List;
 
 impl Builder<'_, '_> {
     pub(super) fn add_classes(&mut self, node: NodeId, kind: ArcKind) -> Result<(), UsdError> {
@@ -20,13 +21,13 @@ impl Builder<'_, '_> {
             return Ok(());
         }
         let here = self.graph[node].site.path;
-        let mut classes = Vec::new();
+        let mut classes = List::new();
         self.composer.visit_arcs(self.graph[node].specs, |composer, spec, arcs| {
             let edits = if kind == ArcKind::Inherit { &arcs.inherits } else { &arcs.specializes };
-            list::apply(&mut classes, edits, |class| composer.arc_path(class, spec.layer, here));
-            composer.work += classes.len() as u64;
+            let steps = classes.apply(edits, |class| composer.arc_path(class, spec.layer, here));
+            composer.work += steps as u64;
         });
-        for (number, class) in classes.into_iter().enumerate() {
+        for (number, class) in classes.into_vec().into_iter().enumerate() {
             let paths = &mut self.composer.paths;
             let to_parent = Mapping::new(class, paths.plain(here), LayerOffset::IDENTITY);
             let to_parent = to_parent.keeping_the_rest(paths);
@@ -40,8 +41,7 @@ impl Builder<'_, '_> {
         let Edge { kind, parent, origin, .. } = edge;
         let site = Site { path: class, ..self.graph[parent].site };
         let implied = origin != parent;
-        self.composer.spend(self.graph.nodes.len())?;
-        if let Some(twin) = self.graph.child_at(parent, site) {
+        if let Some(twin) = self.child_at(parent, site) {
             // Of two specializes that arrive at the root, the one from the stronger place counts.
             let contest = implied && kind == ArcKind::Specialize && parent == NodeId::ROOT;
             let holder = self.graph[twin].edge.origin;
@@ -73,10 +73,10 @@ impl Builder<'_, '_> {
     }
 
     fn hoist(&mut self, stub: NodeId) -> Result<Option<NodeId>, UsdError> {
-        let node = &self.graph[stub];
-        if let Some(twin) = self.graph.child_at(NodeId::ROOT, node.site) {
+        if let Some(twin) = self.child_at(NodeId::ROOT, self.graph[stub].site) {
             return Ok(Some(twin));
         }
+        let node = &self.graph[stub];
         let edge = self.edge(ArcKind::Specialize, NodeId::ROOT, node.edge.number as usize);
         let edge = Edge { origin: stub, to_parent: node.to_root.clone(), ..edge };
         self.add(edge, node.site, Reach::NewSite)
@@ -106,7 +106,8 @@ impl Builder<'_, '_> {
     /// Takes the strongest of the waiting nodes that have no waiting node below them.
     pub(super) fn next_heir(&mut self) -> Option<NodeId> {
         let (graph, paths) = (&*self.graph, &self.composer.paths);
-        self.composer.work += (self.heirs.len() * graph.nodes.len()) as u64;
+        let steps = self.heirs.iter().map(|&heir| graph.comparison_steps(heir));
+        self.composer.work += steps.sum::<u64>();
         let below = |a, b| graph.ancestry(a).any(|above| above == b);
         let first = |a, b| below(a, b) || (!below(b, a) && graph.outranks(a, b, paths));
         let heir = self.heirs.iter().copied().reduce(|a, b| if first(b, a) { b } else { a })?;

@@ -12,7 +12,8 @@ use super::stack::{Site, SiteSpec, Specs};
 use crate::assets::LayerId;
 use crate::clips::{ClipSet, Clips};
 use crate::layer::{LayerOffset, ListEdit, SpecId};
-use crate::{Dictionary, Path, Token, UsdError, Value, WarningKind, list};
+use crate::list::List;
+use crate::{Dictionary, Path, Token, UsdError, Value, WarningKind};
 
 /// A set of clips, and the place that names its files. It is as strong as that place.
 pub(super) struct Anchored {
@@ -135,7 +136,7 @@ impl Composer<'_> {
         strength: usize,
         named: &mut BTreeMap<Token, Vec<Part>>,
     ) {
-        let mut order: Vec<Token> = Vec::new();
+        let (mut order, mut steps) = (List::new(), 0);
         let mut parts = Vec::new();
         for &spec in self.specs[node.specs.range()].iter().rev() {
             let metadata = &self.assets.layer(spec.layer)[spec.id].metadata;
@@ -148,13 +149,13 @@ impl Composer<'_> {
                 names.push(name.clone());
                 parts.push((name, Part { fields, site: node.site, spec, to_stage, rank: (0, 0) }));
             }
-            list::edit(&mut order, ListEdit::Add, names);
+            steps += order.edit(ListEdit::Add, names);
             if let Some(Value::TokenListOp(edits)) = metadata.get("clipSets") {
-                list::apply(&mut order, edits, |name| Some(name.clone()));
+                steps += order.apply(edits, |name| Some(name.clone()));
             }
         }
-        self.work += (parts.len() * Self::KEPT) as u64;
-        let places: HashMap<Token, usize> = order.into_iter().zip(0..).collect();
+        self.work += (steps + parts.len() * Self::KEPT) as u64;
+        let places: HashMap<Token, usize> = order.into_vec().into_iter().zip(0..).collect();
         for (name, part) in parts.into_iter().rev() {
             if let Some(&place) = places.get(name) {
                 named

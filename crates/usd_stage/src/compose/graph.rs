@@ -30,7 +30,7 @@ impl ArcKind {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) struct NodeId(u32);
 
 impl NodeId {
@@ -72,6 +72,8 @@ pub(super) struct Node {
     pub(super) has_clips: bool,
     /// Whether the node has nothing left to say, and stays only as another's origin.
     spent: bool,
+    /// The node's place among its siblings, strongest first.
+    pub(super) rank: u32,
     first_child: Option<NodeId>,
     last_child: Option<NodeId>,
     next_sibling: Option<NodeId>,
@@ -124,6 +126,7 @@ impl Node {
             direct: false,
             has_clips: composer.has_clips(specs),
             spent: false,
+            rank: 0,
             first_child: None,
             last_child: None,
             next_sibling: None,
@@ -180,9 +183,7 @@ impl Graph {
         self[top].edge = edge;
 
         let mut beats = |sibling: NodeId| {
-            if self[top].edge.origin != self[sibling].edge.origin {
-                *work += self.nodes.len() as u64;
-            }
+            *work += self.comparison_steps(self[sibling].edge.origin);
             self.sibling_order(top, sibling, paths).is_lt()
         };
         let previous = match (self[parent].first_child, self[parent].last_child) {
@@ -191,6 +192,7 @@ impl Graph {
             _ => self.children(parent).take_while(|&sibling| !beats(sibling)).last(),
         };
         self.link(top, previous);
+        *work += u64::from(self[self[parent].last_child.unwrap_or(top)].rank - self[top].rank);
         top
     }
 
@@ -203,6 +205,11 @@ impl Graph {
         if self[node].next_sibling.is_none() {
             self[parent].last_child = Some(node);
         }
+        let (mut next, mut rank) = (Some(node), previous.map_or(0, |it| self[it].rank + 1));
+        while let Some(sibling) = next {
+            self[sibling].rank = rank;
+            (next, rank) = (self[sibling].next_sibling, rank + 1);
+        }
     }
 
     pub(super) fn ids(&self) -> impl DoubleEndedIterator<Item = NodeId> + use<> {
@@ -211,10 +218,6 @@ impl Graph {
 
     pub(super) fn children(&self, node: NodeId) -> impl Iterator<Item = NodeId> {
         successors(self[node].first_child, |&child| self[child].next_sibling)
-    }
-
-    pub(super) fn child_at(&self, parent: NodeId, site: Site) -> Option<NodeId> {
-        self.children(parent).find(|&child| self[child].site == site)
     }
 
     /// Returns `node`, its parent, and so on to the root.
@@ -293,28 +296,40 @@ impl Graph {
         if order.iter().copied().eq(self.ids()) {
             return;
         }
-        let mut new_ids = vec![NodeId::ROOT; self.nodes.len()];
-        for (old, new) in order.iter().zip(self.ids()) {
-            new_ids[old.index()] = new;
+        let mut places = vec![0; self.nodes.len()];
+        for (place, old) in order.iter().enumerate() {
+            places[old.index()] = place;
         }
-        self.nodes = order.into_iter().map(|id| self[id].clone()).collect();
-        for id in self.ids() {
-            self[id].renumber(|old| new_ids[old.index()]);
-            (self[id].first_child, self[id].last_child) = (None, None);
+        *self = self.only(&order, |old| places[old.index()]);
+    }
+
+    /// Returns a graph of the nodes in `order`, which is by strength and has the parent and origin
+    /// of each. `place` says where a node is in it.
+    pub(super) fn only(&self, order: &[NodeId], place: impl Fn(NodeId) -> usize) -> Self {
+        let mut graph = Self { nodes: order.iter().map(|&id| self[id].clone()).collect() };
+        for id in graph.ids() {
+            let node = &mut graph[id];
+            (node.first_child, node.last_child, node.next_sibling) = (None, None, None);
+            node.renumber(|old| NodeId(place(old) as u32));
             if id != NodeId::ROOT {
-                self.link(id, self[self[id].edge.parent].last_child);
+                graph.link(id, graph[graph[id].edge.parent].last_child);
             }
         }
+        graph
+    }
+
+    fn is_wanted(&self, id: NodeId, paths: &Paths) -> bool {
+        id == NodeId::ROOT
+            || self[id].has_opinions()
+            || self.levels_below_arc(id, paths) == 0
+            || self.is_kept_empty(id, paths)
     }
 
     /// Pixar keeps a few nodes without opinions. They count when an arc further down is checked for
     /// being a repeat, so we keep the same.
-    fn is_wanted(&self, id: NodeId, paths: &Paths) -> bool {
+    pub(super) fn is_kept_empty(&self, id: NodeId, paths: &Paths) -> bool {
         let node = &self[id];
-        id == NodeId::ROOT
-            || node.has_opinions()
-            || node.has_clips
-            || self.levels_below_arc(id, paths) == 0
+        node.has_clips
             || (node.edge.kind == ArcKind::Inherit
                 && node.site.stack == self[NodeId::ROOT].site.stack
                 && paths.steps(self.arc_target(self.authored(id).0, paths)) != 1)

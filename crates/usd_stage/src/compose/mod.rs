@@ -2,14 +2,16 @@
 //!
 //! `tree` walks the namespace. For each prim it takes the parent's `graph` of sites one level down,
 //! and `builder` adds the arcs found there: `references`, `classes` and `variants`. `strength`
-//! orders them. Only the opinions outlive the walk.
+//! orders them, and `fanout` spares the children of a wide graph most of it. Only the opinions outlive the walk.
 
 mod builder;
 mod classes;
 mod clip_sets;
+mod fanout;
 mod graph;
 mod mapping;
 mod paths;
+mod prototype;
 mod references;
 mod stack;
 mod strength;
@@ -40,6 +42,8 @@ pub(crate) struct Composer<'o> {
     specs: Vec<SiteSpec>,
     /// The specs of the sites that arcs have led to.
     sites: HashMap<Site, Specs>,
+    /// For the sites with many specs, those of each child.
+    crowded: HashMap<Specs, HashMap<NameId, Specs>>,
     /// The caller's selections by prim and set, and whether each has chosen a variant.
     selections: HashMap<(PathId, NameId), (NameId, bool)>,
     /// The prims above the one being composed, from `/` down, and whether each is an instance.
@@ -50,6 +54,8 @@ pub(crate) struct Composer<'o> {
     arcs_added: usize,
     /// The depth of the chain of classes being implied.
     implying: usize,
+    /// Whether a variant of the prim being composed was chosen by what some other prim selects.
+    looked_aside: bool,
     /// Steps taken, and those foreseen for the subtrees that are put off.
     work: u64,
     /// The steps taken before the arcs of the present prim, while those are being followed.
@@ -78,10 +84,12 @@ impl<'o> Composer<'o> {
             stacks: HashMap::default(),
             specs: Vec::new(),
             sites: HashMap::default(),
+            crowded: HashMap::default(),
             above: Vec::new(),
             reported: HashSet::default(),
             arcs_added: 0,
             implying: 0,
+            looked_aside: false,
             work: 0,
             prim_start: None,
         }

@@ -4,7 +4,7 @@ use foldhash::HashMap;
 
 use crate::{Path, Token};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(crate) struct NameId(u32);
 
 /// A path to a prim spec. It may pass through variants, as `/Car{paint=red}Door` does.

@@ -9,7 +9,8 @@ use super::stack::{Site, SiteSpec};
 use super::{Composer, Mapping};
 use crate::assets::{AssetId, LayerId};
 use crate::layer::Reference;
-use crate::{Path, UsdError, WarningKind, list};
+use crate::list::List;
+use crate::{Path, UsdError, WarningKind};
 
 /// What makes two references the same to a list edit, whichever layers spell them.
 type Identity = (Option<AssetId>, Option<Path>, [u64; 2]);
@@ -20,11 +21,11 @@ impl Builder<'_, '_> {
         if !self.graph[node].is_live() || (unloaded && !self.is_off_stage(node)) {
             return Ok(());
         }
-        let mut order: Vec<Identity> = Vec::new();
+        let mut order = List::<Identity>::new();
         let mut authors = HashMap::default();
         self.composer.visit_arcs(self.graph[node].specs, |composer, spec, arcs| {
             let edits = if kind == ArcKind::Payload { &arcs.payloads } else { &arcs.references };
-            list::apply(&mut order, edits, |reference| {
+            let steps = order.apply(edits, |reference| {
                 composer.work += Composer::KEPT as u64;
                 let asset = Some(&reference.asset).filter(|asset| !asset.is_empty());
                 let file = asset.map(|asset| composer.assets.resolve(spec.layer, asset));
@@ -32,9 +33,9 @@ impl Builder<'_, '_> {
                 authors.insert(identity.clone(), (spec, reference.clone()));
                 Some(identity)
             });
-            composer.work += order.len() as u64;
+            composer.work += steps as u64;
         });
-        for (number, identity) in order.iter().enumerate() {
+        for (number, identity) in order.into_vec().iter().enumerate() {
             let (author, reference) = &authors[identity];
             let site = self.graph[node].site;
             if let Some((target, to_parent)) = self.composer.follow(site, *author, reference)? {

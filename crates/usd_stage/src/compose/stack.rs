@@ -2,11 +2,16 @@
 
 use std::ops::Range;
 
+use foldhash::HashMap;
+
 use super::Composer;
-use super::paths::{PathId, Step};
+use super::paths::{NameId, PathId, Step};
 use crate::assets::LayerId;
 use crate::layer::{Arcs, LayerOffset, PrimSpec, SpecId};
 use crate::{UsdError, UsdErrorKind, WarningKind};
+
+/// The most specs at a site that are asked one by one for a child.
+const FEW: usize = 16;
 
 /// A layer and all its sublayers, strongest first, each with its offset to the first.
 pub(super) type Stack = Box<[(LayerId, LayerOffset)]>;
@@ -28,7 +33,7 @@ pub(super) struct SiteSpec {
 }
 
 /// All the specs at a site, strongest first, as a range of [`Composer::specs`].
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(super) struct Specs(u32, u32);
 
 impl Specs {
@@ -123,6 +128,17 @@ impl Composer<'_> {
 
     /// Returns the specs one step below `specs`.
     pub(super) fn specs_below(&mut self, specs: Specs, step: Step) -> Specs {
+        if let Step::Child(name) = step
+            && specs.range().len() > FEW
+        {
+            if !self.crowded.contains_key(&specs) {
+                let children = self.children_of(specs);
+                self.crowded.insert(specs, children);
+            }
+            let below = self.crowded[&specs].get(&name).copied().unwrap_or(Specs(0, 0));
+            self.work += (below.range().len() * Self::KEPT) as u64;
+            return below;
+        }
         let start = self.specs.len();
         for at in specs.range() {
             let spec = self.specs[at];
@@ -137,6 +153,25 @@ impl Composer<'_> {
         }
         self.work += (specs.range().len() + (self.specs.len() - start) * Self::KEPT) as u64;
         Specs(start as u32, self.specs.len() as u32)
+    }
+
+    /// Returns the specs of every child of a site.
+    fn children_of(&mut self, specs: Specs) -> HashMap<NameId, Specs> {
+        let mut children = Vec::new();
+        for &spec in &self.specs[specs.range()] {
+            let layer = self.assets.layer(spec.layer);
+            for &id in &layer[spec.id].children {
+                children.push((self.paths.name_id(&layer[id].name), SiteSpec { id, ..spec }));
+            }
+        }
+        self.work += (specs.range().len() + children.len() * Self::KEPT) as u64;
+        children.sort_by_key(|&(name, _)| name);
+        let keep = |child: &[(NameId, SiteSpec)]| {
+            let start = self.specs.len() as u32;
+            self.specs.extend(child.iter().map(|&(_, spec)| spec));
+            (child[0].0, Specs(start, self.specs.len() as u32))
+        };
+        children.chunk_by(|a, b| a.0 == b.0).map(keep).collect()
     }
 
     pub(super) fn prim_specs(&self, specs: Specs) -> impl DoubleEndedIterator<Item = &PrimSpec> {

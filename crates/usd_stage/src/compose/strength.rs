@@ -22,11 +22,25 @@ impl Graph {
     /// Returns whether `a` is stronger than `b`, judged where their branches part. Specializes do
     /// not rank transitively, so this can differ from their order in the graph.
     pub(super) fn outranks(&self, a: NodeId, b: NodeId, paths: &Paths) -> bool {
-        let [to_a, to_b] = [a, b].map(|node| Vec::from_iter(self.ancestry(node)));
-        match to_a.iter().rev().zip(to_b.iter().rev()).find(|(a, b)| a != b) {
-            Some((&a, &b)) => self.sibling_order(a, b, paths).is_lt(),
-            None => to_a.len() < to_b.len(),
+        match self.parting(a, b) {
+            Ok((a, b)) => self.sibling_order(a, b, paths).is_lt(),
+            Err(by_depth) => by_depth.is_lt(),
         }
+    }
+
+    /// Returns the steps to charge for ranking `node` against another.
+    pub(super) fn comparison_steps(&self, node: NodeId) -> u64 {
+        2 * self.ancestry(node).count() as u64
+    }
+
+    /// Returns the two siblings that `a` and `b` are at or below. If one is at or below the other,
+    /// the error compares their depths.
+    fn parting(&self, a: NodeId, b: NodeId) -> Result<(NodeId, NodeId), Ordering> {
+        let [a_depth, b_depth] = [a, b].map(|node| self.ancestry(node).count());
+        let level = a_depth.min(b_depth);
+        let pairs =
+            (self.ancestry(a).skip(a_depth - level)).zip(self.ancestry(b).skip(b_depth - level));
+        pairs.take_while(|(a, b)| a != b).last().ok_or(a_depth.cmp(&b_depth))
     }
 
     /// Specializes from the whole graph meet under its root. They rank by where they came from.
@@ -65,8 +79,8 @@ impl Graph {
         if a == b {
             return Ordering::Equal;
         }
-        let first = self.subtree(NodeId::ROOT).find(|&node| node == a || node == b);
-        if first == Some(a) { Ordering::Less } else { Ordering::Greater }
+        self.parting(a, b)
+            .map_or_else(|by_depth| by_depth, |(a, b)| self[a].rank.cmp(&self[b].rank))
     }
 
     /// Returns the authored arc that `node` is a copy of, and the number of copies between them.

@@ -7,14 +7,17 @@ use foldhash::HashMap;
 
 use super::builder::Builder;
 use super::clip_sets::{Anchored, ClipSets};
+use super::fanout::Fanout;
 use super::graph::{ArcKind, Graph, Node, NodeId};
 use super::paths::{NameId, PathId};
+use super::prototype::Prototype;
 use super::stack::Site;
 use super::{Composer, Mapping};
+use crate::UsdError;
 use crate::assets::LayerId;
 use crate::clips::Clips;
 use crate::layer::{ListEdit, SpecId, Specifier};
-use crate::{UsdError, list};
+use crate::list::List;
 
 /// A composed prim. Those below an instance are composed once, under the first of its kind.
 #[derive(Clone, Debug)]
@@ -58,9 +61,6 @@ pub(crate) struct Tree {
     pub(crate) local_arcs: Vec<(u32, PathId)>,
 }
 
-/// What decides the prims below an instance: its shared arcs, and their time offsets.
-type Prototype = Vec<(ArcKind, Site, [u64; 2])>;
-
 /// The specs that give a prim children. Prims with the same ones have all but the same subtree.
 type Likeness = Vec<(LayerId, SpecId)>;
 
@@ -74,6 +74,7 @@ struct Cost {
 struct Parent {
     record: usize,
     graph: Graph,
+    fanout: Option<Box<Fanout>>,
     clips: Vec<Arc<Anchored>>,
     names: std::vec::IntoIter<NameId>,
     prototype: Option<Prototype>,
@@ -147,6 +148,32 @@ impl Composer<'_> {
         self.check_selections();
         Ok(tree)
     }
+
+    fn child_graph(&mut self, parent: &Parent, name: NameId) -> Result<Graph, UsdError> {
+        if let Some(fanout) = &parent.fanout {
+            let mut part = fanout.part(&parent.graph, name);
+            let old = part.nodes.len();
+            // Whatever may depend on the rest of the graph is done again with the whole.
+            if self.step_down(&mut part, name).is_ok()
+                && !self.looked_aside
+                && !part.nodes[old..].iter().any(|node| fanout.has(node.site, name, &self.paths))
+            {
+                return Ok(part);
+            }
+        }
+        let mut graph = parent.graph.clone();
+        self.step_down(&mut graph, name).map(|()| graph)
+    }
+
+    /// Turns the graph of a prim into that of its child.
+    fn step_down(&mut self, graph: &mut Graph, name: NameId) -> Result<(), UsdError> {
+        graph.descend(name, self);
+        (self.arcs_added, self.implying, self.looked_aside) = (0, 0, false);
+        self.prim_start = Some(self.work);
+        let outcome = Builder::complete(self, graph, None);
+        self.prim_start = None;
+        outcome
+    }
 }
 
 impl Walk<'_, '_> {
@@ -159,11 +186,7 @@ impl Walk<'_, '_> {
             };
             let record = self.tree.records[parent.record].children.end as usize;
             let record = record - parent.names.len() - 1;
-            let mut graph = parent.graph.clone();
-            graph.descend(name, self.composer);
-            (self.composer.arcs_added, self.composer.prim_start) = (0, Some(self.composer.work));
-            Builder::complete(self.composer, &mut graph, None)?;
-            self.composer.prim_start = None;
+            let mut graph = self.composer.child_graph(parent, name)?;
             self.composer.check_references(&graph);
             let local = graph.nodes.iter().filter(|node| node.is_local_arc());
             self.tree.local_arcs.extend(local.map(|node| (record as u32, node.site.path)));
@@ -176,9 +199,12 @@ impl Walk<'_, '_> {
     }
 
     fn enter(&mut self, mut parent: Parent) -> Result<Parent, UsdError> {
-        let names = self.child_names(&parent.graph, parent.prototype.is_some());
+        let names = self.child_names(&parent.graph, parent.prototype.is_some())?;
         parent.before = Cost { prims: self.prims, work: self.composer.work };
         self.count(names.len())?;
+        if names.len() > 1 {
+            parent.fanout = Fanout::of(&parent.graph, self.composer);
+        }
         self.tree.records[parent.record].children = self.reserve(names.len());
         if !names.is_empty() {
             let limit = self.composer.options.limits.prim_nesting;
@@ -246,10 +272,7 @@ impl Walk<'_, '_> {
         let mut prototype = None;
         if record.active && graph.is_instance(composer) {
             record.hides_child_opinions = live().any(|node| !node.direct && gives_children(node));
-            let shared = graph.nodes.iter().filter(|node| node.is_shared());
-            let key: Prototype = shared
-                .map(|node| (node.edge.kind, node.site, node.to_root.time.to_bits()))
-                .collect();
+            let key = Prototype::of(&graph, composer);
             if let Some(&(first, prims)) = self.prototypes.get(&key) {
                 self.sharing.push((at, first));
                 return self.count(prims).map(|()| None);
@@ -263,10 +286,11 @@ impl Walk<'_, '_> {
         }
         let has_arcs = graph.nodes.iter().any(|node| node.direct);
         let likeness = (self.first_pass && has_arcs).then(|| likeness(&graph, composer));
-        let (names, before) = Default::default();
+        let (fanout, names, before) = Default::default();
         self.put_off_if_known(Parent {
             record: at,
             graph,
+            fanout,
             clips,
             names,
             prototype,
@@ -330,29 +354,31 @@ impl Walk<'_, '_> {
     }
 
     /// Weaker opinions name their children first, and each may reorder those so far.
-    fn child_names(&mut self, graph: &Graph, instance: bool) -> Vec<NameId> {
-        let Composer { assets, paths, specs, work, .. } = &mut *self.composer;
-        let (mut names, mut sources) = (Vec::new(), 0);
+    fn child_names(&mut self, graph: &Graph, instance: bool) -> Result<Vec<NameId>, UsdError> {
+        let composer = &mut *self.composer;
+        let mut names = List::new();
         let counts = |node: &&Node| if instance { node.is_shared() } else { node.is_live() };
         let nodes = graph.nodes.iter().rev().filter(counts);
-        for spec in nodes.flat_map(|node| specs[node.specs.range()].iter().rev()) {
-            let layer = assets.layer(spec.layer);
-            let spec = &layer[spec.id];
-            names.extend(spec.children.iter().map(|&child| paths.name_id(&layer[child].name)));
-            sources += usize::from(!spec.children.is_empty());
-            *work += spec.children.len() as u64;
+        for at in nodes.flat_map(|node| node.specs.range().rev()) {
+            let Composer { assets, paths, specs, .. } = composer;
+            let layer = assets.layer(specs[at].layer);
+            let spec = &layer[specs[at].id];
+            let own = spec.children.iter().map(|&child| paths.name_id(&layer[child].name));
+            let mut steps = own.len();
+            if names.is_empty() {
+                // One spec names no child twice.
+                names = List::Short(own.collect());
+            } else if steps > 0 {
+                names.edit(ListEdit::Add, own.collect());
+            }
             if let Some(order) = spec.metadata.get("primOrder").and_then(|order| order.as_tokens())
             {
-                *work += (names.len() + order.len()) as u64;
-                list::keep_first(&mut names);
                 let order = order.iter().map(|name| paths.name_id(name)).collect();
-                list::edit(&mut names, ListEdit::Reorder, order);
+                steps += names.edit(ListEdit::Reorder, order);
             }
+            composer.spend(steps)?;
         }
-        if sources > 1 {
-            list::keep_first(&mut names);
-        }
-        names
+        Ok(names.into_vec())
     }
 }
 

@@ -6,7 +6,8 @@ use super::paths::{NameId, PathId, Step};
 use super::stack::{Site, Specs};
 use super::{Composer, is_expression};
 use crate::assets::LayerId;
-use crate::{UsdError, WarningKind, list};
+use crate::list::List;
+use crate::{UsdError, WarningKind};
 
 /// A variant set that a node has, on its own prim or on an ancestor of it.
 #[derive(Clone, Copy, Debug)]
@@ -45,14 +46,13 @@ impl Builder<'_, '_> {
         if self.composer.arcs_at(specs).all(|arcs| arcs.variant_set_names.is_empty()) {
             return;
         }
-        let mut sets = Vec::new();
+        let mut sets = List::new();
         self.composer.visit_arcs(specs, |composer, _, arcs| {
-            list::apply(&mut sets, &arcs.variant_set_names, |set| {
-                Some(composer.paths.name_id(set))
-            });
-            composer.work += (sets.len() * Composer::KEPT) as u64;
+            let steps =
+                sets.apply(&arcs.variant_set_names, |set| Some(composer.paths.name_id(set)));
+            composer.work += (steps * Composer::KEPT) as u64;
         });
-        let sets = sets.into_iter().enumerate();
+        let sets = sets.into_vec().into_iter().enumerate();
         self.choices.extend(sets.map(|(number, set)| Choice { node, path, set, number }));
     }
 
@@ -154,6 +154,8 @@ impl Builder<'_, '_> {
                 break;
             }
         }
+        let is_old = top == NodeId::ROOT || graph[top].ancestral;
+        self.composer.looked_aside |= is_old && path != paths.plain(graph[top].site.path);
         self.composer.work += (graph.nodes.len() * Composer::KEPT) as u64;
         let mut known = vec![None; graph.nodes.len()];
         let locate = |node: NodeId| {

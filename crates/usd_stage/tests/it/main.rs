@@ -12,3 +12,4 @@ mod usda;
 mod usdc;
 mod usdz;
 mod values;
+mod wide;

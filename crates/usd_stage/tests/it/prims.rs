@@ -176,3 +176,14 @@ fn a_stage_can_be_shared_between_threads() {
     let stage = single(r#"def "A" {}"#);
     std::thread::scope(|scope| assert_eq!(scope.spawn(|| listing(&stage)).join().unwrap(), "/A"));
 }
+
+#[test]
+fn instances_share_a_prototype_only_if_they_select_alike() {
+    let root = r#"class "M" { def "x" {} }
+        def "A" (instanceable = true; references = </M>) {}
+        def "B" (instanceable = true; references = </M>) {}
+        def "C" (instanceable = true; references = </M>; variants = { string unused = "a" }) {}"#;
+    let stage = single(root);
+    let [a, b, c] = ["/A/x", "/B/x", "/C/x"].map(|path| stage.prim(path).unwrap().source());
+    assert_eq!((a == b, a == c), (true, false));
+}

@@ -1,0 +1,87 @@
+//! Handing a wide graph down to a prim's children.
+//!
+//! Thousands of references may each give a prim one child. Taking the whole graph down to each
+//! child would cost their square, so a child starts from only the nodes that can matter to it.
+
+use foldhash::{HashMap, HashSet};
+
+use super::Composer;
+use super::graph::{Graph, NodeId};
+use super::paths::{NameId, Paths, Step};
+use super::stack::Site;
+use crate::assets::LayerId;
+
+/// The most nodes of a graph that is handed down whole.
+const NARROW: usize = 16;
+
+/// Which nodes of a prim's graph matter to which child.
+pub(super) struct Fanout {
+    /// The nodes that have a spec of each child.
+    holders: HashMap<NameId, Vec<NodeId>>,
+    /// The nodes that matter to every child.
+    common: Vec<NodeId>,
+    /// For each node, those that following its arcs looks at.
+    ties: Vec<Vec<NodeId>>,
+    sites: HashSet<Site>,
+}
+
+impl Fanout {
+    /// Returns `None` if the settled `graph` is too small to gain by it.
+    pub(super) fn of(graph: &Graph, composer: &mut Composer<'_>) -> Option<Box<Self>> {
+        if graph.nodes.len() <= NARROW {
+            return None;
+        }
+        let Composer { assets, paths, specs, selections, work, .. } = composer;
+        let above_selections: HashSet<Site> = (selections.keys())
+            .map(|&(prim, _)| Site { stack: LayerId::ROOT, path: paths.parent(prim) })
+            .collect();
+        let mut fanout = Self {
+            holders: HashMap::default(),
+            common: vec![NodeId::ROOT],
+            ties: vec![Vec::new(); graph.nodes.len()],
+            sites: graph.nodes.iter().map(|node| node.site).collect(),
+        };
+        for id in graph.ids() {
+            let node = &graph[id];
+            for spec in &specs[node.specs.range()] {
+                let layer = assets.layer(spec.layer);
+                for &child in &layer[spec.id].children {
+                    fanout.holders.entry(paths.name_id(&layer[child].name)).or_default().push(id);
+                    *work += 1;
+                }
+            }
+            if graph.is_kept_empty(id, paths) || above_selections.contains(&node.site) {
+                fanout.common.push(id);
+            }
+            let (parent, origin) = (node.edge.parent, node.edge.origin);
+            fanout.ties[id.index()].extend([parent, origin]);
+            // Implying a class looks at the other classes of its heir, and at their copies.
+            if origin != parent || (node.edge.kind.is_class() && parent != NodeId::ROOT) {
+                fanout.ties[origin.index()].push(id);
+            }
+        }
+        Some(fanout.into())
+    }
+
+    /// Returns the part of `graph` that the child called `name` starts from.
+    pub(super) fn part(&self, graph: &Graph, name: NameId) -> Graph {
+        let holders = self.holders.get(&name).into_iter().flatten();
+        let mut unvisited: Vec<NodeId> = holders.chain(&self.common).copied().collect();
+        let mut kept = HashSet::default();
+        while let Some(id) = unvisited.pop() {
+            if kept.insert(id) {
+                unvisited.extend(&self.ties[id.index()]);
+            }
+        }
+        let mut kept = Vec::from_iter(kept);
+        kept.sort_unstable();
+        graph.only(&kept, |old| kept.partition_point(|&id| id < old))
+    }
+
+    /// Returns whether the whole graph has `site` once it is taken down to the child called `name`.
+    /// An arc to such a site may be a repeat, which a part cannot tell.
+    pub(super) fn has(&self, site: Site, name: NameId, paths: &Paths) -> bool {
+        paths.step(site.path) == Step::Child(name)
+            && self.sites.contains(&Site { path: paths.parent(site.path), ..site })
+    }
+}
