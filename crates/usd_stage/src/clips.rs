@@ -13,11 +13,20 @@ const JUMP: f64 = f64::EPSILON * 2e7;
 pub(crate) struct ClipSet {
     /// When each clip becomes active, in order; never empty. `None` is a clip that failed to load.
     clips: Vec<(f64, Option<Arc<Layer>>)>,
-    /// The set's time and the clip's at each corner of the curve between them, in order.
-    times: Vec<(f64, f64)>,
+    /// The curve from the set's time to the clips', in order.
+    times: Vec<Corner>,
     manifest: Option<Arc<Layer>>,
     /// Whether a clip without samples is interpolated across.
     bridge_gaps: bool,
+}
+
+#[derive(Clone, Copy, Debug)]
+struct Corner {
+    time: f64,
+    clip_time: f64,
+    /// `time`, or just before it on the earlier side of a jump. Slopes do not use it, or a sample
+    /// would be looked for a little before its time.
+    reached: f64,
 }
 
 impl ClipSet {
@@ -33,9 +42,11 @@ impl ClipSet {
             // Before the first corner, its later side is held.
             times.remove(0);
         }
+        let corner = |(time, clip_time)| Corner { time, clip_time, reached: time };
+        let mut times: Vec<Corner> = times.into_iter().map(corner).collect();
         for at in 1..times.len() {
-            if times[at - 1].0 == times[at].0 {
-                times[at - 1].0 -= JUMP;
+            if times[at - 1].time == times[at].time {
+                times[at - 1].reached -= JUMP;
             }
         }
         Self { clips, times, manifest, bridge_gaps }
@@ -46,15 +57,17 @@ impl ClipSet {
     }
 
     /// Returns the corners at or before `time`, and after it.
-    fn corners(&self, time: f64) -> [Option<(f64, f64)>; 2] {
-        let after = self.times.partition_point(|corner| corner.0 <= time);
+    fn corners(&self, time: f64) -> [Option<Corner>; 2] {
+        let after = self.times.partition_point(|corner| corner.reached <= time);
         [self.times[..after].last().copied(), self.times.get(after).copied()]
     }
 
     fn clip_time(&self, time: f64) -> f64 {
         match self.corners(time) {
-            [Some(a), Some(b)] => a.1 + (b.1 - a.1) / (b.0 - a.0) * (time - a.0),
-            [Some(end), None] | [None, Some(end)] => end.1,
+            [Some(a), Some(b)] if a.time < b.time && a.time < time => {
+                a.clip_time + (b.clip_time - a.clip_time) / (b.time - a.time) * (time - a.time)
+            }
+            [Some(held), _] | [None, Some(held)] => held.clip_time,
             [None, None] => time,
         }
     }
@@ -112,7 +125,7 @@ impl Clips {
     fn neighbours(&self, clip: usize, name: &str, time: f64) -> [Option<f64>; 2] {
         let set = &*self.set;
         let corners = set.corners(time);
-        let mut found: Vec<f64> = corners.iter().flatten().map(|corner| corner.0).collect();
+        let mut found: Vec<f64> = corners.iter().flatten().map(|corner| corner.reached).collect();
         found.push(set.clips[clip].0);
         if let Some(samples) = self.samples(clip, name) {
             let at = samples.times.partition_point(|&sample| sample <= set.clip_time(time));
@@ -122,7 +135,7 @@ impl Clips {
                 found.extend([last, next]);
             } else {
                 // Many times may show one sample. Take the nearest stretch of the curve that does.
-                let split = set.times.partition_point(|corner| corner.0 <= time);
+                let split = set.times.partition_point(|corner| corner.reached <= time);
                 let earlier = set.times[..set.times.len().min(split + 1)].windows(2).rev();
                 let later = set.times[split.saturating_sub(1)..].windows(2);
                 found.extend(earlier.filter_map(|stretch| showing(stretch, last)).take(1));
@@ -163,8 +176,10 @@ impl Clips {
 }
 
 /// Returns the time at which a stretch between two corners shows the clip's time `sample`.
-fn showing(stretch: &[(f64, f64)], sample: f64) -> Option<f64> {
+fn showing(stretch: &[Corner], sample: f64) -> Option<f64> {
     let &[a, b] = stretch else { return None };
-    let shows = a.1 != b.1 && (a.1.min(b.1)..=a.1.max(b.1)).contains(&sample);
-    (shows && b.0 - a.0 > 2.0 * JUMP).then(|| a.0 + (b.0 - a.0) / (b.1 - a.1) * (sample - a.1))
+    let (from, to) = (a.clip_time, b.clip_time);
+    let shows = from != to && (from.min(to)..=from.max(to)).contains(&sample);
+    let time = a.time + (b.time - a.time) / (to - from) * (sample - from);
+    (shows && b.time - a.time > 2.0 * JUMP).then_some(time.min(b.reached))
 }

@@ -126,6 +126,19 @@ fn clip_time_follows_its_curve_and_may_jump() {
 }
 
 #[test]
+fn a_sample_on_the_way_to_a_jump_takes_effect_at_its_own_time() {
+    let fields = "double2[] active = [(0, 0)]; double2[] times = [(9, 5), (12, 11), (12, 3)]";
+    for (samples, expected) in [
+        ("double v.timeSamples = { 0: 1, 6: None }", [Some(1.0), None, None, Some(1.0)]),
+        ("int v.timeSamples = { 0: 1, 6: 2 }", [Some(1.0), Some(2.0), Some(2.0), Some(1.0)]),
+    ] {
+        let files = clipped(&[CLIPS, fields].concat(), "");
+        files.write("c.01.usda", format!("#usda 1.0\nover \"C\" {{ {samples}\n}}"));
+        assert_eq!(values(&files.open(|_| ()).unwrap(), [9.25, 9.5, 11.0, 12.0]), expected);
+    }
+}
+
+#[test]
 fn a_clip_without_samples_gives_nothing_or_the_manifests_default_or_is_bridged() {
     let active = "double2[] active = [(0, 0), (12, 1), (20, 2)]\n";
     // At 15 the value is on its way to the third clip's first, 110 at 20.
