@@ -3,6 +3,7 @@
 //! [`scene`] gathers the triangles, [`raster`] finds the nearest at each sample of a [`view`], and
 //! [`picture`] shades them in the light of the [`studio`].
 
+mod faces;
 mod model;
 mod overlay;
 mod picture;

@@ -5,6 +5,8 @@ use std::sync::Arc;
 use hierarchy::glam::Vec3;
 use hierarchy::{Corner, Geometry, Subdivision};
 
+use super::faces;
+
 /// The cosine of the widest angle between two faces that is still smoothed: 40 degrees.
 const CREASE: f32 = 0.766;
 /// A point that more triangles share is left sharp, since smoothing it costs their square.
@@ -22,7 +24,7 @@ impl Model {
     pub(super) fn new(geometry: Arc<Geometry>) -> Self {
         let is_curved =
             matches!(geometry.subdivision, Subdivision::CatmullClark | Subdivision::Loop);
-        let triangles = geometry.triangles().collect();
+        let triangles = faces::triangles(&geometry);
         let mut model = Self { geometry, triangles, smooth: Vec::new() };
         if is_curved && model.geometry.normals.is_none() {
             model.smooth = model.smooth_normals();

@@ -138,3 +138,26 @@ fn unusable_camera_is_named_and_nothing_is_written() {
         assert!(messages.contains(words), "{messages}");
     }
 }
+
+#[test]
+fn concave_face_leaves_its_notch_empty_from_whichever_corner_it_starts() {
+    for start in 0..8 {
+        let corners = Vec::from_iter((start..start + 8).map(|corner| corner % 8));
+        let prims = format!(
+            r#"def Mesh "U" {{
+                point3f[] points = [(-3, -2, 0), (3, -2, 0), (3, 2, 0), (1, 2, 0),
+                                    (1, -1, 0), (-1, -1, 0), (-1, 2, 0), (-3, 2, 0)]
+                int[] faceVertexCounts = [8]
+                int[] faceVertexIndices = {corners:?}
+                color3f[] primvars:displayColor = [(1, 0, 0)]
+            }}
+            {}"#,
+            &SCENE[SCENE.find("def Xform \"Rig\"").unwrap()..]
+        );
+        let picture = draw(&prims, &["--camera", "Flat"]).unwrap();
+        for y in 8..20 {
+            assert_eq!(row(&picture, y), "............rrrrrrrr........rrrrrrrr............");
+        }
+        assert_eq!(row(&picture, 21), "............rrrrrrrrrrrrrrrrrrrrrrrr............");
+    }
+}
