@@ -27,6 +27,9 @@ impl LayerId {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct AssetId(usize);
 
+/// The place of the root layer's folder in [`Assets::search`].
+const ROOT_FOLDER: usize = 1;
+
 struct Asset {
     location: Location,
     /// `None` until it is first read.
@@ -48,6 +51,8 @@ pub(crate) struct Assets<'a> {
     bytes_read: u64,
     pub(crate) files: Vec<PathBuf>,
     listed: HashSet<PathBuf>,
+    /// The first asset that no search but the one beside the root layer finds.
+    pub(crate) beside_root: Option<Token>,
 }
 
 impl<'a> Assets<'a> {
@@ -59,7 +64,11 @@ impl<'a> Assets<'a> {
     ) -> Result<Self, UsdError> {
         let root = Location::of_file(path);
         let real = |folder: &PathBuf| {
-            folder.canonicalize().map_err(|io| UsdError::new(folder.display().to_string(), io))
+            let real = folder.canonicalize().and_then(|real| match real.is_dir() {
+                true => Ok(real),
+                false => Err(io::ErrorKind::NotADirectory.into()),
+            });
+            real.map_err(|io| UsdError::new(folder.display().to_string(), io))
         };
         let mut search = vec![PathBuf::from("."), root.folder().to_owned()];
         search.extend(env::var_os("PXR_AR_DEFAULT_SEARCH_PATH").iter().flat_map(env::split_paths));
@@ -76,6 +85,7 @@ impl<'a> Assets<'a> {
             bytes_read: 0,
             files: Vec::new(),
             listed: HashSet::default(),
+            beside_root: None,
         };
         let bytes = match bytes {
             Some(bytes) => bytes,
@@ -105,16 +115,28 @@ impl<'a> Assets<'a> {
         let mut found = anchor.sibling(asset);
         let anchored = asset.starts_with("./") || asset.starts_with("../");
         if !anchored && Path::new(asset).is_relative() && !self.exists(&found) {
-            let beside_root = anchor.package().and_then(|package| {
-                Some(package.entry(self.package(&package).ok()?.root_layer()).sibling(asset))
-            });
-            let searched = self.search.iter().map(|folder| Location::in_folder(folder, asset));
-            let others: Vec<_> = beside_root.into_iter().chain(searched).collect();
-            found = others.into_iter().find(|other| self.exists(other)).unwrap_or(found);
+            found = self.search_for(asset, &anchor).unwrap_or(found);
         }
         let id = self.id(found);
         self.resolved.insert(key, id);
         id
+    }
+
+    /// Looks for an asset that is not beside the layer at `anchor`.
+    fn search_for(&mut self, asset: &str, anchor: &Location) -> Option<Location> {
+        let packaged = anchor.package().and_then(|package| {
+            Some(package.entry(self.package(&package).ok()?.root_layer()).sibling(asset))
+        });
+        if let Some(packaged) = packaged.filter(|packaged| self.exists(packaged)) {
+            return Some(packaged);
+        }
+        let mut places: Vec<_> =
+            self.search.iter().map(|folder| Location::in_folder(folder, asset)).zip(0..).collect();
+        places.retain(|(place, _)| self.exists(place));
+        if let [(_, ROOT_FOLDER)] = places[..] {
+            self.beside_root.get_or_insert_with(|| asset.into());
+        }
+        places.into_iter().next().map(|(place, _)| place)
     }
 
     fn id(&mut self, location: Location) -> AssetId {

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use crate::assets::{Assets, LayerId};
 use crate::compose::{Composer, PathId, Paths, Tree};
 use crate::layer::{Bytes, Layer};
-use crate::{Dictionary, OpenOptions, Prim, UsdError, Value, Warning, offset};
+use crate::{Dictionary, OpenOptions, Prim, Token, UsdError, Value, Warning, offset};
 
 /// A root layer composed with everything that it brings in.
 ///
@@ -26,6 +26,7 @@ pub struct Stage {
     /// The record at each path. Most callers only traverse, so it is built on first use.
     by_path: OnceLock<HashMap<PathId, u32>>,
     files: Vec<PathBuf>,
+    beside_root: Option<Token>,
     warnings: Vec<Warning>,
 }
 
@@ -113,8 +114,19 @@ impl Stage {
         }
         let Composer { assets, paths, warnings, .. } = composer;
         let (layers, files, warnings) = (assets.layers, assets.files, warnings.into_list());
-        let by_path = OnceLock::new();
-        Ok(Self { layers, paths, tree, places, children, listed, by_path, files, warnings })
+        let (by_path, beside_root) = (OnceLock::new(), assets.beside_root);
+        Ok(Self {
+            layers,
+            paths,
+            tree,
+            places,
+            children,
+            listed,
+            by_path,
+            files,
+            beside_root,
+            warnings,
+        })
     }
 
     /// Returns `/`, the parent of the root prims.
@@ -170,6 +182,13 @@ impl Stage {
     /// A root layer that was given as bytes is not among them.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// Returns an asset path that was found only by the search beside the root layer. A layer in
+    /// another folder that brings this stage in would lack it.
+    #[doc(hidden)]
+    pub fn found_beside_root(&self) -> Option<&str> {
+        self.beside_root.as_deref()
     }
 
     /// Returns what the stage had to leave out.

@@ -58,8 +58,12 @@ impl<'a> PendingFile<'a> {
 }
 
 pub(crate) fn is_same_file(a: &Path, b: &Path) -> bool {
-    let identity = |path| fs::canonicalize(path).unwrap_or_else(|_| absolute(path));
-    identity(a) == identity(b)
+    real(a) == real(b)
+}
+
+/// Returns `path` with its links followed, if it exists.
+pub(crate) fn real(path: &Path) -> PathBuf {
+    fs::canonicalize(path).unwrap_or_else(|_| absolute(path))
 }
 
 /// Returns `path` from the root and without `..`, by its text alone, which is how USD reads one.

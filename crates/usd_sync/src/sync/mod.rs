@@ -24,7 +24,7 @@ use self::prim_names::PrimNames;
 use self::reload::Stamp;
 use self::sharing::Sharing;
 use self::watch::Watch;
-use crate::file::{PendingFile, absolute, asset_path};
+use crate::file::{PendingFile, absolute, asset_path, is_same_file, real};
 use crate::node::show;
 use crate::pose::Pose;
 use crate::{
@@ -131,14 +131,32 @@ impl UsdSyncService {
     /// prim has moved, it also composes the result to check it, which costs as much as opening it.
     ///
     /// # Errors
-    /// An edit cannot be expressed, and the error names its prim; or USD cannot spell the path from
-    /// `location` to the source.
+    /// An edit cannot be expressed, and the error names its prim; or a layer at `location` could not
+    /// reach the source, or one of its assets.
     pub fn override_layer(&self, location: impl AsRef<Path>) -> Result<String, SyncError> {
-        let Some(source) = asset_path(&self.file, location.as_ref()) else {
-            let reason = "an asset path must be UTF-8, with no control characters".to_owned();
-            return Err(SyncError::Refused { path: self.file.display().to_string(), reason });
-        };
-        layer::write(self, &source, location.as_ref())
+        let location = location.as_ref();
+        let refused = |reason| SyncError::Refused { path: self.file.display().to_string(), reason };
+        let source = asset_path(&self.file, location).ok_or_else(|| {
+            refused("an asset path must be UTF-8, with no control characters".to_owned())
+        })?;
+        if let Some(obstacle) = self.obstacle(location) {
+            return Err(refused(obstacle));
+        }
+        layer::write(self, &source, location)
+    }
+
+    /// Says why a layer at `location`, opened as the source was, would not find all of it.
+    fn obstacle(&self, location: &Path) -> Option<String> {
+        if let Some(folder) = &self.options.stage.confine_to
+            && !real(&self.file).starts_with(real(folder))
+        {
+            let folder = folder.display();
+            return Some(format!("a layer over it could not read it, being confined to {folder}"));
+        }
+        let asset = self.source.stage.found_beside_root()?;
+        (!is_same_file(self.file.parent()?, absolute(location).parent()?)).then(|| {
+            format!("@{asset}@ is found only beside the root layer, so save in the same folder")
+        })
     }
 
     /// Writes the [`override_layer`](Self::override_layer) to a `.usda` or `.usd` file, which is

@@ -230,3 +230,27 @@ fn a_layer_in_a_linked_folder_finds_its_source_by_either_name() {
         assert_eq!(usd_sync::usd_stage::Stage::open(s.file(name)).unwrap().prim_count(), 1);
     }
 }
+
+#[test]
+fn a_layer_is_not_saved_where_it_would_lose_an_asset() {
+    let s = Session::new(r#"def "A" {;}"#);
+    fs::create_dir(s.file("sub")).unwrap();
+    s.rewrite(r#"def "A" (references = @./sub/a.usda@</A>) {;}"#);
+    fs::write(s.file("sub/a.usda"), layer(r#"def "A" (references = @b.usda@</B>) {;}"#)).unwrap();
+    fs::write(s.file("b.usda"), layer(r#"def "B" {; def "Part" {;};}"#)).unwrap();
+    let open = |options: &ImportOptions| {
+        UsdSyncService::open(&mut World::new(), s.file("root.usda"), options).unwrap()
+    };
+
+    let mut options = ImportOptions::default();
+    let error = open(&options).save(s.file("sub/edits.usda")).unwrap_err().to_string();
+    assert!(error.contains("@b.usda@ is found only beside the root layer"), "{error}");
+    open(&options).save(s.file("edits.usda")).unwrap();
+    assert!(
+        usd_sync::usd_stage::Stage::open(s.file("edits.usda")).unwrap().prim("/A/Part").is_some()
+    );
+
+    options.stage.confine_to = Some(s.file("sub"));
+    let error = open(&options).save(s.file("edits.usda")).unwrap_err().to_string();
+    assert!(error.contains("confined to"), "{error}");
+}
