@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, ensure};
 use hierarchy::glam::{DVec3, Vec3};
 use hierarchy::{Keep, Transform, Visibility, despawn_recursive, reparent, try_set_world_position};
 
@@ -11,6 +11,7 @@ use crate::messages;
 
 /// Every path is one of FILE's. Moves come first, then positions, then the rest.
 #[derive(clap::Args)]
+#[command(mut_arg("no_payloads", |arg| arg.hide(true)))]
 pub(crate) struct Args {
     #[command(flatten)]
     source: Source,
@@ -32,6 +33,10 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
+    ensure!(
+        !args.source.composition.no_payloads,
+        "edit needs the payloads: a layer cannot keep them unloaded, and they decide its edits"
+    );
     let (mut world, mut service) = args.source.load_synced()?;
     let entity = |path: &str| args.source.entity(service.source(), path);
     let file = args.source.file.display();

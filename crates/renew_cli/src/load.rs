@@ -6,9 +6,10 @@ use anyhow::Context;
 use hierarchy::{Entity, World, update_globals};
 use usd_sync::{ImportOptions, ImportedStage, UsdSyncService, import_usd_into_world};
 
+use crate::composition::Composition;
 use crate::messages;
 
-/// A stage, and when to read it.
+/// A stage, and how to read it.
 #[derive(clap::Args)]
 pub(crate) struct Source {
     /// A USD file: text, binary or a package.
@@ -16,6 +17,8 @@ pub(crate) struct Source {
     /// The time code at which to read it [default: its start time].
     #[arg(long, value_name = "T", allow_negative_numbers = true, value_parser = finite)]
     pub(crate) time: Option<f64>,
+    #[command(flatten)]
+    pub(crate) composition: Composition,
 }
 
 impl Source {
@@ -56,6 +59,7 @@ impl Source {
     ) -> Result<(World, T), E> {
         let mut options = ImportOptions::default();
         options.time = self.time;
+        options.stage = self.composition.options();
         messages::while_showing(format!("loading {}", self.file.display()), || {
             let mut world = World::new();
             let imported = import(&mut world, &mut options)?;

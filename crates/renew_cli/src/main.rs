@@ -2,6 +2,7 @@
 //!
 //! Results go to stdout; messages and progress go to stderr.
 
+mod composition;
 mod draw;
 mod edit;
 mod export;

@@ -88,6 +88,59 @@ fn an_edit_opens_from_another_folder_and_can_be_edited_again() {
     assert!(!succeed(here, &["tree", "2.usda"])[0].contains("MiddleArm"));
 }
 
+/// A folder with `in/car.usda`, whose parts come from a variant, a payload and a file outside `in`.
+fn garage() -> tempfile::TempDir {
+    let car = r#"def Xform "Car" (variantSets = "roof"; variants = { string roof = "hard" }
+        payload = @./parts.usda@</Inside>; references = @../parts.usda@</Outside>) {
+        variantSet "roof" = { "hard" { def Xform "Hard" {} } "soft" { def Xform "Soft" {} } }
+    }
+    def Xform "Ramp" {}"#;
+    let parts =
+        "def \"Inside\" { def Xform \"Seat\" {} }\ndef \"Outside\" { def Xform \"Horn\" {} }";
+    let folder = tempfile::tempdir().unwrap();
+    fs::create_dir(folder.path().join("in")).unwrap();
+    for (name, text) in [("in/car.usda", car), ("in/parts.usda", parts), ("parts.usda", parts)] {
+        fs::write(folder.path().join(name), format!("#usda 1.0\n{text}\n")).unwrap();
+    }
+    folder
+}
+
+/// Returns the paths that `renew tree` lists with the options in `words`.
+fn paths(folder: &Path, words: &str) -> String {
+    let args = Vec::from_iter(["tree", "--json"].into_iter().chain(words.split(' ')));
+    let [json, _] = succeed(folder, &args);
+    Vec::from_iter(json.lines().map(|line| line.split('"').nth(3).unwrap())).join(" ")
+}
+
+#[test]
+fn options_choose_variants_skip_payloads_and_confine_assets() {
+    let folder = garage();
+    let here = folder.path();
+    for (option, want) in [
+        ("--time=0", "/Car /Car/Seat /Car/Horn /Car/Hard /Ramp"),
+        ("--variant=/Car:roof=soft", "/Car /Car/Seat /Car/Horn /Car/Soft /Ramp"),
+        ("--variant=/Car:roof=", "/Car /Car/Seat /Car/Horn /Ramp"),
+        ("--no-payloads", "/Car /Car/Horn /Car/Hard /Ramp"),
+        ("--confine-to=in", "/Car /Car/Seat /Car/Hard /Ramp"),
+    ] {
+        assert_eq!(paths(here, &format!("in/car.usda {option}")), want);
+        succeed(here, &["export", "in/car.usda", "-o", "flat.usda", option]);
+        assert_eq!(paths(here, "flat.usda"), want);
+    }
+    let [_, messages] = succeed(here, &["tree", "in/car.usda", "--variant=/Car:roof=glass"]);
+    assert!(messages.contains("no variant `glass`"), "{messages}");
+}
+
+#[test]
+fn an_edit_keeps_its_variants_and_opens_under_the_same_confinement() {
+    let folder = garage();
+    let here = folder.path();
+    let edit = "edit in/car.usda -o in/out.usda --variant /Car:roof=soft --move /Car=/Ramp";
+    succeed(here, &Vec::from_iter(edit.split(' ').chain(["--confine-to=in"])));
+    let want = "/Ramp /Ramp/Car /Ramp/Car/Seat /Ramp/Car/Soft";
+    assert_eq!(paths(here, "in/out.usda --confine-to=in"), want);
+}
+
 #[test]
 fn a_failure_names_its_cause_and_writes_nothing() {
     let folder = tempfile::tempdir().unwrap();
@@ -96,6 +149,11 @@ fn a_failure_names_its_cause_and_writes_nothing() {
         ("tree gone.usda", "gone.usda: "),
         ("tree a.usda --subtree /Orrery/Key", "a.usda: no prim at /Orrery/Key"),
         ("tree a.usda --time nan", "not a finite number"),
+        ("tree a.usda --variant /Orrery=red", "expected PATH:SET=NAME"),
+        ("tree a.usda --variant Orrery:paint=red", "`Orrery` is not the path of a prim"),
+        ("tree a.usda --confine-to nowhere", "nowhere: "),
+        ("tree a.usda --confine-to a.usda", "a.usda: not a"),
+        ("edit a.usda -o b.usda --no-payloads", "edit needs the payloads"),
         ("export a.usda -o ./a.usda", "a.usda: the scene is read from it"),
         ("export a.usda -o nowhere/b.usda", "nowhere/b.usda: "),
         ("edit a.usda -o a.usda", "a.usda: it is a layer of the source"),
