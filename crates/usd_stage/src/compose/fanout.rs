@@ -6,7 +6,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::Composer;
-use super::graph::{Graph, NodeId};
+use super::graph::{ArcKind, Graph, Node, NodeId};
 use super::paths::{NameId, Paths, Step};
 use super::stack::Site;
 use crate::assets::LayerId;
@@ -23,6 +23,7 @@ pub(super) struct Fanout {
     /// For each node, those that following its arcs looks at.
     ties: Vec<Vec<NodeId>>,
     sites: HashSet<Site>,
+    has_specializes: bool,
 }
 
 impl Fanout {
@@ -40,6 +41,7 @@ impl Fanout {
             common: vec![NodeId::ROOT],
             ties: vec![Vec::new(); graph.nodes.len()],
             sites: graph.nodes.iter().map(|node| node.site).collect(),
+            has_specializes: graph.nodes.iter().any(|node| node.edge.kind == ArcKind::Specialize),
         };
         for id in graph.ids() {
             let node = &graph[id];
@@ -78,10 +80,13 @@ impl Fanout {
         graph.only(&kept, |old| kept.partition_point(|&id| id < old))
     }
 
-    /// Returns whether the whole graph has `site` once it is taken down to the child called `name`.
-    /// An arc to such a site may be a repeat, which a part cannot tell.
-    pub(super) fn has(&self, site: Site, name: NameId, paths: &Paths) -> bool {
-        paths.step(site.path) == Step::Child(name)
-            && self.sites.contains(&Site { path: paths.parent(site.path), ..site })
+    /// Returns whether `added`, a new node of the child called `name`, might have come out
+    /// otherwise in the whole graph: as a repeat of a site, or in another place among the
+    /// specializes, whose order depends on every one of them.
+    pub(super) fn bears_on(&self, added: &Node, name: NameId, paths: &Paths) -> bool {
+        let Site { stack, path } = added.site;
+        (self.has_specializes && added.edge.kind == ArcKind::Specialize)
+            || (paths.step(path) == Step::Child(name)
+                && self.sites.contains(&Site { stack, path: paths.parent(path) }))
     }
 }

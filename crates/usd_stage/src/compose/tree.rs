@@ -156,7 +156,7 @@ impl Composer<'_> {
             // Whatever may depend on the rest of the graph is done again with the whole.
             if self.step_down(&mut part, name).is_ok()
                 && !self.looked_aside
-                && !part.nodes[old..].iter().any(|node| fanout.has(node.site, name, &self.paths))
+                && !part.nodes[old..].iter().any(|node| fanout.bears_on(node, name, &self.paths))
             {
                 return Ok(part);
             }
