@@ -19,13 +19,15 @@ impl ImportedStage {
             let schema = schema_of(prim, prim.type_name());
             let is_known =
                 matches!(schema, "" | "Xform" | "Scope") || Content::fallback(schema).is_some();
+            let in_content = Content::holds(prim, schema);
+            let is_structural = structure(prim, Class::of(schema));
             for name in prim.properties() {
-                let cause = if Content::holds(prim, schema, name) {
+                let cause = if in_content(name) {
                     if !prim.attribute(name).is_some_and(|attribute| attribute.may_vary()) {
                         continue;
                     }
                     format!("the animation of {name}")
-                } else if is_structural(prim, Class::of(schema), name)
+                } else if is_structural(name)
                     || self.schemas.as_ref().is_some_and(|it| it.has_attribute(name))
                 {
                     continue;
@@ -42,12 +44,14 @@ impl ImportedStage {
     }
 }
 
-/// Returns whether a property goes into the name, pose or visibility, or follows from the content.
-fn is_structural(prim: Prim<'_>, class: Class, name: &str) -> bool {
-    let is_op = || op_order(prim).iter().any(|op| op.trim_start_matches(INVERT) == name);
-    match name {
+/// Returns a test of whether a property goes into the name, pose or visibility, or follows from the
+/// content.
+fn structure(prim: Prim<'_>, class: Class) -> impl Fn(&str) -> bool {
+    let mut ops: Vec<_> = op_order(prim).iter().map(|op| op.trim_start_matches(INVERT)).collect();
+    ops.sort_unstable();
+    move |name| match name {
         REAL_NAME | "extent" => true,
         VISIBILITY => class != Class::Inert,
-        _ => class == Class::Xformable && (name == ORDER || is_op()),
+        _ => class == Class::Xformable && (name == ORDER || ops.binary_search(&name).is_ok()),
     }
 }

@@ -203,12 +203,15 @@ fn integers(array: Option<&Array>) -> Result<Vec<u32>, UsdError> {
     })
 }
 
-/// Returns whether the attribute called `name` is read into the prim's geometry.
-pub(super) fn holds(prim: Prim<'_>, name: &str) -> bool {
-    let primvar = name.strip_suffix(":indices").unwrap_or(name);
-    [POINTS, COUNTS, INDICES, NORMALS, SCHEME, ORIENTATION, DOUBLE_SIDED].contains(&name)
-        || [PRIMVAR_NORMALS, DISPLAY_COLOR].contains(&primvar)
-        || uv_name(prim) == Some(primvar)
+/// Returns a test of whether an attribute is read into the prim's geometry.
+pub(super) fn holds(prim: Prim<'_>) -> impl Fn(&str) -> bool {
+    let uvs = uv_name(prim);
+    move |name| {
+        let primvar = name.strip_suffix(":indices").unwrap_or(name);
+        [POINTS, COUNTS, INDICES, NORMALS, SCHEME, ORIENTATION, DOUBLE_SIDED].contains(&name)
+            || [PRIMVAR_NORMALS, DISPLAY_COLOR].contains(&primvar)
+            || uvs == Some(primvar)
+    }
 }
 
 /// Returns a geometry's attributes, or with `None` the schema's fallbacks.

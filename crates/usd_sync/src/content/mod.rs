@@ -190,12 +190,16 @@ impl Content {
         });
     }
 
-    /// Returns whether the attribute called `name` goes into a prim's component.
-    pub(crate) fn holds(prim: Prim<'_>, type_name: &str, name: &str) -> bool {
-        let Some(mut content) = Self::fallback(type_name) else { return false };
-        let mut found = matches!(content, Self::Mesh(_)) && mesh::holds(prim, name);
-        content.visit(type_name, &mut |_, known, _| found |= known == name);
-        found
+    /// Returns a test of whether an attribute goes into a prim's component.
+    pub(crate) fn holds(prim: Prim<'_>, type_name: &str) -> impl Fn(&str) -> bool {
+        let content = Self::fallback(type_name);
+        let in_mesh = matches!(content, Some(Self::Mesh(_))).then(|| mesh::holds(prim));
+        move |name| {
+            let Some(mut content) = content else { return false };
+            let mut found = in_mesh.as_ref().is_some_and(|holds| holds(name));
+            content.visit(type_name, &mut |_, known, _| found |= known == name);
+            found
+        }
     }
 
     fn visit(&mut self, type_name: &str, visitor: &mut field::Visitor<'_>) {

@@ -1,5 +1,6 @@
 //! Composes the source again, and carries the world's edits over to it.
 
+use std::collections::HashSet;
 use std::path::Path;
 use std::sync::OnceLock;
 use std::time::SystemTime;
@@ -68,7 +69,7 @@ impl UsdSyncService {
     }
 
     fn check_whole(&self, stage: &Stage) -> Result<(), SyncError> {
-        let known = self.source.stage.warnings();
+        let known: HashSet<_> = self.source.stage.warnings().iter().collect();
         let mut failures = stage.warnings().iter().filter(|it| it.kind() == WarningKind::Layer);
         if let Some(failure) = failures.find(|failure| !known.contains(failure)) {
             return Err(SyncError::Incomplete(failure.to_string()));

@@ -190,3 +190,19 @@ fn point_instances_count_against_the_limit() {
     assert_eq!(error.to_string(), "/Forest: its instances are over the `prims` limit of 8");
     assert!(world.entities().is_empty());
 }
+
+#[test]
+fn of_thousands_of_ops_and_primvars_only_the_unused_are_left_out() {
+    let properties: String = (0..3000)
+        .map(|n| format!("texCoord2f[] primvars:p{n} = []; float xformOp:rotateX:r{n} = 0;"))
+        .collect();
+    let order = Vec::from_iter((1..3000).map(|n| format!("xformOp:rotateX:r{n}")));
+    let mesh =
+        format!("def Mesh \"M\" {{;{properties} uniform token[] xformOpOrder = {order:?};}}");
+    let left_out = import(&layer(&mesh)).1.left_out();
+    let causes = Vec::from_iter(left_out.notes().iter().map(|note| note.cause.as_str()));
+    assert_eq!(
+        (causes.len(), causes[0], causes[2999]),
+        (3000, "primvars:p1", "xformOp:rotateX:r0")
+    );
+}

@@ -3,6 +3,7 @@
 //! A reference nearly always brings a prim whole. But where classes and variants of its ancestors
 //! depend on one another it can compose otherwise, and moves together can close a loop of arcs.
 
+use std::collections::HashSet;
 use std::path::Path;
 
 use usd_stage::{Prim, Stage, WarningKind};
@@ -52,8 +53,13 @@ pub(super) fn check_moves(
         }
     }
 
-    let (before, after) = (invalid_arcs(&source.stage), invalid_arcs(&stage));
-    match after.iter().find(|warning| after.len() > before.len() && !before.contains(warning)) {
+    let before: HashSet<_> = invalid_arcs(&source.stage).into_iter().collect();
+    let after = invalid_arcs(&stage);
+    match after
+        .iter()
+        .copied()
+        .find(|warning| after.len() > before.len() && !before.contains(warning))
+    {
         Some(warning) => Err(whole(warning)),
         None => Ok(()),
     }
