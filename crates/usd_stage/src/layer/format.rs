@@ -4,6 +4,9 @@ use super::{Bytes, Layer, Package};
 use crate::budget::Budget;
 use crate::{Limits, UsdError, UsdErrorKind, usda, usdc};
 
+/// How the stand-in starts that a clone without Git LFS has for a large file.
+const LFS_POINTER: &[u8] = b"version https://git-lfs";
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Format {
     /// usda
@@ -48,6 +51,9 @@ impl Layer {
             Some(Format::Text) => usda::parse(&name, &bytes, budget),
             Some(Format::Binary) => usdc::parse(&name, &bytes, budget),
             _ if bytes.is_empty() => Err(UsdErrorKind::Empty),
+            _ if bytes.starts_with(LFS_POINTER) => Err(UsdErrorKind::Damaged(
+                "only its Git LFS pointer is here; run `git lfs pull`".into(),
+            )),
             _ => Err(UsdErrorKind::NotUsd),
         });
         layer.map_err(|kind| UsdError::new(name, kind))

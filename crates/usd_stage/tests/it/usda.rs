@@ -172,6 +172,7 @@ fn syntax_errors_give_file_line_and_column() {
 fn what_is_not_a_layer_is_named() {
     assert_eq!(error(""), "file: the file is empty");
     assert!(error("def 'A' {}").starts_with("file: not a USD file"));
+    assert!(error("version https://git-lfs.github.com/spec/v1\n").contains("git lfs pull"));
     assert_eq!(error("#usda"), "file:1:6: expected a version, as in `#usda 1.0`");
     assert_eq!(error("#usda 2.0"), "file: usda version 2.0 is not supported");
 }
