@@ -2,8 +2,9 @@
 
 use std::path::PathBuf;
 
-use anyhow::Context;
+use anyhow::{Context, bail};
 use hierarchy::{Entity, World, update_globals};
+use usd_sync::usd_stage::WarningKind;
 use usd_sync::{ImportOptions, ImportedStage, UsdSyncService, import_usd_into_world};
 
 use crate::composition::Composition;
@@ -36,6 +37,7 @@ impl Source {
             adjust(options);
             import_usd_into_world(world, &self.file, options)
         })?;
+        check_selections(&imported)?;
         print_warnings(&imported);
         Ok((world, imported))
     }
@@ -44,6 +46,7 @@ impl Source {
     pub(crate) fn load_synced(&self) -> anyhow::Result<(World, UsdSyncService)> {
         let (world, service) =
             self.open(|world, options| UsdSyncService::open(world, &self.file, options))?;
+        check_selections(service.source())?;
         print_warnings(service.source());
         Ok((world, service))
     }
@@ -66,6 +69,15 @@ impl Source {
             _ = update_globals(&mut world);
             Ok((world, imported))
         })
+    }
+}
+
+/// A mistyped `--variant` would otherwise give a scene that lacks the whole set.
+fn check_selections(imported: &ImportedStage) -> anyhow::Result<()> {
+    let mut warnings = imported.stage().warnings().iter();
+    match warnings.find(|warning| warning.kind() == WarningKind::Selection) {
+        Some(warning) => bail!("{warning}"),
+        None => Ok(()),
     }
 }
 

@@ -18,10 +18,12 @@ pub struct Warning {
 pub enum WarningKind {
     /// A layer is missing, broken, or outside [`confine_to`](crate::OpenOptions::confine_to).
     Layer,
-    /// An arc, a time offset, a variant selection or a set of clips makes no sense.
+    /// An arc, a time offset or a set of clips makes no sense.
     Invalid,
     /// A feature that we do not evaluate: relocates, splines, array edits, expressions, MaterialX.
     Unsupported,
+    /// One of the caller's [`variants`](crate::OpenOptions::variants) selects nothing.
+    Selection,
 }
 
 impl Warning {

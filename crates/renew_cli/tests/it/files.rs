@@ -127,8 +127,6 @@ fn options_choose_variants_skip_payloads_and_confine_assets() {
         succeed(here, &["export", "in/car.usda", "-o", "flat.usda", option]);
         assert_eq!(paths(here, "flat.usda"), want);
     }
-    let [_, messages] = succeed(here, &["tree", "in/car.usda", "--variant=/Car:roof=glass"]);
-    assert!(messages.contains("no variant `glass`"), "{messages}");
 }
 
 #[test]
@@ -151,6 +149,8 @@ fn a_failure_names_its_cause_and_writes_nothing() {
         ("tree a.usda --time nan", "not a finite number"),
         ("tree a.usda --variant /Orrery=red", "expected PATH:SET=NAME"),
         ("tree a.usda --variant Orrery:paint=red", "`Orrery` is not the path of a prim"),
+        ("export a.usda -o b.usda --variant /Orrery:paint=red", "no variant `red` to select"),
+        ("edit a.usda -o b.usda --variant /Nope:paint=red", "a.usda: </Nope>: there is no variant"),
         ("tree a.usda --confine-to nowhere", "nowhere: "),
         ("tree a.usda --confine-to a.usda", "a.usda: not a"),
         ("edit a.usda -o b.usda --no-payloads", "edit needs the payloads"),

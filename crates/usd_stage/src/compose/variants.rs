@@ -203,7 +203,7 @@ impl Composer<'_> {
             let key = (self.paths.intern(&selection.prim), self.paths.name_id(&set[..].into()));
             if !variant.is_empty() && !self.selections[&key].1 {
                 let cause = format_args!("there is no variant `{variant}` to select in `{set}`");
-                self.warn(WarningKind::Invalid, LayerId::ROOT, key.0, cause);
+                self.warn(WarningKind::Selection, LayerId::ROOT, key.0, cause);
             }
         }
     }

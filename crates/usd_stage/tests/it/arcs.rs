@@ -161,7 +161,7 @@ fn the_callers_selection_beats_the_authored_one_and_warns_if_it_selects_nothing(
     let stage = files.open(|it| it.variants = vec![select("paint", "blue"), select("trim", "tin")]);
     let stage = stage.unwrap();
     assert_eq!(strength(&stage, "/Car"), "blue");
-    assert_warns(&stage, &[(WarningKind::Invalid, &["</Car>", "`tin`", "`trim`"])]);
+    assert_warns(&stage, &[(WarningKind::Selection, &["</Car>", "`tin`", "`trim`"])]);
 }
 
 #[test]
