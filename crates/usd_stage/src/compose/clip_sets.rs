@@ -51,8 +51,8 @@ struct Part {
     site: Site,
     spec: SiteSpec,
     to_stage: LayerOffset,
-    /// The strength of its node, and the set's place in that node's list.
-    rank: (usize, usize),
+    /// The set's place in its node's list.
+    place: usize,
 }
 
 /// A set's dictionaries, strongest first. Each field is taken from the first that has it.
@@ -102,9 +102,9 @@ impl ClipSets {
         composer: &mut Composer<'_>,
     ) -> Result<Vec<Arc<Anchored>>, UsdError> {
         let mut named: BTreeMap<Token, Vec<Part>> = BTreeMap::new();
-        for (strength, node) in graph.nodes.iter().enumerate() {
+        for node in &graph.nodes {
             if node.has_clips && node.is_live() {
-                composer.gather_parts(node, strength, &mut named);
+                composer.gather_parts(node, &mut named);
             }
         }
         let mut own = Vec::new();
@@ -117,7 +117,9 @@ impl ClipSets {
                 let built = composer.build_clips(&name, &parts, anchor)?;
                 self.0.insert(identity.clone(), built.map(Arc::new));
             }
-            own.extend(self.0[&identity].clone().map(|set| (anchor.rank, set)));
+            // Of two sets that cover one site, Pixar asks the one that is anchored higher up first.
+            let rank = (composer.paths.steps(anchor.site.path), anchor.place);
+            own.extend(self.0[&identity].clone().map(|set| (rank, set)));
         }
         own.sort_by_key(|(rank, _)| *rank);
         composer.work += ((own.len() + above.len()) * graph.nodes.len()) as u64;
@@ -130,12 +132,7 @@ impl Composer<'_> {
         self.prim_specs(specs).any(|spec| spec.metadata.get("clips").is_some())
     }
 
-    fn gather_parts(
-        &mut self,
-        node: &Node,
-        strength: usize,
-        named: &mut BTreeMap<Token, Vec<Part>>,
-    ) {
+    fn gather_parts(&mut self, node: &Node, named: &mut BTreeMap<Token, Vec<Part>>) {
         let (mut order, mut steps) = (List::new(), 0);
         let mut parts = Vec::new();
         for &spec in self.specs[node.specs.range()].iter().rev() {
@@ -147,7 +144,7 @@ impl Composer<'_> {
             for (name, fields) in sets.into_iter().flat_map(Dictionary::iter) {
                 let Some(fields) = fields.as_dictionary().cloned() else { continue };
                 names.push(name.clone());
-                parts.push((name, Part { fields, site: node.site, spec, to_stage, rank: (0, 0) }));
+                parts.push((name, Part { fields, site: node.site, spec, to_stage, place: 0 }));
             }
             steps += order.edit(ListEdit::Add, names);
             if let Some(Value::TokenListOp(edits)) = metadata.get("clipSets") {
@@ -158,10 +155,7 @@ impl Composer<'_> {
         let places: HashMap<Token, usize> = order.into_vec().into_iter().zip(0..).collect();
         for (name, part) in parts.into_iter().rev() {
             if let Some(&place) = places.get(name) {
-                named
-                    .entry(name.clone())
-                    .or_default()
-                    .push(Part { rank: (strength, place), ..part });
+                named.entry(name.clone()).or_default().push(Part { place, ..part });
             }
         }
     }

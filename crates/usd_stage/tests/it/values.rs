@@ -176,6 +176,26 @@ fn clips_reach_the_prims_below_but_not_those_of_a_prototype() {
 }
 
 #[test]
+fn of_a_prims_own_clip_sets_the_one_anchored_higher_up_comes_first() {
+    let clips = |name| {
+        format!(
+            "clips = {{ dictionary {name} = {{ string primPath = \"/C\"
+                asset[] assetPaths = [@{name}.usda@]; double2[] active = [(0, 0)] }} }}"
+        )
+    };
+    let root = format!(
+        "def \"A\" (references = [</M/x>, </M>]) {{ double v\n}}
+        def \"M\" ({}) {{ def \"x\" ({}) {{}}\n}}",
+        clips("outer"),
+        clips("inner"),
+    );
+    let outer = "over \"C\" { over \"x\" { double v.timeSamples = { 0: 1 }\n}\n}";
+    let inner = "over \"C\" { double v.timeSamples = { 0: 2 }\n}";
+    let stage = stage(&[("root.usda", &root), ("outer.usda", outer), ("inner.usda", inner)]);
+    assert_eq!(values(&stage, [0.0]), [Some(1.0)]);
+}
+
+#[test]
 fn a_template_finds_the_clips_that_exist() {
     let fields = r#"string templateAssetPath = "c.##.usda"
         double templateStartTime = 1; double templateEndTime = 7; double templateStride = 2"#;
