@@ -61,14 +61,18 @@ impl Builder<'_, '_> {
         if self.choices.len() <= 1 {
             return self.choices.pop();
         }
-        let graph = &*self.graph;
-        self.composer.work += (graph.nodes.len() + self.choices.len()) as u64;
-        let mut ranks = vec![0; graph.nodes.len()];
-        graph.subtree(NodeId::ROOT).zip(0u32..).for_each(|(node, rank)| ranks[node.index()] = rank);
-        let (at, _) = self.choices.iter().enumerate().min_by_key(|(_, choice)| {
-            let own = choice.path == graph[choice.node].site.path;
-            (own, ranks[choice.node.index()], self.composer.paths.steps(choice.path), choice.number)
-        })?;
+        let (graph, paths) = (&*self.graph, &self.composer.paths);
+        let steps = self.choices.iter().map(|choice| graph.comparison_steps(choice.node));
+        self.composer.work += steps.sum::<u64>();
+        let is_own = |choice: &Choice| choice.path == graph[choice.node].site.path;
+        let place = |choice: &Choice| (paths.steps(choice.path), choice.number);
+        let precedes = |a: &Choice, b: &Choice| match (is_own(a) == is_own(b), a.node == b.node) {
+            (false, _) => is_own(b),
+            (true, false) => graph.outranks(a.node, b.node, paths),
+            (true, true) => place(a) < place(b),
+        };
+        let choices = self.choices.iter().enumerate();
+        let (at, _) = choices.reduce(|a, b| if precedes(b.1, a.1) { b } else { a })?;
         Some(self.choices.swap_remove(at))
     }
 

@@ -224,3 +224,31 @@ fn what_is_not_evaluated_gives_a_warning_that_names_its_place() {
     let stage = Files::new(&[("root.usda", root)]).open(|_| ()).unwrap();
     assert_warns(&stage, &words.map(|words| (WarningKind::Unsupported, words)));
 }
+
+/// Specializes do not rank transitively, so the graph has `/B/c/b` before `/C/c/b`, which outranks
+/// it. Whichever has its variants chosen first brings the selection for `u`.
+#[test]
+fn variants_under_specializes_are_chosen_by_rank() {
+    let root = r#"def "A" (specializes = [</C>, </B>]) {}
+        def "C" {
+            def "c" (payload = [@lib.usda@</D>, @lib.usda@</C>]) {}
+            over "a" (specializes = [</C/c>, </C/c/a>]) {}
+        }
+        over "B" { over "c" (variants = { string v = "x" }; variantSets = "v") {
+            variantSet "v" = { "x" {
+                def "b" (variants = { string v = "x" }; variantSets = ["u", "v"]) {
+                    variantSet "v" = { "x" (variants = { string u = "y" }) {} }
+                }
+            } }
+        } }"#;
+    let library = r#"over "C" (payload = </D>) { over "b" (variantSets = ["u", "v"]) {
+            variantSet "v" = { "x" (payload = [</D>, </C/c>]) {} }
+        } }
+        over "D" {
+            over "a" { def "b" (variantSets = "u") {
+                variantSet "u" = { "x" (%x) {} "y" (%y) {} }
+            } }
+            def "c" (variants = { string u = "x" }) {}
+        }"#;
+    assert_eq!(strength(&stage(&[("root.usda", root), ("lib.usda", library)]), "/A/a/b"), "x");
+}
