@@ -19,7 +19,7 @@ use crate::{GlobalTransform, IgnoreParentTransform, Shear, Transform};
 /// below a loop, the two functions agree only to rounding.
 ///
 /// The cost follows the subtrees that changed since the last call, with nothing for the caller to
-/// mark, and is at most linear in the entity slots ever used. Only globals that get a new value count
+/// mark, and is at most linear in the entity slots ever used. Only globals whose bits change count
 /// as changed.
 pub fn update_globals(world: &mut World) -> Propagated {
     world.with_cache(|world, index: &mut ChildIndex| {
