@@ -6,7 +6,7 @@ use std::path::{self, PathBuf};
 use anyhow::Result;
 
 use crate::python::script;
-use crate::shell::{Run, cargo, command, root, target_dir};
+use crate::shell::{Run, command, example, root, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -23,7 +23,5 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let copies = target_dir().join("formats");
     let pairs = copies.join("pairs.txt");
     fs::write(&pairs, script("usd_formats.py")?.arg("copies").arg(&copies).args(folders).read()?)?;
-    let compare =
-        cargo(["build", "--package=usd_stage", "--example=compare_layers"]).executable()?;
-    command(compare).stdin(File::open(pairs)?).run()
+    command(example("compare_layers")?).stdin(File::open(pairs)?).run()
 }

@@ -3,7 +3,7 @@
 use anyhow::Result;
 
 use crate::python::script;
-use crate::shell::{Run, cargo, root, target_dir};
+use crate::shell::{Run, example, root, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -16,7 +16,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let driver = cargo(["build", "--package=usd_sync", "--example=interop_driver"]).executable()?;
+    let driver = example("interop_driver")?;
     script("interop.py")?
         .arg(driver)
         .arg(root().join("crates/usd_sync/tests/workshop/workshop.usda"))

@@ -32,6 +32,11 @@ pub(crate) fn cargo<S: AsRef<OsStr>>(args: impl IntoIterator<Item = S>) -> Comma
     cargo
 }
 
+/// Builds an example with the whole workspace's features, which `cargo test` has already compiled.
+pub(crate) fn example(name: &str) -> Result<PathBuf> {
+    cargo(["build", "--workspace", "--example", name]).executable()
+}
+
 /// Fails, saying how to `install` it, unless `program --version` can be started.
 pub(crate) fn require(program: &str, install: &str) -> Result<()> {
     let found = command(program).arg("--version").output().is_ok();

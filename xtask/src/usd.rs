@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::python::script;
-use crate::shell::{Run, cargo, root, target_dir};
+use crate::shell::{Run, cargo, example, root, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -50,7 +50,7 @@ pub(crate) fn run(args: &Args) -> Result<()> {
 }
 
 fn describer() -> Result<PathBuf> {
-    cargo(["build", "--package=usd_stage", "--example=describe_stages"]).executable()
+    example("describe_stages")
 }
 
 fn shared(folder: &Path) -> Result<()> {
