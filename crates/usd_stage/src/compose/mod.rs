@@ -2,7 +2,8 @@
 //!
 //! `tree` walks the namespace. For each prim it takes the parent's `graph` of sites one level down,
 //! and `builder` adds the arcs found there: `references`, `classes` and `variants`. `strength`
-//! orders them, and `fanout` spares the children of a wide graph most of it. Only the opinions outlive the walk.
+//! orders them, and `fanout` spares the children of a wide graph most of it. Only the opinions
+//! outlive the walk.
 
 mod builder;
 mod classes;
