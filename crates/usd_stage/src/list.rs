@@ -161,11 +161,18 @@ mod tests {
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
 
     use super::ListEdit::{Add, Append, Delete, Explicit, Prepend, Reorder};
     use super::{Numbered, edit};
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
         #[test]
         fn a_numbered_list_is_edited_as_a_plain_one(edits in vec(
             (select(&[Explicit, Delete, Add, Prepend, Append, Reorder][..]), vec(0..12_u8, 0..6)),

@@ -58,6 +58,7 @@ mod tests {
     use hierarchy::glam::{Quat, Vec2, Vec3};
     use proptest::collection::vec;
     use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
 
     use super::triangles;
 
@@ -67,6 +68,12 @@ mod tests {
     }
 
     proptest! {
+        #![proptest_config(ProptestConfig {
+            rng_seed: RngSeed::Fixed(1),
+            failure_persistence: None,
+            ..ProptestConfig::default()
+        })]
+
         #[test]
         fn triangles_of_a_star_face_forward_and_add_up_to_its_area(
             radii in vec(0.1_f32..1.0, 4..40),

@@ -6,6 +6,7 @@ mod damage;
 mod files;
 mod layers;
 mod outline;
+mod padding;
 mod prims;
 mod stage_limits;
 mod usda;
