@@ -5,12 +5,11 @@ use core::ops::{
 };
 
 use bytemuck::{Pod, Zeroable};
-use fixed::types::I32F32;
 
 use crate::wide;
 
 /// Bits after the binary point.
-pub(crate) const FRACTION: u32 = I32F32::FRAC_NBITS;
+pub(crate) const FRACTION: u32 = 32;
 
 /// A Q32.32 number: from -2^31 to just under 2^31, in steps of 2^-32.
 ///
@@ -21,32 +20,32 @@ pub(crate) const FRACTION: u32 = I32F32::FRAC_NBITS;
 /// It is aligned to 4 bytes, so it packs beside an [`Angle`](crate::Angle) with no padding.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C, packed(4))]
-pub struct Fixed(pub(crate) I32F32);
+pub struct Fixed(i64);
 
 impl Fixed {
     /// 0.
-    pub const ZERO: Self = Self(I32F32::ZERO);
+    pub const ZERO: Self = Self(0);
     /// 1.
-    pub const ONE: Self = Self(I32F32::ONE);
+    pub const ONE: Self = Self(1 << FRACTION);
     /// The least value, -2^31.
-    pub const MIN: Self = Self(I32F32::MIN);
+    pub const MIN: Self = Self(i64::MIN);
     /// The greatest value, 2^31 - 2^-32.
-    pub const MAX: Self = Self(I32F32::MAX);
+    pub const MAX: Self = Self(i64::MAX);
     /// The step between neighbouring values, 2^-32.
-    pub const EPSILON: Self = Self(I32F32::DELTA);
+    pub const EPSILON: Self = Self(1);
 
     /// The number `bits / 2^32`.
     #[inline]
     #[must_use]
     pub const fn from_bits(bits: i64) -> Self {
-        Self(I32F32::from_bits(bits))
+        Self(bits)
     }
 
     /// This number times 2^32, exactly.
     #[inline]
     #[must_use]
     pub const fn to_bits(self) -> i64 {
-        self.0.to_bits()
+        self.0
     }
 
     /// The same integer, exactly.
@@ -109,14 +108,14 @@ impl Fixed {
     #[inline]
     #[must_use]
     pub fn ceil(self) -> Self {
-        self.0.checked_ceil().map_or_else(|| wide::limit(false), Self)
+        wide::narrow(-(-i128::from(self.0) >> FRACTION) << FRACTION)
     }
 
     /// The nearest whole number, ties away from zero, clamped.
     #[inline]
     #[must_use]
     pub fn round(self) -> Self {
-        self.0.checked_round().map_or_else(|| wide::limit(false), Self)
+        wide::narrow(wide::shift(self.0.into(), FRACTION) << FRACTION)
     }
 
     /// The square root, rounded down. A negative number gives zero and counts.
@@ -208,9 +207,9 @@ impl Fixed {
     }
 
     #[inline]
-    const fn wrap(inner: Option<I32F32>) -> Option<Self> {
-        match inner {
-            Some(inner) => Some(Self(inner)),
+    const fn wrap(bits: Option<i64>) -> Option<Self> {
+        match bits {
+            Some(bits) => Some(Self(bits)),
             None => None,
         }
     }

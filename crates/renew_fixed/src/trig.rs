@@ -2,12 +2,15 @@
 
 use core::hint::select_unpredictable;
 
-use fixed::consts::{FRAC_1_TAU, TAU};
-
 use crate::wide;
 
 /// Bits after the binary point in what [`sin_cos`] returns.
 pub(crate) const PRECISION: u32 = 62;
+
+/// The radians in a turn, scaled by 2^125.
+const TAU: u128 = 0xC90F_DAA2_2168_C234_C4C6_628B_80DC_1CD1;
+/// The turns in a radian, scaled by 2^64.
+const TURNS_PER_RADIAN: u128 = 0x28BE_60DB_9391_054A;
 
 /// The table has 2^12 steps to the turn, and holds the first eighth of them.
 const STEP_BITS: u32 = 12;
@@ -62,8 +65,7 @@ fn negate_if(condition: bool, value: i64) -> i64 {
 
 /// The angle of a table entry in radians, scaled by 2^64.
 const fn radians(steps: usize) -> u128 {
-    // TAU has 125 bits after the point.
-    ((TAU.to_bits() >> STEP_BITS) * steps as u128) >> (125 - 64)
+    ((TAU >> STEP_BITS) * steps as u128) >> (125 - 64)
 }
 
 /// `x^n / n!` for `x` below 1, both scaled by 2^64.
@@ -121,6 +123,6 @@ fn small_atan(rise: u128, run: u128) -> u32 {
         .rev()
         .fold(0, |rest, k| u64::MAX / (2 * k + 1) - ((square * u128::from(rest)) >> 64) as u64);
     let radians = (slope * u128::from(series)) >> 64;
-    let turns = (radians * (FRAC_1_TAU.to_bits() >> 64)) >> 64;
+    let turns = (radians * TURNS_PER_RADIAN) >> 64;
     wide::shift(turns as i128, 32) as u32
 }

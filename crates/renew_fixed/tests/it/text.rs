@@ -21,6 +21,28 @@ proptest! {
     }
 
     #[test]
+    fn one_decimal_fewer_would_not_round_trip(a in fixed(), short in -100_000..100_000, by in 0..10_u32) {
+        for a in [a, Fixed::from_ratio(short, 10_i32.pow(by))] {
+            if let Some((_, decimals)) = a.to_string().split_once('.') {
+                prop_assert_ne!(format!("{a:.0$}", decimals.len() - 1).parse(), Ok(a));
+            }
+        }
+    }
+
+    /// An odd number of steps has 32 decimals, so it is a tie only at 31.
+    #[test]
+    fn formats_work_as_for_floats(bits: i64, drop in 11..64_u32, width in 0..60_usize, places in 0..45_usize) {
+        prop_assume!(places != 31);
+        macro_rules! formats {
+            ($a:expr) => {
+                format!("{0:1$.2$} {0:<+1$.2$} {0:é^1$.2$} {0:>1$.2$} {0:<01$.2$}", $a, width, places)
+            };
+        }
+        let a = Fixed::from_bits((bits >> drop) | 1);
+        prop_assert_eq!(formats!(a), formats!(a.to_f64()));
+    }
+
+    #[test]
     fn parsing_rounds_to_nearest(digits: i128, drop in 0..128u32, decimals in 0usize..45) {
         check((digits >> drop).into(), decimals);
     }
@@ -40,6 +62,11 @@ fn short_forms_parse_and_print() {
         assert_eq!(text.parse::<Fixed>().unwrap().to_string(), printed);
     }
     assert_eq!(format!("{:>+7.2}", Fixed::from_ratio(2, 3)), "  +0.67");
+    assert_eq!(
+        format!("{:.0} {:.2}", Fixed::from_ratio(5, 2), Fixed::from_ratio(-1, 8)),
+        "3 -0.13"
+    );
+    assert_eq!(format!("{:.1} {}", Fixed::MAX, Fixed::MAX), "2147483648.0 2147483647.9999999998");
 }
 
 #[test]
