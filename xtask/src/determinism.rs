@@ -24,7 +24,7 @@ pub(crate) struct Args {
     /// Build those two with the Rust in DIR/bin, in place of the current one.
     #[arg(long, value_name = "DIR", requires = "cross")]
     toolchain: Option<PathBuf>,
-    /// Write this machine's digests to suites/digests.txt. Changed digests break users' replays.
+    /// Write this machine's digests to xtask/suites/digests.txt. Changed digests break users' replays.
     #[arg(long, conflicts_with = "cross")]
     pin: bool,
 }
@@ -32,7 +32,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: Args) -> Result<()> {
     if args.pin {
         let digests = command(suites().executable()?).arg("pin").read()?;
-        return fs::write(root().join("suites/digests.txt"), digests)
+        return fs::write(root().join("xtask/suites/digests.txt"), digests)
             .context("cannot write the digests");
     }
     // A missing tool should not wait behind minutes of building.
@@ -104,7 +104,7 @@ impl Cross {
         // wasm has no run-time dispatch, so its SIMD kernel takes a build of its own.
         ["", "-C target-feature=+simd128"].iter().try_for_each(|flags| {
             let module = self.build(WASM).env("RUSTFLAGS", flags).executable()?;
-            command("node").arg("suites/run.mjs").arg(module).run()
+            command("node").arg("xtask/suites/run.mjs").arg(module).run()
         })
     }
 

@@ -17,7 +17,7 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let mut folders = args.folders.iter().map(path::absolute).collect::<Result<Vec<_>, _>>()?;
     if folders.is_empty() {
-        folders.extend(["samples", "../shared/usd"].map(|folder| root().join(folder)));
+        folders.extend(["docs/samples", "../shared/usd"].map(|folder| root().join(folder)));
         folders.retain(|folder| folder.exists());
     }
     let copies = target_dir().join("formats");

@@ -92,7 +92,7 @@ impl<'a> Outside<'a> {
             git.args(settings.iter().flat_map(|setting| ["-c", setting])).args(step);
             git.current_dir(&repository).run()?;
         }
-        fs::copy(root().join("samples/orrery.usda"), folder.join("orrery.usda"))?;
+        fs::copy(root().join("docs/samples/orrery.usda"), folder.join("orrery.usda"))?;
         let path = repository.to_string_lossy().replace('\\', "/");
         let url = format!("file:///{}", path.trim_start_matches('/'));
         Ok(Self { folder, repository, url })

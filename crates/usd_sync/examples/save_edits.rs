@@ -11,7 +11,7 @@ use usd_sync::hierarchy::{
 };
 use usd_sync::{ImportOptions, UsdSyncService};
 
-const SCENE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/orrery.usda");
+const SCENE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/samples/orrery.usda");
 
 fn main() -> Result<(), Box<dyn Error>> {
     let default = || std::env::temp_dir().join("orrery_edits.usda");

@@ -7,7 +7,7 @@ use std::process::{Command, Output, Stdio};
 
 use serde_json::Value;
 
-const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/orrery.usda");
+const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/samples/orrery.usda");
 const MOON: &str = "/Orrery/MiddleArm/Planet/MoonArm/Moon";
 
 fn renew(folder: &Path, args: &[&str]) -> Output {

@@ -130,7 +130,7 @@ fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
 #[test]
 fn join_prints_the_bytes_that_tree_prints() {
     let folder = Folder::new();
-    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../samples/orrery.usda");
+    let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/samples/orrery.usda");
     for source in [&["scene.usda"][..], &[sample, "--time", "17.5"]] {
         let (_server, url) = folder.serve(source);
         assert!(url.starts_with("renew://127.0.0.1:"), "{url}");

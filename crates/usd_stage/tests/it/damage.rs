@@ -1,4 +1,4 @@
-//! Damaged and hostile layers. `fuzz/` searches further than these do.
+//! Damaged and hostile layers. `xtask/fuzz/` searches further than these do.
 
 use std::sync::LazyLock;
 

@@ -19,5 +19,5 @@ pub use setup::{Pass, Setup, Wrapper};
 
 /// Compiles and runs the example of the workspace's README.
 #[cfg(doctest)]
-#[doc = include_str!("../../README.md")]
+#[doc = include_str!("../../../README.md")]
 struct Readme;
