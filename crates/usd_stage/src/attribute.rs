@@ -16,6 +16,8 @@ pub struct Attribute<'a> {
     /// The strongest spec.
     spec: &'a PropertySpec,
     winner: Winner<'a>,
+    /// How many of the prim's opinions have a say: those down to the winner.
+    consulted: usize,
 }
 
 #[derive(Clone, Copy)]
@@ -30,7 +32,9 @@ impl<'a> Attribute<'a> {
     /// The first opinion with any value wins. Within one spec, time samples beat the default.
     pub(crate) fn find(prim: Prim<'a>, name: &str) -> Option<Self> {
         let (mut strongest, mut winner, mut animated) = (None, None, true);
+        let mut consulted = 0;
         for opinion in prim.opinions() {
+            consulted += 1;
             let offset = &opinion.to_stage.time;
             if let Source::Clips(clips) = &opinion.source {
                 if let Some(spec) = clips.declaration(name).filter(|_| animated) {
@@ -52,7 +56,7 @@ impl<'a> Attribute<'a> {
             }
         }
         let spec = strongest.filter(|spec| spec.type_name.is_some())?;
-        Some(Self { prim, spec, winner: winner.unwrap_or(Winner::Nothing) })
+        Some(Self { prim, spec, winner: winner.unwrap_or(Winner::Nothing), consulted })
     }
 
     /// Returns the name.
@@ -101,6 +105,22 @@ impl<'a> Attribute<'a> {
             Winner::Samples(samples, _) => samples.times.len() > 1,
             Winner::Clips(..) => true,
         }
+    }
+
+    /// Names what the value rests on that we do not evaluate, such as `"array edit"` or
+    /// `"expression"`, or returns `None` if [`get`](Self::get) tells all.
+    ///
+    /// Writing such a value back would lose that. Opinions weaker than the one that wins play no
+    /// part. It takes time in proportion to the number of samples.
+    pub fn unevaluated(self) -> Option<&'static str> {
+        let opinions = &self.prim.opinions()[..self.consulted];
+        let in_specs = opinions
+            .iter()
+            .find_map(|opinion| self.prim.spec(opinion)?.property(self.name())?.unevaluated());
+        in_specs.or_else(|| match self.winner {
+            Winner::Clips(clips, _) => clips.unevaluated(self.name()),
+            _ => None,
+        })
     }
 
     /// Returns metadata such as `interpolation`, combined as by [`Prim::metadata`].

@@ -94,6 +94,12 @@ impl Clips {
             .find(|spec| spec.time_samples.is_some())
     }
 
+    /// Names the first thing in the clips' values of `name` that we do not evaluate.
+    pub(crate) fn unevaluated(&self, name: &str) -> Option<&'static str> {
+        let layers = self.set.clips.iter().map(|clip| &clip.1).chain([&self.set.manifest]);
+        layers.flatten().find_map(|layer| self.attribute(layer, name)?.unevaluated())
+    }
+
     /// Interpolates on the set's clock, so a value also glides from one clip into the next.
     pub(crate) fn get(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
         let active = self.set.active(time);

@@ -30,8 +30,9 @@ use self::paths::NameId;
 use self::stack::{Site, SiteSpec, Specs, Stack};
 use crate::assets::{Assets, LayerId};
 use crate::layer::{PropertySpec, SpecId};
+use crate::value::is_expression;
 use crate::warning::Warnings;
-use crate::{Limits, OpenOptions, Token, UsdError, UsdErrorKind, Value, WarningKind};
+use crate::{Limits, OpenOptions, Token, UsdError, UsdErrorKind, WarningKind};
 
 /// What all the prims of a stage share while it is composed.
 pub(crate) struct Composer<'o> {
@@ -170,26 +171,12 @@ impl<'o> Composer<'o> {
     /// Warns of what a spec holds that we do not evaluate.
     fn check_spec(&mut self, layer: LayerId, spec: SpecId, at: PathId) {
         self.check_relocates(layer, spec, at);
-        let found = |property: &PropertySpec| Some((property.name.clone(), unevaluated(property)?));
+        let found =
+            |property: &PropertySpec| Some((property.name.clone(), property.unevaluated()?));
         let properties = self.assets.layer(layer)[spec].properties.iter();
         for (name, what) in Vec::from_iter(properties.filter_map(found)) {
             let cause = format_args!("the {what} of `{name}` is not evaluated");
             self.warn(WarningKind::Unsupported, layer, at, cause);
         }
     }
-}
-
-fn unevaluated(property: &PropertySpec) -> Option<&'static str> {
-    let samples = property.time_samples.iter().flat_map(|samples| &samples.values);
-    let in_value = property.default.iter().chain(samples).find_map(|value| match value {
-        Value::ArrayEdit => Some("array edit"),
-        Value::Asset(path) if is_expression(path) => Some("expression"),
-        Value::Assets(paths) if paths.iter().any(|path| is_expression(path)) => Some("expression"),
-        _ => None,
-    });
-    in_value.or(property.has_spline.then_some("spline"))
-}
-
-fn is_expression(text: &str) -> bool {
-    text.len() > 2 && text.starts_with('`') && text.ends_with('`')
 }

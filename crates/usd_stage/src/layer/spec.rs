@@ -142,6 +142,15 @@ pub struct PropertySpec {
     pub metadata: Dictionary,
 }
 
+impl PropertySpec {
+    /// Names the first thing here that we do not evaluate.
+    pub(crate) fn unevaluated(&self) -> Option<&'static str> {
+        let samples = self.time_samples.iter().flat_map(|samples| &samples.values);
+        let in_value = self.default.iter().chain(samples).find_map(Value::unevaluated);
+        in_value.or(self.has_spline.then_some("spline"))
+    }
+}
+
 /// Values at strictly increasing times, none of them NaN. The two lists have the same length.
 #[derive(Debug, PartialEq)]
 pub struct TimeSamples {

@@ -133,4 +133,18 @@ impl Value {
             _ => None,
         }
     }
+
+    /// Names what this is, if it stands for a value that we do not work out.
+    pub(crate) fn unevaluated(&self) -> Option<&'static str> {
+        match self {
+            Self::ArrayEdit => Some("array edit"),
+            Self::Asset(path) if is_expression(path) => Some("expression"),
+            Self::Assets(paths) if paths.iter().any(|it| is_expression(it)) => Some("expression"),
+            _ => None,
+        }
+    }
+}
+
+pub(crate) fn is_expression(text: &str) -> bool {
+    text.len() > 2 && text.starts_with('`') && text.ends_with('`')
 }

@@ -40,6 +40,28 @@ fn the_default_value_passes_over_time_samples() {
 }
 
 #[test]
+fn an_attribute_names_what_it_rests_on_that_is_not_evaluated() {
+    let edit = "int[] v = edit [append 3]";
+    for (strong, weak, expected) in [
+        (edit, "int[] v = [1]", Some("array edit")),
+        ("int[] v", edit, Some("array edit")),
+        ("int[] v.timeSamples = { 0: [1], 1: edit [append 3] }", "", Some("array edit")),
+        ("int[] v = [1]", edit, None),
+        ("int[] v = None", edit, None),
+        ("asset v", "asset v = @`${SKIN}`@", Some("expression")),
+        ("asset v = @skin.png@", "asset v = @`${SKIN}`@", None),
+    ] {
+        let stage = Files::new(&[(
+            "root.usda",
+            &format!("def \"A\" (references = </M>) {{ {strong}\n}}\ndef \"M\" {{ {weak}\n}}"),
+        )]);
+        let stage = stage.open(|_| ()).unwrap();
+        let attribute = stage.prim("/A").unwrap().attribute("v").unwrap();
+        assert_eq!(attribute.unevaluated(), expected, "{strong} over {weak}");
+    }
+}
+
+#[test]
 fn the_ends_are_held_and_a_blocked_sample_stops_interpolation() {
     let stage = single("def \"A\" { double v.timeSamples = { 0: 0, 2: 4, 4: None, 6: 8 }\n}");
     let found = values(&stage, [-1.0, 1.0, 3.0, 4.0, 5.0, 7.0]);
