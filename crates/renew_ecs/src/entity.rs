@@ -5,8 +5,8 @@ use bytemuck::{Pod, Zeroable};
 /// A handle: a slot index, and the generation that tells the slot's occupants apart.
 ///
 /// Handles order by index, then generation, and mean something only to the
-/// [`Entities`](crate::Entities) that made them.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+/// [`Entities`](crate::Entities) that made them. The default is [`NULL`](Self::NULL).
+#[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C)]
 pub struct Entity {
     index: u32,

@@ -1,11 +1,14 @@
 #![doc = include_str!("../README.md")]
 #![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
+mod bundle;
 mod cache;
 mod change_log;
 mod changes;
+mod commands;
 mod entities;
 mod entity;
+mod filter;
 mod query;
 mod raw_store;
 mod state;
@@ -14,12 +17,15 @@ mod store_walk;
 mod type_map;
 mod world;
 
+pub use bundle::Bundle;
 #[doc(hidden)]
 pub use cache::Cached;
 pub use change_log::Cursor;
 pub use changes::{Change, Changes};
+pub use commands::Commands;
 pub use entities::Entities;
 pub use entity::{Entity, StaleEntityError};
+pub use filter::{With, Without};
 pub use query::{Query, ReadOnlyQuery, StoreSet};
 pub use state::{
     CloneError, DecodeError, Decoder, Difference, Encoder, EntitiesSnapshot, Persist,

@@ -8,8 +8,8 @@ use crate::store_walk::WalkMut;
 use crate::world::{Column, typed};
 use crate::{Component, Entities, Entity, Store, World};
 
-/// What [`World::query_mut`] can ask for: `&T`, `&mut T`, an `Option` of either, or a tuple of up
-/// to eight of those.
+/// What [`World::query_mut`] can ask for: `&T`, `&mut T`, an `Option` of either, the filters
+/// [`With`](crate::With) and [`Without`](crate::Without), or a tuple of up to eight of those.
 pub trait Query: Join + Open {}
 
 impl<Q: Join + Open> Query for Q {}

@@ -80,6 +80,21 @@ impl<T> Store<T> {
         (old.generation == generation).then_some(old.value)
     }
 
+    /// As [`insert`](Self::insert), but an equal value is left alone, and so is no change to a
+    /// cursor. Returns whether it wrote.
+    ///
+    /// # Errors
+    /// As [`insert`](Self::insert).
+    pub fn set_if_changed(&mut self, entity: Entity, value: T) -> Result<bool, StaleEntityError>
+    where
+        T: PartialEq,
+    {
+        if self.get(entity) == Some(&value) {
+            return Ok(false);
+        }
+        self.insert(entity, value).map(|_| true)
+    }
+
     /// Takes the entity's value out, if it has one.
     pub fn remove(&mut self, entity: Entity) -> Option<T> {
         self.get(entity)?;

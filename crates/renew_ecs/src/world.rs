@@ -57,6 +57,12 @@ pub(crate) struct Resource {
     value: Box<dyn Any + Send + Sync>,
 }
 
+impl Resource {
+    fn new<R: Component>(value: R) -> Self {
+        Self { type_name: type_name::<R>(), value: Box::new(value) }
+    }
+}
+
 #[inline]
 pub(crate) fn typed<T: Component>(column: &mut dyn Column) -> &mut Store<T> {
     (column as &mut dyn Any).downcast_mut().expect("a column is filed under its own type")
@@ -126,6 +132,41 @@ impl World {
         Ok(self.store_mut().overwrite(entity, component))
     }
 
+    /// As [`insert`](Self::insert), but an equal component is left alone, and so is no change to a
+    /// cursor. Returns whether it wrote.
+    ///
+    /// # Errors
+    /// If the entity is not alive.
+    pub fn set_if_changed<T: Component + PartialEq>(
+        &mut self,
+        entity: Entity,
+        component: T,
+    ) -> Result<bool, StaleEntityError> {
+        self.set_or_remove(entity, Some(component))
+    }
+
+    /// As [`set_if_changed`](Self::set_if_changed), and `None` removes the component.
+    ///
+    /// # Errors
+    /// If the entity is not alive.
+    pub fn set_or_remove<T: Component + PartialEq>(
+        &mut self,
+        entity: Entity,
+        component: Option<T>,
+    ) -> Result<bool, StaleEntityError> {
+        if !self.is_alive(entity) {
+            return Err(StaleEntityError { entity });
+        }
+        if self.store().and_then(|store| store.get(entity)) == component.as_ref() {
+            return Ok(false);
+        }
+        match component {
+            Some(component) => self.store_mut().overwrite(entity, component),
+            None => self.store_mut().remove(entity),
+        };
+        Ok(true)
+    }
+
     /// The component, if the entity is alive and has one.
     #[inline]
     pub fn get<T: Component>(&self, entity: Entity) -> Option<&T> {
@@ -165,8 +206,7 @@ impl World {
 
     /// Stores the world's one value of type `R`, and returns the one it had.
     pub fn insert_resource<R: Component>(&mut self, resource: R) -> Option<R> {
-        let resource = Resource { type_name: type_name::<R>(), value: Box::new(resource) };
-        let old = self.resources.insert(TypeId::of::<R>(), resource)?;
+        let old = self.resources.insert(TypeId::of::<R>(), Resource::new(resource))?;
         old.value.downcast().ok().map(|old| *old)
     }
 
@@ -178,6 +218,13 @@ impl World {
     /// The resource of type `R`, if there is one, to edit.
     pub fn resource_mut<R: Component>(&mut self) -> Option<&mut R> {
         self.resources.get_mut(&TypeId::of::<R>())?.value.downcast_mut()
+    }
+
+    /// The resource of type `R` to edit, which starts as the default if there is none.
+    pub fn resource_or_default<R: Component + Default>(&mut self) -> &mut R {
+        let resource = self.resources.entry(TypeId::of::<R>());
+        let resource = resource.or_insert_with(|| Resource::new(R::default()));
+        resource.value.downcast_mut().expect("a resource is filed under its own type")
     }
 
     /// Takes the resource of type `R` out, if there is one.

@@ -1,5 +1,5 @@
 use proptest::prelude::*;
-use renew_ecs::{Cursor, Entity, World};
+use renew_ecs::{Commands, Cursor, Entity, With, Without, World};
 
 #[test]
 fn world_can_be_shared_between_threads() {
@@ -114,4 +114,57 @@ proptest! {
         let marked = world.changes::<u8>(&mut cursor).map(|change| change.index);
         prop_assert!(marked.eq(want.iter().map(|row| row.0.index())));
     }
+}
+
+#[test]
+fn filters_lend_and_mark_only_what_they_keep() {
+    struct Frozen;
+    let mut world = World::new();
+    let all: Vec<_> = (0..1000_u32).map(|n| world.spawn_with((n, Frozen))).collect();
+    world.remove::<Frozen>(all[700]);
+    let mut cursor = Cursor::new();
+    assert_eq!(world.changes::<u32>(&mut cursor).count(), 1000);
+
+    world.query_mut::<(&mut u32, Without<Frozen>)>().for_each(|(_, (n, ()))| *n += 1);
+    assert!(world.changes::<u32>(&mut cursor).map(|change| change.index).eq([700]));
+    assert_eq!(world.query::<With<Frozen>>().count(), 999);
+    assert_eq!(world.query::<(With<u32>, Without<char>)>().count(), 1000);
+    assert_eq!(world.query::<With<char>>().count(), 0);
+}
+
+#[test]
+fn setting_an_equal_value_is_no_change() {
+    let mut world = World::new();
+    let entity = world.spawn_with((1_u8,));
+    let mut cursor = Cursor::new();
+    let mut step = |world: &mut World, value: Option<u8>| {
+        let _ = world.changes::<u8>(&mut cursor);
+        let wrote = world.set_or_remove(entity, value).unwrap();
+        assert_eq!(world.changes::<u8>(&mut cursor).count(), usize::from(wrote));
+        assert_eq!(world.get(entity), value.as_ref());
+        wrote
+    };
+    let wrote = [Some(1), Some(2), None, None, Some(2)].map(|value| step(&mut world, value));
+    assert_eq!(wrote, [false, true, true, false, true]);
+    assert_eq!(world.store_mut().set_if_changed(entity, 2_u8), Ok(false));
+    assert_eq!(world.store_mut().set_if_changed(entity, 3_u8), Ok(true));
+    assert!(world.set_if_changed(Entity::default(), 1_u8).is_err());
+}
+
+#[test]
+fn commands_apply_in_order_and_pass_over_the_dead() {
+    let mut world = World::new();
+    let [kept, doomed] = ['a', 'b'].map(|letter| world.spawn_with((letter, 0_u8)));
+    let mut commands = Commands::new();
+    commands.despawn(doomed);
+    commands.spawn_with(('c',));
+    commands.insert(doomed, 'x');
+    commands.insert(kept, 'y');
+    commands.remove::<u8>(kept);
+    assert_eq!((commands.len(), world.get(kept)), (5, Some(&'a')));
+
+    commands.apply(&mut world);
+    let rows = world.query::<(&char, Without<u8>)>().map(|(_, (letter, ()))| *letter);
+    assert_eq!(rows.collect::<String>(), "yc");
+    assert!(commands.is_empty());
 }
