@@ -38,9 +38,9 @@ def plain(value: Any) -> Any:
     name = type(value).__name__
     if name in ("TokenArray", "StringArray", "AssetPathArray"):
         return [plain(item) for item in value]
-    if name.startswith(("Quat", "TimeCodeArray")):
+    if name.startswith(("Quat", "TimeCodeArray", "DurationArray")):
         return [number for item in value for number in plain(item)]
-    return np.array(float(value) if name == "TimeCode" else value, float).ravel()
+    return np.array(float(value) if name in ("TimeCode", "Duration") else value, float).ravel()
 
 
 def same(want: Any, got: Any) -> bool:
@@ -55,6 +55,11 @@ def same(want: Any, got: Any) -> bool:
         finite = np.where(np.isfinite(want), want, np.nan)
         return bool(np.allclose(finite, np.array(got, float), 1e-5, 1e-6, equal_nan=True))
     return bool(want == got)
+
+
+def is_on_curve(want: Any, got: Any) -> bool:
+    """Pixar solves a nearly vertical Bezier curve to five digits, and a `half` then rounds either way."""
+    return want is not None and got is not None and bool(np.allclose(want, got, 1e-3, 1e-3))
 
 
 def open_stage(request: Request) -> Any:
@@ -101,10 +106,12 @@ def prim_difference(prim: Any, ours: dict[str, Any], times: list[float]) -> str 
             checks.append((name, settled(relationship.GetTargets(), prim), settled(targets, prim)))
         elif attribute := prim.GetAttribute(name):
             checks.append((name, settled(attribute.GetConnections(), prim), settled(targets, prim)))
+            curved = attribute.HasSpline()
             for time, value in zip(times, values, strict=False):
                 authored = attribute.GetResolveInfo(time).HasAuthoredValue()
                 want = plain(attribute.Get(time)) if authored else None
-                checks.append((f"{name} at {time}", want, value))
+                if not (curved and is_on_curve(want, value)):
+                    checks.append((f"{name} at {time}", want, value))
     wrong = (f"{what} is {got}, not {want}" for what, want, got in checks if not same(want, got))
     return next(wrong, None)
 

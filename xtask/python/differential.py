@@ -1,4 +1,4 @@
-"""Composes seeded random layer stacks, and compares each stage with Pixar's.
+"""Composes seeded random layer stacks and splines, and compares each stage with Pixar's.
 
     differential.py DESCRIBE_STAGES FOLDER FIRST_SEED SEEDS
 
@@ -10,9 +10,11 @@ import sys
 from pathlib import Path
 
 from compare_stages import Tally
-from random_stage import write_stage
+from random_stage import write_splines, write_stage
 
 BATCH = 100
+# One seed in this many also makes a stage of splines.
+SPLINES = 10
 
 
 def main() -> int:
@@ -25,12 +27,15 @@ def main() -> int:
         for seed in seeds[start : start + BATCH]:
             shutil.rmtree(folder / str(seed), ignore_errors=True)
             requests.append(write_stage(seed, folder / str(seed)))
+            if seed % SPLINES == 0:
+                shutil.rmtree(folder / f"{seed}-splines", ignore_errors=True)
+                requests.append(write_splines(seed, folder / f"{seed}-splines"))
         tally.compare(requests)
         for request in requests:
             if request not in tally.differing:
                 shutil.rmtree(request.file.parent)
     print(f"differential: {tally.finish()}")
-    return 1 if tally.differing or tally.agreeing < 0.8 * count else 0
+    return 1 if tally.differing or tally.unjudged > 0.2 * count else 0
 
 
 if __name__ == "__main__":

@@ -10,11 +10,14 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from random import Random
 
+from random_spline import Splines, spline_layer
+
 ROOTS = "ABCD"
 CHILDREN = "abc"
 SETS = "uv"
 VARIANTS = "xy"
 ARCS = ["references", "payload", "inherits", "specializes", "variants"]
+CURVES = ["double curve", "timecode cue", "duration span"]
 TIMES = [-3.0, 0.0, 2.5, 6.0, 11.0, 30.0]
 # A few seeds make classes imply one another without end, and Pixar then never finishes.
 MOST_ARCS = 200
@@ -42,6 +45,9 @@ def listed(items: Sequence[object]) -> str:
 class Generator:
     def __init__(self, seed: int, folder: Path) -> None:
         self.random = Random(seed)
+        # A stream of its own, so that a seed's arcs do not depend on its splines.
+        self.splines = Splines(Random(-seed - 1))
+        self.spline_odds = self.splines.random.choice([0.0, 0.15, 0.5])
         self.folder = folder
         self.stacks = self.random.randint(1, 4)
         self.stack = 0
@@ -185,6 +191,10 @@ class Generator:
         samples = [f"{time}: {'None' if self.chance(0.1) else value()}" for time in times]
         return f"{{ {', '.join(samples)} }}"
 
+    def splined(self, *attributes: str) -> list[str]:
+        chosen = [name for name in attributes if self.splines.chance(self.spline_odds / 2)]
+        return [f"{attribute}.spline = {self.splines.spline()}" for attribute in chosen]
+
     def properties(self, here: list[str]) -> list[str]:
         def numbers(count: int) -> tuple[float, ...]:
             return tuple(round(self.random.uniform(-0.7, 0.7), 3) for _ in range(count))
@@ -210,7 +220,9 @@ class Generator:
                 lines.append(f"{attribute} = {'None' if self.chance(0.1) else value()}")
             if self.chance(odds):
                 lines.append(f"{attribute}.timeSamples = {self.samples(value)}")
-        lines += ["double clipped"] if self.odds["clips"] else []
+        lines += ["double clipped", *CURVES] if self.odds["clips"] else []
+        lines += self.splined("double value", "timecode when", *CURVES)
+        lines += ["double curve = AnimationBlock"] * self.splines.chance(self.spline_odds / 5)
         lines += self.edits("rel link", target) if self.chance(0.2) else []
         return lines
 
@@ -222,11 +234,20 @@ class Generator:
     def clips(self) -> list[str]:
         def sampled() -> list[str]:
             names = [name for name in ("value", "clipped") if self.chance(0.7)]
-            return [f"double {name}.timeSamples = {self.samples(self.unique)}" for name in names]
+            lines = [f"double {name}.timeSamples = {self.samples(self.unique)}" for name in names]
+            if self.splines.chance(0.1):
+                lines.append(f"{self.splines.random.choice(CURVES)}.timeSamples = {{ 1: 2, 7: 3 }}")
+            return lines + self.splined("double value", *CURVES * 4)
 
         def declared() -> list[str]:
             default = f" = {self.unique()}" if self.chance(0.3) else ""
-            return [f"double {name}{default}" for name in ("value", "clipped") if self.chance(0.8)]
+            lines = [f"double {name}{default}" for name in ("value", "clipped") if self.chance(0.8)]
+            gap = self.splines.random.choice(
+                ["", f"{self.splines.random.choice(starts)}: 0; post none"]
+            )
+            for curve in CURVES:
+                lines += [f"{curve}{default}", f"{curve}.spline = {{ {gap} }}"]
+            return lines
 
         stem = f"clip{self.unique()}"
         starts = sorted(self.random.sample(range(12), self.random.randint(1, 3)))
@@ -256,3 +277,12 @@ def write_stage(seed: int, folder: Path) -> Request:
     """Writes the layers of one stage into `folder`."""
     folder.mkdir(parents=True)
     return Generator(seed, folder).stage()
+
+
+def write_splines(seed: int, folder: Path) -> Request:
+    """Writes a stage of splines alone, to be sampled closely, and far beyond its knots."""
+    folder.mkdir(parents=True)
+    generator = Generator(seed, folder)
+    generator.write("splines.usda", spline_layer(seed, 20))
+    generator.write("root.usda", [f"(subLayers = [@splines.usda@{generator.offset()}])"])
+    return Request(folder / "root.usda", [-1000.0, *(n / 2 for n in range(-40, 70)), 3.3, 1000.1])

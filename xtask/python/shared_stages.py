@@ -16,7 +16,7 @@ from pathlib import Path
 from pxr import Sdf, Tf, UsdUtils
 
 # The stages of `edge` that use what we warn of and do not evaluate.
-UNEVALUATED = ("array_edit.usda", "spline.usda")
+UNEVALUATED = ("array_edit.usda",)
 
 
 def binary_name(name: str) -> str:

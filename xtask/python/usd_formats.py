@@ -1,6 +1,7 @@
 """Has Pixar write binary copies of layers, for our text and binary parsers to be compared on.
 
-    usd_formats.py copies OUT FOLDER...   copy each layer into OUT, and print the pairs
+    usd_formats.py copies OUT FOLDER...   copy each layer, and one of random splines, into OUT;
+                                          and print the pairs
     usd_formats.py fixtures FOLDER        write the binary test fixtures of usd_stage again
 
 Pixar reads the usdc version to write from its environment once, so each version takes a process.
@@ -13,6 +14,8 @@ import tempfile
 from pathlib import Path
 
 from pxr import Sdf, Tf
+
+from random_spline import spline_layer
 
 # Arrays changed in 0.5, 0.6 and 0.7, and payloads in 0.8.
 VERSIONS = ["0.4.0", "0.5.0", "0.6.0", "0.7.0", "0.8.0", "0.16.0"]
@@ -47,10 +50,14 @@ def copies(out: Path, folders: list[Path]) -> None:
     # Text is the reference. A binary file may hold a value of another type than it declares.
     texts = [file for file in files if file.read_bytes().startswith(b"#usda")]
     out.mkdir(parents=True, exist_ok=True)
+    texts.append(out / "splines.usda")
+    texts[-1].write_text("\n".join(["#usda 1.0", *spline_layer(0, 1000), ""]))
     for version in VERSIONS:
         written = export([(f, out / f"{n}-{version}.usdc") for n, f in enumerate(texts)], version)
         print(f"usdc {version}: Pixar wrote {len(written)} of {len(texts)}", file=sys.stderr)
         print("\n".join(written))
+        if not any(line.startswith(str(texts[-1])) for line in written):
+            sys.exit(f"Pixar could not write {texts[-1]}")
 
 
 def package(target: Path, entries: list[tuple[Path, str]]) -> None:

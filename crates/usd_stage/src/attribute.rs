@@ -5,8 +5,9 @@ use std::fmt;
 use crate::clips::Clips;
 use crate::compose::Source;
 use crate::interpolate::{retime, sample};
-use crate::layer::{LayerOffset, PropertySpec, TimeSamples};
+use crate::layer::{LayerOffset, PropertySpec, Spline, TimeSamples};
 use crate::metadata::compose;
+use crate::spline::Side;
 use crate::{Prim, UsdError, Value};
 
 /// A handle to an attribute. It knows which opinion wins, so reading it again is cheap.
@@ -25,11 +26,14 @@ enum Winner<'a> {
     Nothing,
     Default(&'a Value, &'a LayerOffset),
     Samples(&'a TimeSamples, &'a LayerOffset),
-    Clips(&'a Clips, &'a LayerOffset),
+    Spline(&'a Spline, &'a LayerOffset),
+    ClipSamples(&'a Clips, &'a LayerOffset),
+    ClipSplines(&'a Clips, &'a LayerOffset),
 }
 
 impl<'a> Attribute<'a> {
-    /// The first opinion with any value wins. Within one spec, time samples beat the default.
+    /// The first opinion with any value wins. Within one spec, time samples beat a spline, and that
+    /// beats the default.
     pub(crate) fn find(prim: Prim<'a>, name: &str) -> Option<Self> {
         let (mut strongest, mut winner, mut animated) = (None, None, true);
         let mut consulted = 0;
@@ -39,15 +43,19 @@ impl<'a> Attribute<'a> {
             if let Source::Clips(clips) = &opinion.source {
                 if let Some(spec) = clips.declaration(name).filter(|_| animated) {
                     strongest.get_or_insert(spec);
-                    winner = Some(Winner::Clips(clips, offset));
+                    winner = Some(match (&spec.time_samples, &spec.spline) {
+                        (None, Some(_)) => Winner::ClipSplines(clips, offset),
+                        _ => Winner::ClipSamples(clips, offset),
+                    });
                 }
             } else if let Some(spec) = prim.spec(opinion).and_then(|spec| spec.property(name)) {
                 strongest.get_or_insert(spec);
-                winner = match (&spec.time_samples, &spec.default) {
-                    (Some(samples), _) if animated => Some(Winner::Samples(samples, offset)),
-                    (_, Some(Value::Block)) => Some(Winner::Nothing),
-                    (_, None | Some(Value::ArrayEdit | Value::AnimationBlock)) => None,
-                    (_, Some(value)) => Some(Winner::Default(value, offset)),
+                winner = match (&spec.time_samples, &spec.spline, &spec.default) {
+                    (Some(samples), ..) if animated => Some(Winner::Samples(samples, offset)),
+                    (_, Some(spline), _) if animated => Some(Winner::Spline(spline, offset)),
+                    (.., Some(Value::Block)) => Some(Winner::Nothing),
+                    (.., None | Some(Value::ArrayEdit | Value::AnimationBlock)) => None,
+                    (.., Some(value)) => Some(Winner::Default(value, offset)),
                 };
                 animated &= !matches!(spec.default, Some(Value::AnimationBlock));
             }
@@ -72,7 +80,8 @@ impl<'a> Attribute<'a> {
     /// Returns the value at a time code of the stage, or `None` if there is none or it is blocked.
     ///
     /// Between samples, real numbers are interpolated linearly and quaternions spherically; all
-    /// else is held. It takes logarithmic time, and copies an array only to interpolate it.
+    /// else is held. A spline follows its own curve. It takes logarithmic time, and copies an array
+    /// only to interpolate it.
     ///
     /// # Errors
     /// An array that has to be interpolated is damaged.
@@ -82,13 +91,19 @@ impl<'a> Attribute<'a> {
             Winner::Nothing => return Ok(None),
             Winner::Default(value, offset) => (Some(value.clone()), offset),
             Winner::Samples(samples, offset) => (sample(samples, local(offset))?, offset),
-            Winner::Clips(clips, offset) => (clips.get(self.name(), local(offset))?, offset),
+            Winner::Spline(spline, offset) => (spline.get(local(offset), Side::Post), offset),
+            Winner::ClipSamples(clips, offset) => {
+                (clips.sample(self.name(), local(offset))?, offset)
+            }
+            Winner::ClipSplines(clips, offset) => {
+                (clips.spline(self.name(), local(offset))?, offset)
+            }
         };
         value.map(|value| retime(value, offset)).transpose()
     }
 
-    /// Returns the strongest default value as it is authored, passing over time samples and clips;
-    /// or `None` if there is none or it is blocked.
+    /// Returns the strongest default value as it is authored, passing over time samples, splines
+    /// and clips; or `None` if there is none or it is blocked.
     pub fn default_value(self) -> Option<&'a Value> {
         if let Winner::Default(value, _) = self.winner {
             return Some(value);
@@ -103,7 +118,8 @@ impl<'a> Attribute<'a> {
         match self.winner {
             Winner::Nothing | Winner::Default(..) => false,
             Winner::Samples(samples, _) => samples.times.len() > 1,
-            Winner::Clips(..) => true,
+            Winner::Spline(spline, _) => spline.may_vary(),
+            Winner::ClipSamples(..) | Winner::ClipSplines(..) => true,
         }
     }
 
@@ -118,7 +134,7 @@ impl<'a> Attribute<'a> {
             .iter()
             .find_map(|opinion| self.prim.spec(opinion)?.property(self.name())?.unevaluated());
         in_specs.or_else(|| match self.winner {
-            Winner::Clips(clips, _) => clips.unevaluated(self.name()),
+            Winner::ClipSamples(clips, _) => clips.unevaluated(self.name()),
             _ => None,
         })
     }
@@ -128,6 +144,14 @@ impl<'a> Attribute<'a> {
         compose(
             self.prim.property_specs(self.name()).filter_map(|(spec, _)| spec.metadata.get(key)),
         )
+    }
+
+    /// Returns the spline that wins, on the stage's clock.
+    pub(crate) fn spline(self) -> Option<Spline> {
+        match self.winner {
+            Winner::Spline(spline, &offset) => Some(spline.retimed(offset)),
+            _ => None,
+        }
     }
 }
 

@@ -1,10 +1,11 @@
-//! Values from clips: layers that take turns at supplying time samples.
+//! Values from clips: layers that take turns at supplying time samples or splines.
 
 use std::sync::Arc;
 
-use crate::interpolate::{blend, sample};
-use crate::layer::{Layer, PropertySpec, TimeSamples};
-use crate::{Path, UsdError, Value};
+use crate::interpolate::{blend, retime, sample, time_type};
+use crate::layer::{Layer, LayerOffset, PropertySpec, Spline, TimeSamples};
+use crate::spline::Side;
+use crate::{Path, Scalar, UsdError, Value};
 
 /// How long before a jump in the clips' time the earlier side of it ends. Pixar's figure.
 const JUMP: f64 = f64::EPSILON * 2e7;
@@ -71,6 +72,43 @@ impl ClipSet {
             [None, None] => time,
         }
     }
+
+    /// Returns how many corners have been passed on one side of `time`.
+    fn passed(&self, time: f64, side: Side) -> usize {
+        self.times.partition_point(|it| it.time < time || (it.time == time && side == Side::Post))
+    }
+
+    /// As `clip_time`, for one side of a time. Where the clips run backwards, the sides swap.
+    fn clip_limit(&self, time: f64, side: Side) -> (f64, Side) {
+        let (earlier, later) = self.times.split_at(self.passed(time, side));
+        match (earlier.last(), later.first()) {
+            (Some(a), Some(b)) => (
+                if time == b.time { b.clip_time } else { self.clip_time(time) },
+                if b.clip_time < a.clip_time { side.opposite() } else { side },
+            ),
+            (Some(held), None) | (None, Some(held)) => (held.clip_time, Side::Post),
+            (None, None) => (time, side),
+        }
+    }
+
+    /// Moves a clip's `timecode` or `duration` to the set's clock, at the rate of the stretch of the
+    /// curve that is nearest to `time`. A corner belongs to the stretch before it, unless it is a jump.
+    fn retime(&self, value: Value, time: f64, side: Side) -> Result<Value, UsdError> {
+        let (Some(scalar), Some(last)) = (time_type(&value), self.times.len().checked_sub(1))
+        else {
+            return Ok(value);
+        };
+        let [before, by] = [Side::Pre, side].map(|side| self.passed(time, side));
+        let end = if by - before > 1 { by } else { before }.max(1).min(last);
+        let (a, b) = (self.times[end.saturating_sub(1)], self.times[end]);
+        let scale = match scalar {
+            _ if a.clip_time != b.clip_time => (b.time - a.time) / (b.clip_time - a.clip_time),
+            // Where the clips stand still, every instant is the stretch's start.
+            Scalar::TimeCode => 0.0,
+            _ => 1.0,
+        };
+        retime(value, LayerOffset { offset: a.time - a.clip_time * scale, scale })
+    }
 }
 
 /// A set of clips, as it applies to one prim.
@@ -83,15 +121,15 @@ pub(crate) struct Clips {
 
 impl Clips {
     /// Returns a spec of `name` if the clips answer for it: the manifest declares it, or there is
-    /// no manifest and a clip has samples of it.
+    /// no manifest and a clip animates it. If that spec has a spline and no samples, so do they.
     pub(crate) fn declaration(&self, name: &str) -> Option<&PropertySpec> {
         if self.set.manifest.is_some() {
             return self.declared(name).filter(|spec| !spec.uniform);
         }
         let layers = self.set.clips.iter().filter_map(|(_, layer)| layer.as_deref());
-        layers
-            .filter_map(|layer| self.attribute(layer, name))
-            .find(|spec| spec.time_samples.is_some())
+        let mut specs = layers.filter_map(|layer| self.attribute(layer, name));
+        let sampled = specs.clone().find(|spec| spec.time_samples.is_some());
+        sampled.or_else(|| specs.find(|spec| spec.spline.is_some()))
     }
 
     /// Names the first thing in the clips' values of `name` that we do not evaluate.
@@ -101,7 +139,7 @@ impl Clips {
     }
 
     /// Interpolates on the set's clock, so a value also glides from one clip into the next.
-    pub(crate) fn get(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
+    pub(crate) fn sample(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
         let active = self.set.active(time);
         let counts = |&clip: &usize| self.counts(clip, name);
         let [mut before, mut after] = match counts(&active) {
@@ -124,6 +162,46 @@ impl Clips {
             (Some(only), _) | (None, Some(only)) => self.at(name, only),
             (None, None) => Ok(None),
         }
+    }
+
+    /// Evaluates the active clip's spline. A gap is bridged by a straight line.
+    pub(crate) fn spline(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
+        let (clips, active) = (&self.set.clips, self.set.active(time));
+        let spline = |clip| self.clip_spline(clip, name);
+        let value = |clip, time, side| {
+            let (clip_time, clip_side) = self.set.clip_limit(time, side);
+            let value = spline(clip).and_then(|spline| spline.get(clip_time, clip_side));
+            value.map(|value| self.set.retime(value, time, side)).transpose()
+        };
+        if spline(active).is_some() {
+            return value(active, time, Side::Post);
+        }
+        let fallback = self.fallback(name).filter(|value| **value != Value::Block);
+        if fallback.is_some() || !self.set.bridge_gaps {
+            return Ok(fallback.cloned());
+        }
+        let to = match (active + 1..clips.len()).find(|&clip| spline(clip).is_some()) {
+            Some(after) => value(after, clips[after].0, Side::Post)?.map(|to| (clips[after].0, to)),
+            None => None,
+        };
+        let Some(before) = (0..active).rfind(|&clip| spline(clip).is_some()) else {
+            return Ok(to.map(|(_, held)| held));
+        };
+        let start = clips[before + 1].0;
+        match (value(before, start, Side::Pre)?, to) {
+            (Some(from), Some((end, to))) => {
+                blend(&from, &to, (time - start) / (end - start)).map(Some)
+            }
+            (held, _) => Ok(held),
+        }
+    }
+
+    /// The manifest can rule a clip's spline out, with a gap that starts when the clip does.
+    fn clip_spline(&self, clip: usize, name: &str) -> Option<&Spline> {
+        let (start, layer) = &self.set.clips[clip];
+        let declared = self.declared(name).and_then(|spec| spec.spline.as_ref());
+        let spline = self.attribute(layer.as_ref()?, name)?.spline.as_deref();
+        spline.filter(|_| !declared.is_some_and(|declared| declared.starts_gap(*start)))
     }
 
     /// Returns the set's times of `clip`'s samples at or before `time`, and after it. The clip's
@@ -155,7 +233,10 @@ impl Clips {
 
     fn at(&self, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
         match self.samples(self.set.active(time), name) {
-            Some(samples) => sample(samples, self.set.clip_time(time)),
+            Some(samples) => {
+                let value = sample(samples, self.set.clip_time(time))?;
+                value.map(|value| self.set.retime(value, time, Side::Post)).transpose()
+            }
             None => Ok(self.fallback(name).filter(|value| **value != Value::Block).cloned()),
         }
     }

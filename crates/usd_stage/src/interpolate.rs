@@ -31,19 +31,37 @@ pub(crate) fn blend(from: &Value, to: &Value, part: f64) -> Result<Value, UsdErr
     })
 }
 
-/// Moves a `timecode` value from a layer's clock to the stage's. Other values stay as they are.
+/// Moves a `timecode` or a `duration` to the outer clock of `offset`. Other values stay as they are.
 pub(crate) fn retime(value: Value, offset: LayerOffset) -> Result<Value, UsdError> {
-    let shift = |times: &[f64]| times.iter().map(|&time| offset.apply(time)).collect::<Vec<_>>();
+    let Some(scalar) = time_type(&value).filter(|_| offset != LayerOffset::IDENTITY) else {
+        return Ok(value);
+    };
+    let shift = |times: &[f64]| {
+        Vec::from_iter(times.iter().map(|&time| retime_number(scalar, time, offset)))
+    };
     Ok(match &value {
-        _ if offset == LayerOffset::IDENTITY => value,
-        Value::Numbers(time) if time.ty().scalar == Scalar::TimeCode => {
-            Value::Numbers(Numbers::new(time.ty(), &shift(time.as_slice())))
-        }
-        Value::Array(times) if times.ty().scalar == Scalar::TimeCode => {
-            Value::Array(real_array(times.ty(), shift(&times.to_f64()?)))
-        }
+        Value::Numbers(time) => Value::Numbers(Numbers::new(time.ty(), &shift(time.as_slice()))),
+        Value::Array(times) => Value::Array(real_array(times.ty(), shift(&times.to_f64()?))),
         _ => value,
     })
+}
+
+/// Returns the type of a value that is measured on a clock.
+pub(crate) fn time_type(value: &Value) -> Option<Scalar> {
+    let ty = match value {
+        Value::Numbers(numbers) => numbers.ty(),
+        Value::Array(array) => array.ty(),
+        _ => return None,
+    };
+    matches!(ty.scalar, Scalar::TimeCode | Scalar::Duration).then_some(ty.scalar)
+}
+
+pub(crate) fn retime_number(scalar: Scalar, number: f64, offset: LayerOffset) -> f64 {
+    match scalar {
+        Scalar::TimeCode => offset.apply(number),
+        Scalar::Duration => number * offset.scale,
+        _ => number,
+    }
 }
 
 fn real_array(ty: NumberType, components: Vec<f64>) -> Array {

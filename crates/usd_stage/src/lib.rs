@@ -18,6 +18,7 @@ mod offset;
 mod options;
 mod path;
 mod prim;
+mod spline;
 mod stage;
 mod token;
 mod usda;

@@ -13,7 +13,7 @@ pub struct Limits {
     pub expansion: u64,
     /// The deepest nesting of prims and variants. Default: 4,096.
     pub prim_nesting: usize,
-    /// The deepest nesting of dictionaries, and of packages. Default: 64.
+    /// The deepest nesting of dictionaries, of lists, and of packages. Default: 64.
     pub value_nesting: u8,
     /// The most prims in a layer or a stage. Default: 10 million.
     pub prims: usize,

@@ -20,7 +20,7 @@ pub enum WarningKind {
     Layer,
     /// An arc, a time offset or a set of clips makes no sense.
     Invalid,
-    /// A feature that we do not evaluate: relocates, splines, array edits, expressions, MaterialX.
+    /// A feature that we do not evaluate: relocates, array edits, expressions, MaterialX.
     Unsupported,
     /// One of the caller's [`variants`](crate::OpenOptions::variants) selects nothing.
     Selection,

@@ -15,6 +15,7 @@ pub use spec::{
 
 pub use crate::bytes::Bytes;
 pub use crate::path::is_identifier;
+pub use crate::spline::Spline;
 pub use crate::usdz::Package;
 use crate::{Dictionary, Path};
 

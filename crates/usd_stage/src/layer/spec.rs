@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use super::ListOp;
+use super::{ListOp, Spline};
 use crate::{Dictionary, Path, Token, Value};
 
 /// A prim spec's place in its layer.
@@ -132,11 +132,10 @@ pub struct PropertySpec {
     pub type_name: Option<Token>,
     pub custom: bool,
     pub uniform: bool,
-    /// Whether a spline is authored. We do not evaluate it.
-    pub has_spline: bool,
     pub default: Option<Value>,
     /// Never empty.
     pub time_samples: Option<Arc<TimeSamples>>,
+    pub spline: Option<Arc<Spline>>,
     /// A relationship's targets, or an attribute's connections.
     pub targets: Option<Arc<ListOp<Path>>>,
     pub metadata: Dictionary,
@@ -146,8 +145,7 @@ impl PropertySpec {
     /// Names the first thing here that we do not evaluate.
     pub(crate) fn unevaluated(&self) -> Option<&'static str> {
         let samples = self.time_samples.iter().flat_map(|samples| &samples.values);
-        let in_value = self.default.iter().chain(samples).find_map(Value::unevaluated);
-        in_value.or(self.has_spline.then_some("spline"))
+        self.default.iter().chain(samples).find_map(Value::unevaluated)
     }
 }
 

@@ -1,13 +1,14 @@
 //! usda: the text format.
 //!
 //! One pass over the text with no token list. Prims nest on an explicit stack; only dictionaries
-//! recurse. We accept a little more than Pixar does where the meaning is plain.
+//! and lists recurse. We accept a little more than Pixar does where the meaning is plain.
 
 mod literal;
 mod metadata;
 mod prim;
 mod property;
 mod scanner;
+mod spline;
 mod types;
 mod value;
 

@@ -65,7 +65,7 @@ impl<'a> Parser<'a> {
             property.time_samples = self.time_samples(ty)?;
         } else if self.text.eat_word("spline") {
             self.text.equals()?;
-            property.has_spline = self.text.skip_value().map(|_| true)?;
+            property.spline = Some(Arc::new(self.spline(ty)?));
         } else {
             return Err(self.text.expected("`timeSamples`, `connect` or `spline`"));
         }
@@ -142,7 +142,7 @@ impl<'a> Parser<'a> {
 
 fn merge(property: &mut PropertySpec, later: PropertySpec) {
     property.custom |= later.custom;
-    property.has_spline |= later.has_spline;
+    property.spline = later.spline.or(property.spline.take());
     property.default = later.default.or(property.default.take());
     property.time_samples = later.time_samples.or(property.time_samples.take());
     for (edit, items) in later.targets.iter().flat_map(|targets| targets.edits()) {

@@ -138,6 +138,17 @@ impl<'a> Scanner<'a> {
         found
     }
 
+    /// Moves over `word` and a colon. With no space after it, that would read as one name.
+    pub(super) fn eat_label(&mut self, word: &str) -> bool {
+        let found = self.peek_word().split(':').next() == Some(word)
+            && self.rest()[word.len()..].trim_ascii_start().starts_with(':');
+        if found {
+            self.advance(word.len());
+            self.advance(1);
+        }
+        found
+    }
+
     pub(super) fn on_new_line(&self) -> bool {
         self.text.as_bytes()[self.previous_end..self.at].iter().any(|&b| b == b'\n' || b == b'\r')
     }

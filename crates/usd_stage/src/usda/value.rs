@@ -76,7 +76,8 @@ impl Parser<'_> {
             return Ok(items.clone());
         }
         let start = self.text.position();
-        let items = self.list(item)?;
+        let mut items = Vec::new();
+        self.flattened(&mut |parser| item(parser).map(|item| items.push(item)), 1)?;
         let items = self.token_lists.get(&*items).cloned().unwrap_or_else(|| {
             let items = Arc::<[Token]>::from(items);
             self.token_lists.insert(items.clone());
@@ -151,10 +152,37 @@ impl Parser<'_> {
     ) -> Result<Vec<T>> {
         let mut items = Vec::new();
         let mut push = |parser: &mut Self| read(parser).map(|item| items.push(item));
-        self.text.expect(b'[')?;
-        self.commas(b']', |parser| parser.components(shape, &mut push))?;
+        self.flattened(&mut |parser| parser.components(shape, &mut push), 1)?;
         items.shrink_to_fit();
         Ok(items)
+    }
+
+    /// Reads an array's brackets and commas, and calls `read` at each element. As in Pixar, lists
+    /// may nest if they are all alike, as in `[[1, 2], [3, 4]]`. Returns a nested list's length at
+    /// each level.
+    fn flattened(
+        &mut self,
+        read: &mut impl FnMut(&mut Self) -> Result<()>,
+        depth: usize,
+    ) -> Result<Vec<usize>> {
+        self.text.expect(b'[')?;
+        let (mut len, mut lens) = (0, Vec::new());
+        if self.text.peek() == b'[' {
+            self.budget.check_value_nesting(depth + 1)?;
+            self.commas(b']', |parser| {
+                let at = parser.text.position();
+                let row = parser.flattened(read, depth + 1)?;
+                if len > 0 && row != lens {
+                    return Err(parser.text.error_at(at, "the lists in an array differ in length"));
+                }
+                (len, lens) = (len + 1, row);
+                Ok(())
+            })?;
+        } else {
+            self.commas(b']', |parser| read(parser).map(|()| len += 1))?;
+        }
+        lens.extend((depth > 1).then_some(len));
+        Ok(lens)
     }
 
     /// Reads the brackets and commas of one value, and calls `read` at each component.
@@ -171,7 +199,11 @@ impl Parser<'_> {
         }
     }
 
-    fn tuple(&mut self, len: u8, read: &mut impl FnMut(&mut Self) -> Result<()>) -> Result<()> {
+    pub(super) fn tuple(
+        &mut self,
+        len: u8,
+        read: &mut impl FnMut(&mut Self) -> Result<()>,
+    ) -> Result<()> {
         self.text.expect(b'(')?;
         for done in 1..=len {
             read(self)?;

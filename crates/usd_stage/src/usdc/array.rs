@@ -184,7 +184,7 @@ fn real_part_first<T>(shape: Shape, components: &mut [T]) {
     }
 }
 
-fn width(scalar: Scalar) -> usize {
+pub(super) fn width(scalar: Scalar) -> usize {
     match scalar {
         Scalar::Bool | Scalar::UChar => 1,
         Scalar::Half => 2,
@@ -205,7 +205,7 @@ fn integer(scalar: Scalar, bytes: &[u8]) -> i64 {
 }
 
 #[inline(always)]
-fn real(scalar: Scalar, bytes: &[u8]) -> f64 {
+pub(super) fn real(scalar: Scalar, bytes: &[u8]) -> f64 {
     match scalar {
         Scalar::Int => integer(scalar, bytes) as f64,
         Scalar::Half => f16::from_le_bytes(first(bytes)).to_f64(),

@@ -86,7 +86,7 @@ impl<'a> Reader<'a> {
                     spec.uniform = rep.kind() == kind::VARIABILITY && rep.inline() != 0;
                 }
                 "timeSamples" => spec.time_samples = self.time_samples(rep)?,
-                "spline" => spec.has_spline = true,
+                "spline" => spec.spline = Some(Arc::new(self.spline(rep)?)),
                 "targetPaths" | "connectionPaths" => {
                     spec.targets =
                         Some(self.path_list(rep)?).filter(|op| !op.is_empty()).map(Arc::new);

@@ -9,6 +9,7 @@ mod compression;
 mod cursor;
 mod fields;
 mod rep;
+mod spline;
 mod tables;
 mod tree;
 mod value;

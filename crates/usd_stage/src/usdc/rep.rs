@@ -34,6 +34,7 @@ pub(super) mod kind {
     pub(crate) const UNREGISTERED: u8 = 53;
     pub(crate) const PAYLOAD_LIST_OP: u8 = 55;
     pub(crate) const PATH_EXPRESSION: u8 = 57;
+    pub(crate) const SPLINE: u8 = 59;
     pub(crate) const ANIMATION_BLOCK: u8 = 60;
     pub(crate) const LAST: u8 = 61;
 }

@@ -137,6 +137,7 @@ impl<'a> Reader<'a> {
         }
         let property = self.property(node)?;
         if property.time_samples.is_some()
+            || property.spline.is_some()
             || property.targets.is_some()
             || !property.metadata.is_empty()
         {

@@ -103,7 +103,7 @@ fn value(out: &mut String, value: &Value) {
 }
 
 /// Recurses no deeper than the reader's `value_nesting` limit let it nest.
-fn dictionary(out: &mut String, entries: &Dictionary) {
+pub(super) fn dictionary(out: &mut String, entries: &Dictionary) {
     out.push('{');
     for (key, value) in entries.iter() {
         if let Some(type_name) = type_of(value) {
@@ -182,7 +182,11 @@ fn list<T>(out: &mut String, items: impl IntoIterator<Item = T>, one: impl Fn(&m
     bracketed(out, ['[', ']'], items, one);
 }
 
-fn tuple<T>(out: &mut String, items: impl IntoIterator<Item = T>, one: impl Fn(&mut String, T)) {
+pub(super) fn tuple<T>(
+    out: &mut String,
+    items: impl IntoIterator<Item = T>,
+    one: impl Fn(&mut String, T),
+) {
     bracketed(out, ['(', ')'], items, one);
 }
 
@@ -215,7 +219,7 @@ fn float(out: &mut String, value: f32) {
     }
 }
 
-fn double(out: &mut String, value: f64) {
+pub(super) fn double(out: &mut String, value: f64) {
     if value.is_nan() {
         out.push_str("nan");
     } else {

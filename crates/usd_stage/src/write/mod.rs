@@ -3,6 +3,7 @@
 //! Values are escaped here. Names and paths cannot be, so the caller passes legal ones.
 
 mod literal;
+mod spline;
 
 use std::io;
 

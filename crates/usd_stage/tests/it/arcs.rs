@@ -209,16 +209,14 @@ fn what_is_not_evaluated_gives_a_warning_that_names_its_place() {
         def "A" (references = [@`"${SHOT}.usda"`@, @look.mtlx@</L>]
                  variantSets = "v"; variants = { string v = "`${LOD}`" }) {
             int[] ids = edit [append 3]
-            double size.spline = { 1: 2 }
             asset skin = @`"${SKIN}.png"`@
         }"#;
-    let words: [&[&str]; 7] = [
+    let words: [&[&str]; 6] = [
         &["root.usda", "relocates"],
         &["</A>", "expression", "SHOT"],
         &["</A>", "MaterialX", "look.mtlx"],
         &["</A>", "expression", "LOD"],
         &["</A>", "array edit", "`ids`"],
-        &["</A>", "spline", "`size`"],
         &["</A>", "expression", "`skin`"],
     ];
     let stage = Files::new(&[("root.usda", root)]).open(|_| ()).unwrap();

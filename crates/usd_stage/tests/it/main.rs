@@ -8,6 +8,7 @@ mod layers;
 mod outline;
 mod padding;
 mod prims;
+mod splines;
 mod stage_limits;
 mod usda;
 mod usdc;

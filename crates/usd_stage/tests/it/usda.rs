@@ -72,6 +72,30 @@ fn unknown_types_and_keywords_as_names_are_kept() {
 }
 
 #[test]
+fn lists_nested_in_an_array_are_flattened_if_they_are_alike() {
+    let text = |statement: &str| format!("#usda 1.0\ndef \"A\" {{ {statement}\n}}");
+    let read = |statement: &str| property(&parse(text(statement)).unwrap(), "/A.a").clone();
+    for (nested, flat) in [
+        ("int[] a = [[[1], [2]], [[3], [4],],]", "int[] a = [1, 2, 3, 4]"),
+        ("float2[] a = [[(1, 2)], [(3, 4)]]", "float2[] a = [(1, 2), (3, 4)]"),
+        ("token[] a = [['x'], ['y']]", "token[] a = ['x', 'y']"),
+        ("asset[] a.timeSamples = { 0: [[@x@]] }", "asset[] a.timeSamples = { 0: [@x@] }"),
+        ("int a (customData = { int[] b = [[1]] })", "int a (customData = { int[] b = [1] })"),
+    ] {
+        assert_eq!(read(nested), read(flat));
+    }
+    for (value, cause) in [
+        ("[[1, 2], [3]]", "differ in length"),
+        ("[[[1, 2]], [[3], [4]]]", "differ in length"),
+        ("[[1], 2]", "expected `[`"),
+        ("[1, [2]]", "expected a number"),
+        (&"[".repeat(100_000), "`value_nesting`"),
+    ] {
+        assert!(error(text(&format!("int[] a = {value}"))).contains(cause), "{value:.20}");
+    }
+}
+
+#[test]
 fn time_samples_are_sorted_and_the_last_at_a_time_wins() {
     let layer =
         parse("#usda 1.0\ndef 'A' { int a.timeSamples = { 2: 1, -1: None, 2: 5 } }").unwrap();

@@ -30,7 +30,7 @@ fn every_spec_and_arc_reads_as_in_text() {
 fn the_newest_version_reads_as_in_text() {
     check_same_as_text("recent", 16);
     let layer = parse(fixture("recent-0.16.usdc")).unwrap();
-    assert!(property(&layer, "/A.curve").has_spline);
+    assert!(property(&layer, "/A.curve").spline.is_some());
     assert_eq!(property(&layer, "/A.edited").default, Some(Value::ArrayEdit));
 }
 
