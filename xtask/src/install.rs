@@ -23,7 +23,8 @@ pub(crate) fn run() -> Result<()> {
     for entry in fs::read_dir(root().join("crates"))? {
         names.push(entry?.file_name().to_string_lossy().into_owned());
     }
-    for name in &names {
+    // The derive is used through `renew_ecs`.
+    for name in names.iter().filter(|name| *name != "renew_derive") {
         if root().join("crates").join(name).join("src/lib.rs").exists() {
             check_features(name)?;
             outside.depend_on(name)?;

@@ -17,6 +17,7 @@ const ENTITIES: &[&str] = &["renew_ecs"];
 /// The crates from the ground up, each with what its default features must never compile.
 const LAYERS: &[(&str, &[&[&str]])] = &[
     ("renew_fixed", &[SPACE, THREADS, NETWORK, USD]),
+    ("renew_derive", &[SPACE, THREADS, NETWORK, USD]),
     ("renew_ecs", &[SPACE, THREADS, NETWORK, USD]),
     ("renew_scene", &[SPACE, THREADS, NETWORK, USD]),
     ("hierarchy", &[THREADS, NETWORK, USD]),

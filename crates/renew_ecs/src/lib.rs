@@ -1,11 +1,13 @@
 #![doc = include_str!("../README.md")]
 #![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
+mod asset;
 mod bundle;
 mod cache;
 mod change_log;
 mod changes;
 mod commands;
+pub mod description;
 mod entities;
 mod entity;
 mod filter;
@@ -17,6 +19,7 @@ mod store_walk;
 mod type_map;
 mod world;
 
+pub use asset::{Asset, AssetId, AssetTable, Assets};
 pub use bundle::Bundle;
 #[doc(hidden)]
 pub use cache::Cached;
@@ -27,9 +30,10 @@ pub use entities::Entities;
 pub use entity::{Entity, StaleEntityError};
 pub use filter::{With, Without};
 pub use query::{Query, ReadOnlyQuery, StoreSet};
+pub use renew_derive::Persist;
 pub use state::{
-    CloneError, DecodeError, Decoder, Difference, Encoder, EntitiesSnapshot, Persist,
-    RegisterError, StoreSnapshot, UnregisteredError, WorldSnapshot,
+    CloneError, DecodeError, Decoder, Described, Descriptor, Difference, Encoder, EntitiesSnapshot,
+    Persist, RegisterError, StoreSnapshot, TypeVisitor, UnregisteredError, WorldSnapshot,
 };
 #[cfg(feature = "serde")]
 pub use state::{LoadError, SavedWorld};

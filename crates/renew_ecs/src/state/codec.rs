@@ -2,23 +2,28 @@
 
 use std::borrow::Cow;
 
-use crate::Persist;
+use crate::{AssetId, Persist};
 
 /// Where [`Persist::encode`] writes.
 #[derive(Debug)]
 pub struct Encoder {
-    pub(super) bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
     is_digest: bool,
+    /// The assets that were named, if anyone wants to know.
+    pub(crate) assets: Option<Vec<AssetId>>,
 }
 
 impl Encoder {
-    pub(super) fn for_digest() -> Self {
-        Self { bytes: Vec::new(), is_digest: true }
+    pub(crate) fn new() -> Self {
+        Self { bytes: Vec::new(), is_digest: false, assets: None }
     }
 
-    #[cfg(feature = "serde")]
-    pub(super) fn for_saving() -> Self {
-        Self { bytes: Vec::new(), is_digest: false }
+    pub(crate) fn for_digest() -> Self {
+        Self { is_digest: true, ..Self::new() }
+    }
+
+    pub(crate) fn into_bytes(self) -> Vec<u8> {
+        self.bytes
     }
 
     /// Whether the bytes will only be hashed or compared, and never decoded. A large value that
@@ -40,18 +45,22 @@ impl Encoder {
         mut encode: impl FnMut(I, &mut Self),
     ) {
         items.len().encode(self);
-        for item in items {
-            let start = self.bytes.len();
-            encode(item, self);
-            // With a byte to each item, no count can make a reader work longer than its input.
-            if self.bytes.len() == start {
-                self.raw(&[0]);
-            }
+        items.for_each(|item| self.padded(|output| encode(item, output)));
+    }
+
+    /// Writes an item of a sequence, or a zero if it has no bytes. With a byte to each item, no
+    /// count can make a reader work longer than its input.
+    pub(crate) fn padded<R>(&mut self, encode: impl FnOnce(&mut Self) -> R) -> R {
+        let start = self.bytes.len();
+        let result = encode(self);
+        if self.bytes.len() == start {
+            self.raw(&[0]);
         }
+        result
     }
 
     #[inline]
-    pub(super) fn raw(&mut self, bytes: &[u8]) {
+    pub(crate) fn raw(&mut self, bytes: &[u8]) {
         self.bytes.extend_from_slice(bytes);
     }
 }
@@ -67,15 +76,23 @@ impl<'a> Decoder<'a> {
     /// How deep boxes and sequences may nest, which keeps a recursive type from overflowing the stack.
     const MAX_DEPTH: u32 = 128;
 
+    pub(crate) fn new(bytes: &'a [u8]) -> Self {
+        Self { rest: bytes, depth: 0 }
+    }
+
     /// Runs `decode`, which must use up all of `bytes`.
-    #[cfg(feature = "serde")]
-    pub(super) fn whole(
+    pub(crate) fn whole<T>(
         bytes: &'a [u8],
-        decode: impl FnOnce(&mut Self) -> Result<(), DecodeError>,
-    ) -> Result<(), DecodeError> {
-        let mut input = Self { rest: bytes, depth: 0 };
-        decode(&mut input)?;
-        match input.rest.len() {
+        decode: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
+    ) -> Result<T, DecodeError> {
+        let mut input = Self::new(bytes);
+        let value = decode(&mut input)?;
+        input.finish().map(|()| value)
+    }
+
+    /// Fails unless every byte has been read.
+    pub(crate) fn finish(&self) -> Result<(), DecodeError> {
+        match self.rest.len() {
             0 => Ok(()),
             left => Err(DecodeError::new(format!("{left} bytes are left over"))),
         }
@@ -86,8 +103,7 @@ impl<'a> Decoder<'a> {
     /// # Errors
     /// If the data ends too soon.
     pub fn bytes(&mut self) -> Result<&'a [u8], DecodeError> {
-        let len = usize::decode(self)?;
-        self.rest.split_off(..len).ok_or(DecodeError::SHORT)
+        usize::decode(self).and_then(|len| self.take(len))
     }
 
     /// Reads what [`Encoder::sequence`] wrote.
@@ -103,16 +119,18 @@ impl<'a> Decoder<'a> {
             let items = (0..len).map(|_| {
                 let before = input.rest.len();
                 let item = decode(input)?;
-                if input.rest.len() == before {
-                    input.raw::<1>()?;
-                }
-                Ok(item)
+                input.skip_padding(before).map(|()| item)
             });
             items.collect()
         })
     }
 
-    pub(super) fn nested<T>(
+    /// Ends an item of a sequence, which began when `before` bytes were left.
+    pub(crate) fn skip_padding(&mut self, before: usize) -> Result<(), DecodeError> {
+        self.take(usize::from(self.rest.len() == before)).map(drop)
+    }
+
+    pub(crate) fn nested<T>(
         &mut self,
         decode: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
@@ -128,8 +146,16 @@ impl<'a> Decoder<'a> {
         value
     }
 
+    pub(crate) fn rest(&self) -> &'a [u8] {
+        self.rest
+    }
+
+    pub(crate) fn take(&mut self, len: usize) -> Result<&'a [u8], DecodeError> {
+        self.rest.split_off(..len).ok_or(DecodeError::SHORT)
+    }
+
     #[inline]
-    pub(super) fn raw<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
+    pub(crate) fn raw<const N: usize>(&mut self) -> Result<[u8; N], DecodeError> {
         let (bytes, rest) = self.rest.split_first_chunk().ok_or(DecodeError::SHORT)?;
         self.rest = rest;
         Ok(*bytes)
@@ -147,5 +173,10 @@ impl DecodeError {
     /// An error that prints as `reason`.
     pub fn new(reason: impl Into<Cow<'static, str>>) -> Self {
         Self(reason.into())
+    }
+
+    /// The same error, as met inside a field. Of a very deep path only the end is told.
+    pub(crate) fn within(self, field: &str) -> Self {
+        if self.0.len() > 200 { self } else { Self::new(format!("in {field:?}: {self}")) }
     }
 }

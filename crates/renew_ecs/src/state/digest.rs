@@ -31,12 +31,34 @@ impl Digest {
         digest
     }
 
+    /// Each of `types` is a name, and the digests of its components and of its resource.
+    pub(super) fn of_world<'a>(
+        entities: &Entities,
+        types: impl Iterator<Item = (&'a str, Option<u64>, Option<u64>)>,
+    ) -> u64 {
+        let mut digest = Self::new();
+        digest.add(&entities.digest());
+        for (name, components, resource) in types {
+            if components.is_some() || resource.is_some() {
+                digest.pending.bytes(name.as_bytes());
+                digest.add(&(components, resource));
+            }
+        }
+        digest.finish()
+    }
+
     #[inline]
-    fn add(&mut self, value: &impl Persist) {
+    pub(super) fn add(&mut self, value: &impl Persist) {
         value.encode(&mut self.pending);
         if self.pending.bytes.len() >= Self::BATCH {
             self.flush();
         }
+    }
+
+    #[cfg(feature = "serde")]
+    pub(super) fn add_raw(&mut self, bytes: &[u8]) {
+        self.flush();
+        self.hasher.write(bytes);
     }
 
     pub(super) fn is_empty(&self) -> bool {
@@ -84,18 +106,12 @@ impl World {
     /// If a component or resource is of an unregistered type.
     pub fn digest(&self) -> Result<u64, UnregisteredError> {
         self.check_registered()?;
-        let mut digest = Digest::new();
-        digest.add(&self.entities.digest());
-        for entry in &self.registry.state {
-            let components = entry.kind.digest(self);
+        let types = self.registry.state.iter().map(|entry| {
             let mut resource = Digest::new();
             let resource =
                 entry.kind.encode_resource(self, &mut resource.pending).then(|| resource.finish());
-            if components.is_some() || resource.is_some() {
-                digest.pending.bytes(entry.name.as_bytes());
-                digest.add(&(components, resource));
-            }
-        }
-        Ok(digest.finish())
+            (entry.name, entry.kind.digest(self), resource)
+        });
+        Ok(Digest::of_world(&self.entities, types))
     }
 }

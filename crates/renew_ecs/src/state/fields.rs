@@ -5,12 +5,13 @@ use std::collections::{BTreeMap, BTreeSet, VecDeque};
 use std::mem;
 use std::sync::Arc;
 
+use crate::description::{Describer, Type};
 use crate::{DecodeError, Decoder, Encoder, Entity, Persist};
 
 type Map<'a> = &'a mut dyn FnMut(Entity) -> Entity;
 
 macro_rules! integers {
-    ($($type:ty),+) => {$(
+    ($kind:ident: $($type:ty),+) => {$(
         impl Persist for $type {
             #[inline]
             fn encode(&self, output: &mut Encoder) {
@@ -21,15 +22,21 @@ macro_rules! integers {
             fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
                 input.raw().map(Self::from_le_bytes)
             }
+
+            fn describe(_: &mut Describer) -> Type {
+                Type::$kind(size_of::<Self>() as u8)
+            }
         }
     )+};
 }
 
-integers!(u8, u16, u32, u64, u128, i8, i16, i32, i64, i128);
+integers!(Unsigned: u8, u16, u32, u64, u128);
+integers!(Signed: i8, i16, i32, i64, i128);
 
 /// Encodes a type as another. Coming back may give `None`, for a value that it cannot hold.
+/// It is described as the other too, unless it has a [`Type`] of its own.
 macro_rules! converted {
-    ($($type:ty as $other:ty: $to:expr, $from:expr;)+) => {$(
+    ($($type:ty as $other:ty $(where $own:ident)?: $to:expr, $from:expr;)+) => {$(
         impl Persist for $type {
             #[inline]
             fn encode(&self, output: &mut Encoder) {
@@ -43,24 +50,28 @@ macro_rules! converted {
                 let value = <$other>::decode(input)?;
                 from(value).ok_or_else(|| DecodeError::new(format!("{value:?} is not a valid {}", stringify!($type))))
             }
+
+            fn describe(describer: &mut Describer) -> Type {
+                None$(.or(Some(Type::$own)))?.unwrap_or_else(|| describer.of::<$other>())
+            }
         }
     )+};
 }
 
 // CPUs disagree on the sign and payload of a NaN, so every one is written as the same.
 converted! {
-    f32 as u32: |x| if x.is_nan() { 0x7fc0_0000 } else { x.to_bits() }, |bits| Some(f32::from_bits(bits));
-    f64 as u64: |x| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() }, |bits| Some(f64::from_bits(bits));
+    f32 as u32 where F32: |x| if x.is_nan() { 0x7fc0_0000 } else { x.to_bits() }, |bits| Some(f32::from_bits(bits));
+    f64 as u64 where F64: |x| if x.is_nan() { 0x7ff8 << 48 } else { x.to_bits() }, |bits| Some(f64::from_bits(bits));
     usize as u64: |x| x as u64, |x| x.try_into().ok();
     isize as i64: |x| x as i64, |x| x.try_into().ok();
-    bool as u8: u8::from, |byte| (byte < 2).then_some(byte == 1);
-    char as u32: u32::from, char::from_u32;
+    bool as u8 where Bool: u8::from, |byte| (byte < 2).then_some(byte == 1);
+    char as u32 where Char: u32::from, char::from_u32;
 }
 
 #[cfg(feature = "fixed")]
 converted! {
-    renew_fixed::Fixed as i64: Self::to_bits, |bits| Some(Self::from_bits(bits));
-    renew_fixed::Angle as u32: Self::to_bits, |bits| Some(Self::from_bits(bits));
+    renew_fixed::Fixed as i64 where Fixed: Self::to_bits, |bits| Some(Self::from_bits(bits));
+    renew_fixed::Angle as u32 where Angle: Self::to_bits, |bits| Some(Self::from_bits(bits));
     renew_fixed::Vec2 as [renew_fixed::Fixed; 2]: |v| [v.x, v.y], |[x, y]| Some(Self::new(x, y));
 }
 
@@ -89,6 +100,10 @@ impl Persist for Entity {
     fn map_entities(&mut self, map: Map<'_>) {
         *self = map(*self);
     }
+
+    fn describe(_: &mut Describer) -> Type {
+        Type::Entity
+    }
 }
 
 macro_rules! texts {
@@ -101,6 +116,10 @@ macro_rules! texts {
             fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
                 let text = str::from_utf8(input.bytes()?);
                 text.map(Self::from).map_err(|_| DecodeError::new("text is not UTF-8"))
+            }
+
+            fn describe(_: &mut Describer) -> Type {
+                Type::Text
             }
         }
     )+};
@@ -126,6 +145,10 @@ impl<T: Persist> Persist for Option<T> {
             value.map_entities(map);
         }
     }
+
+    fn describe(describer: &mut Describer) -> Type {
+        Type::Option(describer.of::<T>().into())
+    }
 }
 
 impl<T: Persist> Persist for Box<T> {
@@ -139,6 +162,10 @@ impl<T: Persist> Persist for Box<T> {
 
     fn map_entities(&mut self, map: Map<'_>) {
         T::map_entities(self, map);
+    }
+
+    fn describe(describer: &mut Describer) -> Type {
+        describer.of::<T>()
     }
 }
 
@@ -156,6 +183,10 @@ impl<T: Persist, const N: usize> Persist for [T; N] {
     fn map_entities(&mut self, map: Map<'_>) {
         self.iter_mut().for_each(|item| item.map_entities(map));
     }
+
+    fn describe(describer: &mut Describer) -> Type {
+        Type::Array(describer.of::<T>().into(), N)
+    }
 }
 
 macro_rules! sequences {
@@ -171,6 +202,10 @@ macro_rules! sequences {
 
             fn map_entities(&mut self, map: Map<'_>) {
                 *self = mapped(mem::take(self), map);
+            }
+
+            fn describe(describer: &mut Describer) -> Type {
+                Type::List(describer.of::<T>().into())
             }
         }
     )+};
@@ -192,6 +227,10 @@ impl<K: Persist + Ord, V: Persist> Persist for BTreeMap<K, V> {
 
     fn map_entities(&mut self, map: Map<'_>) {
         *self = mapped(mem::take(self), map);
+    }
+
+    fn describe(describer: &mut Describer) -> Type {
+        describer.of::<Vec<(K, V)>>()
     }
 }
 
@@ -218,6 +257,10 @@ macro_rules! tuples {
 
             fn map_entities(&mut self, _map: Map<'_>) {
                 $(self.$index.map_entities(_map);)*
+            }
+
+            fn describe(describer: &mut Describer) -> Type {
+                describer.tuple::<Self>(&[$($T::describe),*])
             }
         }
     )+};

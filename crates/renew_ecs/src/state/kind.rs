@@ -4,10 +4,16 @@ use std::any::TypeId;
 use std::marker::PhantomData;
 
 use super::digest::Digest;
-use crate::{Encoder, Entity, Persist, StoreSnapshot, World};
+use crate::description::{Describer, Type};
+use crate::{Cursor, DecodeError, Decoder, Encoder, Entity, Persist, StoreSnapshot, World};
 
 /// The operations on one registered type, both as a component and as a resource.
-pub(super) trait Kind: Sync {
+pub(crate) trait Kind: Sync {
+    /// The Rust type, and its name.
+    fn rust_type(&self) -> (TypeId, &'static str);
+
+    fn describe(&self, describer: &mut Describer) -> Type;
+
     /// Gives each of `copies` a clone of what the matching one of `sources` has.
     fn copy(
         &self,
@@ -30,13 +36,19 @@ pub(super) trait Kind: Sync {
     fn encode_resource(&self, world: &World, output: &mut Encoder) -> bool;
 
     /// Reads one value and gives it to the entity, or with `None` makes it the resource.
-    #[cfg(feature = "serde")]
+    /// With `is_last` no byte may follow it. A failure changes nothing.
     fn decode(
         &self,
         world: &mut World,
         owner: Option<Entity>,
-        input: &mut crate::Decoder<'_>,
-    ) -> Result<(), crate::DecodeError>;
+        input: &mut Decoder<'_>,
+        is_last: bool,
+    ) -> Result<(), DecodeError>;
+
+    fn remove(&self, world: &mut World, entity: Entity) -> bool;
+
+    /// Visits the slots that changed, and returns whether the cursor was reset.
+    fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut dyn FnMut(u32)) -> bool;
 }
 
 pub(super) fn of<T: Persist>() -> &'static dyn Kind {
@@ -46,6 +58,14 @@ pub(super) fn of<T: Persist>() -> &'static dyn Kind {
 struct Of<T>(PhantomData<fn() -> T>);
 
 impl<T: Persist> Kind for Of<T> {
+    fn rust_type(&self) -> (TypeId, &'static str) {
+        (TypeId::of::<T>(), std::any::type_name::<T>())
+    }
+
+    fn describe(&self, describer: &mut Describer) -> Type {
+        describer.of::<T>()
+    }
+
     fn copy(
         &self,
         world: &mut World,
@@ -82,24 +102,38 @@ impl<T: Persist> Kind for Of<T> {
         world.resource::<T>().map(|value| value.encode(output)).is_some()
     }
 
-    #[cfg(feature = "serde")]
     fn decode(
         &self,
         world: &mut World,
         owner: Option<Entity>,
-        input: &mut crate::Decoder<'_>,
-    ) -> Result<(), crate::DecodeError> {
+        input: &mut Decoder<'_>,
+        is_last: bool,
+    ) -> Result<(), DecodeError> {
         let value = T::decode(input)?;
+        if is_last {
+            input.finish()?;
+        }
         match owner {
             Some(entity) => world.store_mut().overwrite(entity, value),
             None => world.insert_resource(value),
         };
         Ok(())
     }
+
+    fn remove(&self, world: &mut World, entity: Entity) -> bool {
+        world.remove::<T>(entity).is_some()
+    }
+
+    fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut dyn FnMut(u32)) -> bool {
+        let changes = world.changes::<T>(cursor);
+        let is_reset = changes.is_reset();
+        changes.for_each(|change| visit(change.index));
+        is_reset
+    }
 }
 
 /// One type's share of a [`WorldSnapshot`](crate::WorldSnapshot).
-pub(super) trait Part: Send + Sync {
+pub(crate) trait Part: Send + Sync {
     /// The type that it holds.
     fn id(&self) -> TypeId;
 

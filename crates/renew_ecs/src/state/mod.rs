@@ -2,6 +2,7 @@
 
 mod clone;
 mod codec;
+mod descriptor;
 mod diff;
 mod digest;
 mod fields;
@@ -10,11 +11,13 @@ mod persist;
 mod registry;
 #[cfg(feature = "serde")]
 mod saved;
+mod short;
 mod snapshot;
 mod store_snapshot;
 
 pub use clone::CloneError;
 pub use codec::{DecodeError, Decoder, Encoder};
+pub use descriptor::{Described, Descriptor, TypeVisitor};
 pub use diff::Difference;
 pub use persist::Persist;
 pub(crate) use registry::Registry;

@@ -1,16 +1,49 @@
 //! What a type must be able to do to be registered.
 
+use crate::description::{Describer, Type};
 use crate::{Component, DecodeError, Decoder, Encoder, Entity};
 
 /// A value that can be cloned, digested and saved, with the same bytes on every machine.
 ///
-/// The [`persist!`](crate::persist) macro implements it for a struct or enum from a list of its
-/// fields. Those can be numbers, `bool`, `char`, [`Entity`], `String`, `Arc<str>`, and `Option`s,
-/// `Box`es, tuples, arrays, `Vec`s, `VecDeque`s and B-trees of them. The `fixed` and `glam`
-/// features, which `renew_scene` and `hierarchy` turn on, add those crates' numbers and vectors.
-/// Hash maps are left out, since their order differs from run to run.
+/// Derive it. That also [describes](Type) the type, which is all that saving, digests, replication
+/// and export need to know of it.
 ///
-/// For a field of any other type, write the three methods yourself:
+/// ```
+/// use renew_ecs::{Descriptor, Entity, Persist, World};
+///
+/// #[derive(Clone, Default, Persist)]
+/// #[persist(name = "game.Health")]
+/// struct Health {
+///     #[persist(was = "points", range = 0.0..=100.0)]
+///     current: f32,
+///     healers: Vec<Entity>,
+/// }
+///
+/// World::new().register_descriptor(Descriptor::of::<Health>())?;
+/// # Ok::<(), renew_ecs::RegisterError>(())
+/// ```
+///
+/// Fields can be numbers, `bool`, `char`, [`Entity`], [`AssetId`](crate::AssetId), `String`,
+/// `Arc<str>`, other `Persist` types, and `Option`s, `Box`es, tuples, arrays, `Vec`s, `VecDeque`s
+/// and B-trees of them. The `fixed` and `glam` features, which `renew_scene` and `hierarchy` turn
+/// on, add those crates' numbers and vectors. Hash maps are left out, since their order differs from
+/// run to run.
+///
+/// | In `#[persist(..)]` | On | Says |
+/// | --- | --- | --- |
+/// | `name = "game.Health"` | A type | Its stable name, which makes it [`Described`](crate::Described) |
+/// | `version = 2` | A type | Its version, which is otherwise 1 |
+/// | `from = Earlier` | A type | That values saved with `Earlier`'s version, or before, load as that and go through `From` |
+/// | `crate = path` | A type | Where this crate is, if `renew_ecs` is not in scope |
+/// | `name = "hp"` | A field or variant | Its name in data, if that is not its name in Rust |
+/// | `was = "points"` | A field or variant | A former name. It may be repeated |
+/// | `default`, `default = 100.0` | A field | Its value in data that lacks it. Otherwise that is taken from the type's `Default`, if it has one |
+/// | `range = 0.0..=100.0` | A field | The values that a peer may send |
+/// | `local` | A field | That it is saved, but neither replicated nor exported |
+///
+/// `#[hint(key = "text")]` on a field is [kept](crate::description::Field::hints) for other crates to read.
+///
+/// For a field of any other type, write the methods yourself:
 ///
 /// ```
 /// use std::time::Duration;
@@ -44,9 +77,20 @@ pub trait Persist: Component + Clone {
     fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
         let _ = map;
     }
+
+    /// Says what the bytes mean, such as `describer.of::<u64>()` for a type that is encoded as one.
+    ///
+    /// By default they are [opaque](Type::Opaque): they are saved and compared whole, and
+    /// [`decode`](Self::decode) must read all that the type ever wrote.
+    fn describe(describer: &mut Describer) -> Type {
+        let _ = describer;
+        Type::opaque::<Self>()
+    }
 }
 
 /// Implements [`Persist`] for a struct or enum, given a pattern that names all its fields.
+///
+/// It does what [the derive](Persist) does with no attributes.
 ///
 /// ```
 /// use renew_ecs::{Entity, World, persist};
@@ -84,65 +128,21 @@ macro_rules! persist {
     (enum $type:ident {
         $($variant:ident $({ $($field:ident),* $(,)? })? $(( $($item:ident),* $(,)? ))?),+ $(,)?
     }) => {
-        const _: () = {
-            enum __Tag { $($variant),+ }
-
-            impl $crate::Persist for $type {
-                #[inline]
-                fn encode(&self, output: &mut $crate::Encoder) {
-                    match self {$(
-                        Self::$variant $({ $($field),* })? $(( $($item),* ))? => {
-                            $crate::Persist::encode(&(__Tag::$variant as u32), output);
-                            $($($crate::Persist::encode($field, output);)*)?
-                            $($($crate::Persist::encode($item, output);)*)?
-                        }
-                    )+}
-                }
-
-                fn decode(input: &mut $crate::Decoder<'_>) -> ::core::result::Result<Self, $crate::DecodeError> {
-                    let tag = <u32 as $crate::Persist>::decode(input)?;
-                    $(if tag == __Tag::$variant as u32 {
-                        $($(let $field = $crate::Persist::decode(input)?;)*)?
-                        $($(let $item = $crate::Persist::decode(input)?;)*)?
-                        return ::core::result::Result::Ok(Self::$variant $({ $($field),* })? $(( $($item),* ))?);
-                    })+
-                    let reason = ::std::format!("{} has no variant {tag}", ::core::stringify!($type));
-                    ::core::result::Result::Err($crate::DecodeError::new(reason))
-                }
-
-                #[inline]
-                fn map_entities(&mut self, _map: &mut dyn FnMut($crate::Entity) -> $crate::Entity) {
-                    match self {$(
-                        Self::$variant $({ $($field),* })? $(( $($item),* ))? => {
-                            $($($crate::Persist::map_entities($field, _map);)*)?
-                            $($($crate::Persist::map_entities($item, _map);)*)?
-                        }
-                    )+}
-                }
-            }
-        };
+        $crate::description::derive::implement! {
+            #[persist(crate = $crate)]
+            enum $type { $($variant $({ $($field: _),* })? $(( $($item),* ))?),+ }
+        }
     };
-    ($type:ident $({ $($field:ident),* $(,)? })? $(( $($item:ident),* $(,)? ))?) => {
-        impl $crate::Persist for $type {
-            #[inline]
-            fn encode(&self, _output: &mut $crate::Encoder) {
-                let Self $({ $($field),* })? $(( $($item),* ))? = self;
-                $($($crate::Persist::encode($field, _output);)*)?
-                $($($crate::Persist::encode($item, _output);)*)?
-            }
-
-            fn decode(_input: &mut $crate::Decoder<'_>) -> ::core::result::Result<Self, $crate::DecodeError> {
-                $($(let $field = $crate::Persist::decode(_input)?;)*)?
-                $($(let $item = $crate::Persist::decode(_input)?;)*)?
-                ::core::result::Result::Ok(Self $({ $($field),* })? $(( $($item),* ))?)
-            }
-
-            #[inline]
-            fn map_entities(&mut self, _map: &mut dyn FnMut($crate::Entity) -> $crate::Entity) {
-                let Self $({ $($field),* })? $(( $($item),* ))? = self;
-                $($($crate::Persist::map_entities($field, _map);)*)?
-                $($($crate::Persist::map_entities($item, _map);)*)?
-            }
+    ($type:ident $({ $($field:ident),* $(,)? })?) => {
+        $crate::description::derive::implement! {
+            #[persist(crate = $crate)]
+            struct $type { $($($field: _),*)? }
+        }
+    };
+    ($type:ident($($item:ident),* $(,)?)) => {
+        $crate::description::derive::implement! {
+            #[persist(crate = $crate)]
+            struct $type($($item),*);
         }
     };
 }

@@ -2,23 +2,14 @@
 
 use std::any::{TypeId, type_name};
 
-use super::kind::{self, Kind};
 use crate::type_map::TypeMap;
 use crate::world::Column;
-use crate::{Component, Entity, Persist, World};
-
-#[derive(Clone, Copy)]
-pub(super) struct Registration {
-    pub(super) name: &'static str,
-    pub(super) id: TypeId,
-    type_name: &'static str,
-    pub(super) kind: &'static dyn Kind,
-}
+use crate::{Component, Descriptor, Entity, Persist, World};
 
 #[derive(Clone, Default)]
 pub(crate) struct Registry {
     /// Sorted by name, so that nothing depends on the order of registration.
-    pub(super) state: Vec<Registration>,
+    pub(crate) state: Vec<Descriptor>,
     /// Every registered type, with no name if it is derived.
     names: TypeMap<Option<&'static str>>,
 }
@@ -32,10 +23,13 @@ impl Registry {
         matches!(self.names.get(&id), Some(Some(_)))
     }
 
-    /// Whether `T` is registered already, which is an error unless it was in the same way.
-    fn has<T: Component>(&self, name: Option<&str>) -> Result<bool, RegisterError> {
-        let type_name = type_name::<T>();
-        match self.names.get(&TypeId::of::<T>()) {
+    /// Whether the type is registered already, which is an error unless it was in the same way.
+    fn has(
+        &self,
+        (id, type_name): (TypeId, &'static str),
+        name: Option<&str>,
+    ) -> Result<bool, RegisterError> {
+        match self.names.get(&id) {
             None => Ok(false),
             Some(&known) if known == name => Ok(true),
             Some(&Some(name)) => Err(RegisterError::AlreadyNamed { type_name, name }),
@@ -54,43 +48,77 @@ impl World {
     /// # Errors
     /// If another type has the name, or `T` is already registered in another way.
     pub fn register<T: Persist>(&mut self, name: &'static str) -> Result<(), RegisterError> {
-        let registry = &mut self.registry;
-        if registry.has::<T>(Some(name))? {
-            return Ok(());
-        }
-        let at = match registry.find(name) {
-            Ok(at) => {
-                return Err(RegisterError::NameTaken {
-                    name,
-                    type_name: registry.state[at].type_name,
-                });
+        self.register_descriptor(Descriptor::named::<T>(name))
+    }
+
+    /// As [`register`](Self::register), for a type that knows its own name, or for a table of assets.
+    ///
+    /// # Errors
+    /// As [`register`](Self::register).
+    pub fn register_descriptor(&mut self, descriptor: Descriptor) -> Result<(), RegisterError> {
+        let (registry, name) = (&mut self.registry, descriptor.name);
+        let is_known = registry.has(descriptor.kind.rust_type(), Some(name))?;
+        match registry.find(name) {
+            Ok(at) if is_known => {
+                let known = &mut registry.state[at];
+                known.assets = known.assets.or(descriptor.assets);
             }
-            Err(at) => at,
-        };
-        let id = TypeId::of::<T>();
-        registry.state.insert(
-            at,
-            Registration { name, id, type_name: type_name::<T>(), kind: kind::of::<T>() },
-        );
-        registry.names.insert(id, Some(name));
+            Ok(at) => {
+                let (_, type_name) = registry.state[at].kind.rust_type();
+                return Err(RegisterError::NameTaken { name, type_name });
+            }
+            Err(at) => {
+                registry.state.insert(at, descriptor);
+                registry.names.insert(descriptor.id, Some(name));
+            }
+        }
         Ok(())
     }
 
-    /// Declares that `T` is no part of the state, because it is rebuilt from the rest or is only
-    /// for show. It is never cloned, saved or digested.
+    /// Declares that `T` is no part of the state, because it matters only here, as a selection
+    /// does, or is rebuilt from the rest. It then stops no save or clone, and is in none.
     ///
     /// A restore leaves such values alone, except that it drops those of the entities it removes.
     ///
+    /// ```
+    /// struct Selected;
+    ///
+    /// let mut world = renew_ecs::World::new();
+    /// world.register_local::<Selected>()?;
+    /// let original = world.spawn_with((Selected,));
+    /// let copies = world.clone_entities(&[original])?;
+    /// assert!(world.get::<Selected>(copies[0]).is_none());
+    /// # Ok::<(), Box<dyn std::error::Error>>(())
+    /// ```
+    ///
     /// # Errors
     /// If `T` is already registered as state.
-    pub fn register_derived<T: Component>(&mut self) -> Result<(), RegisterError> {
-        self.registry.has::<T>(None)?;
+    pub fn register_local<T: Component>(&mut self) -> Result<(), RegisterError> {
+        self.registry.has((TypeId::of::<T>(), type_name::<T>()), None)?;
         self.registry.names.insert(TypeId::of::<T>(), None);
         Ok(())
     }
 
+    /// Another name for [`register_local`](Self::register_local).
+    ///
+    /// # Errors
+    /// If `T` is already registered as state.
+    pub fn register_derived<T: Component>(&mut self) -> Result<(), RegisterError> {
+        self.register_local::<T>()
+    }
+
+    /// The types that are registered as state, in order of name.
+    pub fn descriptors(&self) -> &[Descriptor] {
+        &self.registry.state
+    }
+
+    /// The type that is registered under `name`, if there is one.
+    pub fn descriptor(&self, name: &str) -> Option<Descriptor> {
+        self.registry.find(name).ok().map(|at| self.registry.state[at])
+    }
+
     /// Fails if a living entity's component, or a resource, is of an unregistered type.
-    pub(super) fn check_registered(&self) -> Result<(), UnregisteredError> {
+    pub(crate) fn check_registered(&self) -> Result<(), UnregisteredError> {
         self.check_columns(|column| column.first_living(&self.entities))?;
         #[expect(clippy::disallowed_methods, reason = "the least name is the same in any order")]
         let strangers =
@@ -149,7 +177,7 @@ pub enum RegisterError {
 /// A value would have been left out, because the world does not know its type. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
 #[error(
-    "`{type_name}`{} is not registered: call `World::register`, `World::register_derived`, or its crate's `register_components`",
+    "`{type_name}`{} is not registered: call `World::register`, `World::register_local`, or its crate's `register_components`",
     entity.map_or(String::new(), |entity| format!(" on entity {entity}"))
 )]
 #[non_exhaustive]

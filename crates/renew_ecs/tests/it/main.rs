@@ -1,5 +1,9 @@
 //! Tests of the public API.
 
+mod assets;
+mod description;
+#[cfg(feature = "serde")]
+mod evolution;
 mod game;
 mod registry;
 mod rollback;

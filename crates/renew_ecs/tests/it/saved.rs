@@ -2,11 +2,12 @@ use proptest::prelude::*;
 use renew_ecs::{Cursor, Entity, LoadError, SavedWorld, World};
 use serde_json::{Value, json};
 
-use crate::game::{Health, Order, empty, skirmish};
+use crate::game::{Health, Order, Player, empty, skirmish};
 use crate::seeded;
 
 /// One file for each version of the form, oldest first. None of them ever changes.
-const FIXTURES: [&str; 1] = [include_str!("../fixtures/world-v1.json")];
+const FIXTURES: [&str; 2] =
+    [include_str!("../fixtures/world-v1.json"), include_str!("../fixtures/world-v2.json")];
 const NEWEST: &str = FIXTURES[FIXTURES.len() - 1];
 
 /// Loads into a world with one entity, which a failure must leave alone.
@@ -22,8 +23,8 @@ fn load(json: &[u8]) -> Result<World, String> {
     Ok(world)
 }
 
-fn edited(pointer: &str, value: Value) -> Result<World, String> {
-    let mut form: Value = serde_json::from_str(NEWEST).unwrap();
+fn edited(fixture: &str, pointer: &str, value: Value) -> Result<World, String> {
+    let mut form: Value = serde_json::from_str(fixture).unwrap();
     *form.pointer_mut(pointer).unwrap() = value;
     load(form.to_string().as_bytes())
 }
@@ -76,12 +77,57 @@ fn a_truncated_form_is_refused() {
 
 #[test]
 fn a_newer_form_is_refused_whatever_its_shape() {
-    let error = load(br#"{"version": 2, "generations": "packed"}"#).unwrap_err();
-    assert!(error.contains("version 2, which is newer"), "{error}");
+    let error = load(br#"{"version": 3, "generations": "packed"}"#).unwrap_err();
+    assert!(error.contains("version 3, which is newer"), "{error}");
 }
 
 #[test]
-fn each_kind_of_damage_is_named() {
+fn any_damage_to_the_newest_form_fails_its_checksum() {
+    for (pointer, value) in [
+        ("/world/entities", json!("00")),
+        ("/world/types/0/name", json!("game.Armour")),
+        ("/world/types/0/description", json!("05")),
+        ("/world/types/0/slots", json!("010101")),
+        ("/world/types/0/has_resource", json!(true)),
+        ("/world/types/0/values", json!("0000af4200000000")),
+        ("/world/types/0/opaque_lengths", json!("0101")),
+    ] {
+        let error = edited(NEWEST, pointer, value).unwrap_err();
+        assert!(error.contains("does not match its checksum"), "{pointer}: {error}");
+    }
+}
+
+#[test]
+fn every_version_survives_every_kind_of_format() {
+    for fixture in FIXTURES {
+        let saved: SavedWorld = serde_json::from_str(fixture).unwrap();
+        assert_eq!(json!(saved), serde_json::from_str::<Value>(fixture).unwrap());
+        assert_eq!(
+            postcard::from_bytes(&postcard::to_allocvec(&saved).unwrap()),
+            Ok(saved.clone())
+        );
+        assert_eq!(ciborium::from_reader::<SavedWorld, _>(&*cbor(&saved)).unwrap(), saved);
+    }
+}
+
+fn cbor(saved: &SavedWorld) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    ciborium::into_writer(saved, &mut bytes).unwrap();
+    bytes
+}
+
+#[test]
+fn a_binary_form_takes_a_byte_an_entity_beside_the_values() {
+    let mut world = empty();
+    (0..10_000).for_each(|n| _ = world.spawn_with((Health(n as f32 / 3.0), Player)));
+    let saved = world.to_saved().unwrap();
+    for bytes in [cbor(&saved), postcard::to_allocvec(&saved).unwrap()] {
+        assert!(bytes.len() < 10_000 * (1 + 4) + 300, "{}", bytes.len());
+    }
+}
+
+#[test]
+fn each_kind_of_damage_to_version_1_is_named() {
     for (pointer, value, expected) in [
         ("/free", json!([0, 0]), "free slot 0 is listed twice"),
         ("/free", json!([4_000_000_000u32]), "out of range"),
@@ -101,7 +147,7 @@ fn each_kind_of_damage_is_named() {
         ("/types/1/values", json!("03000000".repeat(100_000)), "nest more than 128 deep"),
         ("/types/3/values", json!("00".repeat(16) + "ffffffff00000000"), "the data ends too soon"),
     ] {
-        let error = edited(pointer, value).unwrap_err();
+        let error = edited(FIXTURES[0], pointer, value).unwrap_err();
         assert!(error.contains(expected), "{pointer}: {error}");
     }
 }

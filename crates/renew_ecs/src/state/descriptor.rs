@@ -1,0 +1,141 @@
+//! A component type as a value.
+
+use std::any::TypeId;
+use std::fmt;
+
+use bytemuck::Pod;
+
+use super::kind::{self, Kind};
+use crate::asset::{self, AssetKind};
+use crate::description::{Describer, Type};
+use crate::{AssetTable, Cursor, DecodeError, Decoder, Encoder, Entity, Persist, World};
+
+/// A [`Persist`] type that knows its stable name. `#[persist(name = "..")]` implements it.
+pub trait Described: Persist {
+    /// Stands for the type in digests, saved worlds and messages, so keep it when you rename the
+    /// type. Names that start with `renew.` are for the built-in components.
+    const NAME: &'static str;
+}
+
+/// A type's stable name and description, and access to its values for code that cannot name it.
+///
+/// ```
+/// use renew_ecs::description::Value;
+/// use renew_ecs::{Descriptor, Persist, World};
+///
+/// #[derive(Clone, Debug, PartialEq, Persist)]
+/// #[persist(name = "game.Ammo")]
+/// struct Ammo { rounds: u32 }
+///
+/// let mut world = World::new();
+/// let tank = world.spawn();
+/// let ammo = Descriptor::of::<Ammo>();
+///
+/// let five = Value::Struct(vec![("rounds".into(), Value::Integer(5))]);
+/// ammo.insert(&mut world, tank, &ammo.ty().write(&five)?)?;
+/// assert_eq!(world.get(tank), Some(&Ammo { rounds: 5 }));
+/// assert_eq!(ammo.ty().read(&ammo.get(&world, tank).unwrap())?, five);
+/// # Ok::<(), renew_ecs::DecodeError>(())
+/// ```
+#[derive(Clone, Copy)]
+pub struct Descriptor {
+    pub(crate) name: &'static str,
+    pub(crate) id: TypeId,
+    pub(crate) kind: &'static dyn Kind,
+    pub(crate) assets: Option<&'static dyn AssetKind>,
+}
+
+impl Descriptor {
+    /// The descriptor of `T`, under its own name.
+    pub fn of<T: Described>() -> Self {
+        Self::named::<T>(T::NAME)
+    }
+
+    /// The descriptor of `T`, under any name.
+    pub fn named<T: Persist>(name: &'static str) -> Self {
+        Self { name, id: TypeId::of::<T>(), kind: kind::of::<T>(), assets: None }
+    }
+
+    /// The descriptor of a resource that holds assets, which [`World::collect_assets`] then tends.
+    pub fn of_assets<T: AssetTable>() -> Self {
+        Self { assets: Some(asset::kind_of::<T>()), ..Self::of::<T>() }
+    }
+
+    /// The stable name.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// Whether it describes `T`.
+    pub fn is<T: 'static>(&self) -> bool {
+        self.id == TypeId::of::<T>()
+    }
+
+    /// The description. As with [`Type::of`], keep it rather than ask again.
+    pub fn ty(&self) -> Type {
+        self.kind.describe(&mut Describer::present())
+    }
+
+    /// The bytes of the entity's component, if it is alive and has one.
+    pub fn get(&self, world: &World, entity: Entity) -> Option<Vec<u8>> {
+        let mut output = Encoder::new();
+        self.kind.encode_component(world, entity, &mut output).then(|| output.into_bytes())
+    }
+
+    /// Gives the entity the component with these bytes.
+    ///
+    /// # Errors
+    /// If the entity is not alive, or the bytes are anything but one value. Nothing is changed.
+    pub fn insert(
+        &self,
+        world: &mut World,
+        entity: Entity,
+        bytes: &[u8],
+    ) -> Result<(), DecodeError> {
+        if !world.is_alive(entity) {
+            return Err(DecodeError::new(crate::StaleEntityError { entity }.to_string()));
+        }
+        self.kind.decode(world, Some(entity), &mut Decoder::new(bytes), true)
+    }
+
+    /// Takes the component from the entity, and returns whether it had one.
+    pub fn remove(&self, world: &mut World, entity: Entity) -> bool {
+        self.kind.remove(world, entity)
+    }
+
+    /// Visits each slot that [`World::changes`] would give, and returns whether the cursor was reset.
+    pub fn changes(&self, world: &World, cursor: &mut Cursor, mut visit: impl FnMut(u32)) -> bool {
+        self.kind.changes(world, cursor, &mut visit)
+    }
+}
+
+impl fmt::Debug for Descriptor {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Descriptor").field(&self.name).finish()
+    }
+}
+
+/// Is shown a list of types, such as a crate's built-in components.
+///
+/// Most visitors want only the descriptors, and a closure will do for them. One that can use more
+/// of a type overrides the method that tells it more.
+pub trait TypeVisitor {
+    /// Any type.
+    fn visit(&mut self, descriptor: Descriptor);
+
+    /// A `#[repr(C)]` type whose memory is its encoding, on a little-endian machine.
+    fn visit_pod<T: Described + Pod>(&mut self) {
+        self.visit(Descriptor::of::<T>());
+    }
+
+    /// A type that is nothing but a text.
+    fn visit_text<T: Described + AsRef<str> + for<'a> From<&'a str>>(&mut self) {
+        self.visit(Descriptor::of::<T>());
+    }
+}
+
+impl<F: FnMut(Descriptor)> TypeVisitor for F {
+    fn visit(&mut self, descriptor: Descriptor) {
+        self(descriptor);
+    }
+}

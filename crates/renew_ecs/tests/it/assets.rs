@@ -1,0 +1,97 @@
+use renew_ecs::{
+    Asset, AssetId, Assets, DecodeError, Decoder, Descriptor, Encoder, Persist, World,
+    WorldSnapshot,
+};
+
+#[derive(Debug, PartialEq)]
+struct Sound(Vec<u8>);
+
+impl Asset for Sound {
+    const TABLE: &str = "game.Sounds";
+
+    fn write(&self, output: &mut dyn FnMut(&[u8])) {
+        self.0.chunks(2).for_each(output);
+    }
+
+    fn read(bytes: &[u8]) -> Result<Self, DecodeError> {
+        Ok(Self(bytes.to_vec()))
+    }
+}
+
+/// Names its asset where no description shows it.
+#[derive(Clone)]
+struct Jingle(AssetId);
+
+impl Persist for Jingle {
+    fn encode(&self, output: &mut Encoder) {
+        self.0.encode(output);
+    }
+
+    fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        AssetId::decode(input).map(Self)
+    }
+}
+
+fn studio() -> (World, [AssetId; 4]) {
+    let mut world = World::new();
+    world.register_descriptor(Descriptor::of_assets::<Assets<Sound>>()).unwrap();
+    world.register::<Vec<Option<AssetId>>>("game.Playlist").unwrap();
+    world.register::<Jingle>("game.Jingle").unwrap();
+    let sounds = world.resource_or_default::<Assets<Sound>>();
+    let ids = [0, 1, 2, 3].map(|note| sounds.insert(Sound(vec![note; 5])));
+    (world, ids)
+}
+
+fn sounds(world: &World) -> &Assets<Sound> {
+    world.resource().unwrap()
+}
+
+#[test]
+fn an_asset_is_named_by_the_hash_of_its_bytes_and_held_once() {
+    let (mut world, ids) = studio();
+    assert_eq!(ids[1].0, *blake3::hash(&[1; 5]).as_bytes());
+    assert_eq!(world.resource_or_default::<Assets<Sound>>().insert(Sound(vec![1; 5])), ids[1]);
+    assert_eq!(sounds(&world).len(), 4);
+}
+
+#[test]
+fn collecting_keeps_what_any_state_names_and_a_snapshot_keeps_the_rest() {
+    let (mut world, [listed, hidden, unused, _]) = studio();
+    world.spawn_with((vec![None, Some(listed)],));
+    world.insert_resource(Jingle(hidden));
+    let stranger = world.spawn_with((unused,));
+    assert_eq!(world.collect_assets().unwrap_err().entity, Some(stranger));
+    world.despawn(stranger);
+
+    let mut snapshot = WorldSnapshot::new();
+    world.save(&mut snapshot).unwrap();
+    assert_eq!(world.collect_assets(), Ok(2));
+    assert!([listed, hidden].iter().all(|&id| sounds(&world).get(id).is_some()));
+    world.restore(&snapshot).unwrap();
+    assert_eq!(**sounds(&world).get(unused).unwrap(), Sound(vec![2; 5]));
+}
+
+#[test]
+fn a_clone_tells_what_changed_since() {
+    let (world, ids) = studio();
+    let (earlier, mut table) = (sounds(&world), sounds(&world).clone());
+    table.remove(ids[0]);
+    let added = table.insert(Sound(vec![9]));
+    let same = table.remove(ids[1]).unwrap();
+    table.insert(same);
+
+    let mut changes = Vec::new();
+    table.changes_since(earlier, |id, now| changes.push((id, now.is_some())));
+    changes.sort_by_key(|change| change.1);
+    assert_eq!(changes, [(ids[0], false), (added, true)]);
+}
+
+#[cfg(feature = "serde")]
+#[test]
+fn assets_are_saved_whole() {
+    let (world, _) = studio();
+    let (mut loaded, _) = studio();
+    loaded.remove_resource::<Assets<Sound>>();
+    loaded.load(&world.to_saved().unwrap()).unwrap();
+    assert!(sounds(&loaded).iter().eq(sounds(&world).iter()));
+}
