@@ -1,8 +1,11 @@
 //! A user's program that depends on `renew_ecs` alone.
 
+#[derive(Clone, Debug, PartialEq, renew_ecs::Persist)]
+struct Ammo(u32);
+
 fn main() {
     let mut world = renew_ecs::World::new();
-    let entity = world.spawn();
-    world.insert(entity, 7_u32).unwrap();
-    assert_eq!(world.get(entity), Some(&7_u32));
+    world.register::<Ammo>("game.Ammo").unwrap();
+    let entity = world.spawn_with((Ammo(7),));
+    assert_eq!(world.try_clone().unwrap().get(entity), Some(&Ammo(7)));
 }

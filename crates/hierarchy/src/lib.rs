@@ -39,12 +39,13 @@ pub use decompose::decompose;
 pub use duplicate::clone_subtree;
 pub use error::{EditError, ReparentError};
 pub use geometry::{
-    Aabb, Corner, DecodeGeometryError, Geometry, GeometryTable, Interpolation, Primvar, Subdivision,
+    Aabb, BoundedGeometry, Corner, DecodeGeometryError, Geometry, GeometryTable, Interpolation,
+    Primvar, Subdivision,
 };
 pub use global::GlobalTransform;
 pub use interpolation::Interpolator;
 pub use listing::{ancestors_count, children, children_all, descendants, is_ancestor, roots};
-pub use meshes::{add_geometry, geometry_of, world_bounds};
+pub use meshes::{add_geometry, collect_assets, geometry_of, world_bounds};
 pub use names::{
     find_all_by_name, find_by_name, find_by_path, find_descendant, name_of, spawn_named,
 };

@@ -2,24 +2,29 @@
 
 use std::sync::Arc;
 
-use renew_ecs::{Entity, World};
+use renew_ecs::{Entity, UnregisteredError, World};
 
 use crate::affine::Affine;
 use crate::fit::Pose;
 use crate::{
     Aabb, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Mesh, Shape,
-    global_transform, ordered_children,
+    global_transform, ordered_children, register_components,
 };
 
 /// Puts `geometry` in the world's [`GeometryTable`], and returns the component that names it.
 pub fn add_geometry(world: &mut World, geometry: impl Into<Arc<Geometry>>) -> Mesh {
-    if let Some(table) = world.resource_mut::<GeometryTable>() {
-        return table.insert(geometry);
-    }
-    let mut table = GeometryTable::new();
-    let mesh = table.insert(geometry);
-    world.insert_resource(table);
-    mesh
+    world.resource_or_default::<GeometryTable>().insert(geometry)
+}
+
+/// Frees every asset, geometry included, that no component or resource names, and returns how many
+/// they were. This is [`World::collect_assets`], with the built-in components registered first.
+///
+/// # Errors
+/// If a component or resource is of an unregistered type, which might name any. Nothing is freed.
+pub fn collect_assets(world: &mut World) -> Result<usize, UnregisteredError> {
+    // A conflict means that the user chose their own names. Any type left over is reported.
+    let _ = register_components(world);
+    world.collect_assets()
 }
 
 /// Returns the geometry of `entity`, if it has a [`Mesh`] that the world's table knows.

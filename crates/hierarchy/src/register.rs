@@ -1,11 +1,13 @@
 //! The built-in components as saved state. Their names and field orders are part of every digest.
 
-use renew_ecs::{DecodeError, Decoder, Encoder, Persist, RegisterError, World, persist};
+use renew_ecs::{
+    DecodeError, Decoder, Descriptor, Encoder, Persist, RegisterError, World, persist,
+};
 
 use crate::{
-    Axis, Camera, Flag, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Light,
-    LightKind, Mesh, Name, Projection, Shape, ShapeKind, Shear, SourceName, Transform, Transient,
-    TypeName, Visibility,
+    Axis, Camera, Flag, GeometryTable, GlobalTransform, IgnoreParentTransform, Light, LightKind,
+    Mesh, Name, Projection, Shape, ShapeKind, Shear, SourceName, Transform, Transient, TypeName,
+    Visibility,
 };
 
 /// Registers the components of this crate and of `renew_scene`, and the [`GeometryTable`], so that
@@ -19,7 +21,7 @@ pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
     let outcomes = [
         renew_scene::register_components(world),
         world.register::<Camera>("renew.Camera"),
-        world.register::<GeometryTable>("renew.GeometryTable"),
+        world.register_descriptor(Descriptor::of_assets::<GeometryTable>()),
         world.register::<IgnoreParentTransform>("renew.IgnoreParentTransform"),
         world.register::<Light>("renew.Light"),
         world.register::<Mesh>("renew.Mesh"),
@@ -43,7 +45,6 @@ persist!(Projection(number));
 persist!(ShapeKind(number));
 
 persist!(IgnoreParentTransform);
-persist!(Mesh { hash });
 persist!(Shear { xy, xz, yz });
 persist!(Transform { translation, rotation, scale });
 persist!(Transient);
@@ -86,25 +87,3 @@ macro_rules! persist_as_text {
 }
 
 persist_as_text!(Name, SourceName, TypeName);
-
-impl Persist for GeometryTable {
-    fn encode(&self, output: &mut Encoder) {
-        output.sequence(self.iter(), |(mesh, geometry), output| {
-            if output.is_digest() {
-                mesh.encode(output);
-            } else {
-                output.bytes(&geometry.to_bytes());
-            }
-        });
-    }
-
-    fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-        let mut table = Self::new();
-        input.sequence::<(), ()>(|input| {
-            let geometry = Geometry::from_bytes(input.bytes()?);
-            table.insert(geometry.map_err(|error| DecodeError::new(error.to_string()))?);
-            Ok(())
-        })?;
-        Ok(table)
-    }
-}

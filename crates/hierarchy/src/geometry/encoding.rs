@@ -1,5 +1,7 @@
 //! The bytes of a geometry. Mesh hashes are taken over them, so the layout is frozen.
 
+use std::convert::identity;
+
 use bytemuck::Pod;
 
 use super::{Geometry, Interpolation, Primvar, Subdivision};
@@ -31,17 +33,23 @@ impl Geometry {
     /// Then come the normals, UVs and colours: each a `u32` interpolation, values and indices, or
     /// `u32::MAX` alone if absent. Every NaN is written as `0x7fc00000`.
     pub fn to_bytes(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        self.write(&mut |piece| bytes.extend_from_slice(piece));
+        bytes
+    }
+
+    /// Hands over [`to_bytes`](Self::to_bytes) in pieces.
+    pub(super) fn write(&self, output: &mut dyn FnMut(&[u8])) {
         let header =
             [VERSION, self.subdivision as u32, self.left_handed.into(), self.double_sided.into()];
-        let mut out = Writer(Vec::new());
-        out.words(&header);
+        let mut out = Writer(output);
+        out.words(&header, identity);
         out.floats(&self.points);
         out.array(&self.face_vertex_counts);
         out.array(&self.face_vertex_indices);
         out.primvar(self.normals.as_ref());
         out.primvar(self.uvs.as_ref());
         out.primvar(self.colors.as_ref());
-        out.0
     }
 
     /// Reads what [`to_bytes`](Self::to_bytes) wrote. Allocates no more than `bytes` is long.
@@ -75,28 +83,37 @@ fn pick<T: Copy>(values: &[T], word: u32, field: &'static str) -> Result<T, Deco
     values.get(word as usize).copied().ok_or(DecodeGeometryError::Unknown(field))
 }
 
-struct Writer(Vec<u8>);
+struct Writer<'a>(&'a mut dyn FnMut(&[u8]));
 
-impl Writer {
-    fn words(&mut self, words: &[u32]) {
-        self.0.extend(words.iter().flat_map(|word| word.to_le_bytes()));
+impl Writer<'_> {
+    /// Enough for the hash to use all its lanes.
+    const WORDS_A_PIECE: usize = 4096;
+
+    fn words<T: Copy>(&mut self, items: &[T], bits: impl Fn(T) -> u32) {
+        let mut piece = Vec::with_capacity(items.len().min(Self::WORDS_A_PIECE));
+        for items in items.chunks(Self::WORDS_A_PIECE) {
+            piece.clear();
+            piece.extend(items.iter().map(|&item| bits(item).to_le_bytes()));
+            self.0(piece.as_flattened());
+        }
     }
 
     fn array(&mut self, items: &[u32]) {
-        self.0.extend((items.len() as u64).to_le_bytes());
-        self.words(items);
+        self.0(&(items.len() as u64).to_le_bytes());
+        self.words(items, identity);
     }
 
     /// CPUs disagree on the bits of a NaN, which would reach the hash, and so the world's digest.
     fn floats<T: Pod>(&mut self, items: &[T]) {
-        self.0.extend((items.len() as u64).to_le_bytes());
-        let floats = bytemuck::cast_slice::<T, f32>(items).iter();
-        self.0.extend(floats.flat_map(|&x| if x.is_nan() { NAN } else { x }.to_le_bytes()));
+        self.0(&(items.len() as u64).to_le_bytes());
+        self.words(bytemuck::cast_slice(items), |x: f32| {
+            if x.is_nan() { NAN } else { x }.to_bits()
+        });
     }
 
     fn primvar<T: Pod>(&mut self, primvar: Option<&Primvar<T>>) {
-        let Some(primvar) = primvar else { return self.words(&[ABSENT]) };
-        self.words(&[primvar.interpolation as u32]);
+        let Some(primvar) = primvar else { return self.0(&ABSENT.to_le_bytes()) };
+        self.0(&(primvar.interpolation as u32).to_le_bytes());
         self.floats(&primvar.values);
         self.array(&primvar.indices);
     }

@@ -9,5 +9,5 @@ mod tessellate;
 pub use aabb::Aabb;
 pub use encoding::DecodeGeometryError;
 pub use polygons::{Corner, Geometry, Interpolation, Primvar, Subdivision};
-pub use table::GeometryTable;
+pub use table::{BoundedGeometry, GeometryTable};
 pub(crate) use tessellate::tessellate;

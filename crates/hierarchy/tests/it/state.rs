@@ -67,10 +67,30 @@ fn a_restore_brings_back_a_subtree_with_its_geometry_and_children() {
     assert_eq!(world.get(lamp), global.as_ref());
 }
 
+fn spawn_meshes(world: &mut World, count: u16) -> Vec<Entity> {
+    let spawn = |number: u16| {
+        let point = Vec3::splat(number.into());
+        let mesh = add_geometry(world, Geometry::new(vec![point], vec![], vec![]));
+        world.spawn_with((mesh,))
+    };
+    (0..count).map(spawn).collect()
+}
+
+#[test]
+fn one_call_frees_the_geometry_that_nothing_uses() {
+    let mut world = World::new();
+    let meshes = spawn_meshes(&mut world, 2000);
+    let freed = std::sync::Arc::downgrade(geometry_of(&world, meshes[1]).unwrap());
+    meshes[1..].iter().for_each(|&entity| _ = world.despawn(entity));
+
+    assert_eq!(collect_assets(&mut world), Ok(1999));
+    assert!(geometry_of(&world, meshes[0]).is_some() && freed.upgrade().is_none());
+}
+
 #[test]
 fn steady_rollback_allocates_nothing() {
     let (mut world, _) = showroom();
-    world.remove_resource::<GeometryTable>();
+    spawn_meshes(&mut world, 2000);
     let mut snapshot = WorldSnapshot::new();
     let mut frame = || {
         world.save(&mut snapshot).unwrap();

@@ -93,8 +93,10 @@ pub struct Field {
 #[derive(Clone, Copy, Debug)]
 pub struct Opaque {
     /// Reads past one value. A description that was itself read from bytes cannot.
-    pub(super) skip: Option<fn(&mut Decoder<'_>) -> Result<(), DecodeError>>,
+    pub(super) skip: Option<Skip>,
 }
+
+type Skip = fn(&mut Decoder<'_>) -> Result<(), DecodeError>;
 
 #[derive(Clone, Debug)]
 pub(super) struct Names {
