@@ -3,7 +3,10 @@
 use std::sync::Arc;
 use std::{fmt, io};
 
-/// A file that could not be read, and why. It prints as `file: cause` or `file:line:column: cause`.
+use crate::Escaped;
+
+/// A file that could not be read, and why. It prints as `file: cause` or `file:line:column: cause`,
+/// [`Escaped`].
 #[derive(Clone, Debug)]
 pub struct UsdError(Arc<(String, UsdErrorKind)>);
 
@@ -21,7 +24,7 @@ pub enum UsdErrorKind {
     #[error("not a USD file: it starts with neither `#usda`, `PXR-USDC` nor a zip header")]
     NotUsd,
     /// The text breaks USDA's grammar.
-    #[error("{message}")]
+    #[error("{}", Escaped(message))]
     Syntax {
         /// The line, from 1.
         line: usize,
@@ -31,13 +34,13 @@ pub enum UsdErrorKind {
         message: String,
     },
     /// A binary layer or a package is cut short or contradicts itself.
-    #[error("damaged file: {0}")]
+    #[error("damaged file: {}", Escaped(.0))]
     Damaged(String),
     /// The file uses a version or an encoding that we do not read.
-    #[error("{0} is not supported")]
+    #[error("{} is not supported", Escaped(.0))]
     Unsupported(String),
     /// Sublayers or composition arcs lead back to where they started.
-    #[error("composition loop: {0}")]
+    #[error("composition loop: {}", Escaped(.0))]
     Loop(String),
     /// The file passes one of the [`Limits`](crate::Limits).
     #[error("over the `{limit}` limit of {value}")]
@@ -67,11 +70,11 @@ impl UsdError {
 
 impl fmt::Display for UsdError {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(self.file())?;
+        write!(f, "{}", Escaped(self.file()))?;
         if let UsdErrorKind::Syntax { line, column, .. } = self.kind() {
             write!(f, ":{line}:{column}")?;
         }
-        write!(f, ": {}", self.kind())
+        write!(f, ": {}", Escaped(self.kind()))
     }
 }
 

@@ -9,7 +9,11 @@ use foldhash::HashMap;
 use crate::assets::{Assets, LayerId};
 use crate::compose::{Composer, PathId, Paths, Tree};
 use crate::layer::{Bytes, Layer};
-use crate::{Dictionary, OpenOptions, Prim, Token, UsdError, Value, Warning, offset};
+use crate::location::Location;
+use crate::named::NamedFiles;
+use crate::{
+    Dictionary, FileWatch, OpenOptions, Prim, Token, UsdError, Value, Warning, WarningKind, offset,
+};
 
 /// A root layer composed with everything that it brings in.
 ///
@@ -25,7 +29,9 @@ pub struct Stage {
     listed: usize,
     /// The record at each path. Most callers only traverse, so it is built on first use.
     by_path: OnceLock<HashMap<PathId, u32>>,
+    root: Location,
     files: Vec<PathBuf>,
+    named: NamedFiles,
     beside_root: Option<Token>,
     warnings: Vec<Warning>,
 }
@@ -41,7 +47,8 @@ pub(crate) struct Place {
 }
 
 impl Stage {
-    /// Opens a USD file of any of the three formats, with the default options.
+    /// Opens a USD file of any of the three formats, with the default options. A path such as
+    /// `a.usdz[parts/b.usda]` opens a layer in a package.
     ///
     /// It takes time in proportion to the layers' size and to the number of prims.
     ///
@@ -61,7 +68,18 @@ impl Stage {
         path: impl AsRef<std::path::Path>,
         options: &OpenOptions,
     ) -> Result<Self, UsdError> {
-        Self::compose(Assets::new(path.as_ref(), None, options)?, options)
+        Self::open_watched(path, options).0
+    }
+
+    /// As [`open_with`](Self::open_with), and tells when it is worth trying again, even after a
+    /// failure.
+    pub fn open_watched(
+        path: impl AsRef<std::path::Path>,
+        options: &OpenOptions,
+    ) -> (Result<Self, UsdError>, FileWatch) {
+        let mut watch = FileWatch::default();
+        let assets = Assets::new(path.as_ref(), None, options, &mut watch);
+        (assets.and_then(|assets| Self::compose(assets, options)), watch)
     }
 
     /// Opens `bytes` as if they were the file at `location`, which need not exist. Errors name it,
@@ -74,8 +92,8 @@ impl Stage {
         location: impl AsRef<std::path::Path>,
         options: &OpenOptions,
     ) -> Result<Self, UsdError> {
-        let bytes = Bytes::from(bytes.into());
-        Self::compose(Assets::new(location.as_ref(), Some(bytes), options)?, options)
+        let (bytes, mut watch) = (Bytes::from(bytes.into()), FileWatch::default());
+        Self::compose(Assets::new(location.as_ref(), Some(bytes), options, &mut watch)?, options)
     }
 
     fn compose(assets: Assets<'_>, options: &OpenOptions) -> Result<Self, UsdError> {
@@ -112,9 +130,11 @@ impl Stage {
                 std::mem::swap(&mut waiting, &mut unlisted);
             }
         }
-        let Composer { assets, paths, warnings, .. } = composer;
-        let (layers, files, warnings) = (assets.layers, assets.files, warnings.into_list());
-        let (by_path, beside_root) = (OnceLock::new(), assets.beside_root);
+        let Composer { assets, paths, mut warnings, .. } = composer;
+        let Assets { resolver, root, layers, locations, .. } = assets;
+        for damage in resolver.damage {
+            warnings.add(WarningKind::Damaged, format!("{damage}; it is read as it stands"));
+        }
         Ok(Self {
             layers,
             paths,
@@ -122,10 +142,12 @@ impl Stage {
             places,
             children,
             listed,
-            by_path,
-            files,
-            beside_root,
-            warnings,
+            by_path: OnceLock::new(),
+            root,
+            files: resolver.files,
+            named: NamedFiles::new(resolver.scope, locations),
+            beside_root: resolver.beside_root,
+            warnings: warnings.into_list(),
         })
     }
 
@@ -182,6 +204,29 @@ impl Stage {
     /// A root layer that was given as bytes is not among them.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
+    }
+
+    /// Returns whether the stage names the file at `path`, so that writing there would change it.
+    ///
+    /// That goes for its layers and their packages, and for whatever any asset path in them leads
+    /// to, be it unloaded, unselected, broken or missing; and so on through the layers among those.
+    /// Files are compared by identity, whatever their spelling and links.
+    ///
+    /// The first call reads the layers that the stage did not, up to
+    /// [`stage_bytes`](crate::Limits::stage_bytes), for their asset paths alone. It leaves
+    /// [`confine_to`](OpenOptions::confine_to) only if there is a file at `path` to be lost. Later
+    /// calls cost two `stat`s a named file, until one of them changes.
+    pub fn names_file(&self, path: impl AsRef<std::path::Path>) -> bool {
+        self.named.contains(path.as_ref(), &self.layers, &self.files)
+    }
+
+    /// Returns the asset path by which a layer saved at `layer` finds this stage's root layer, or
+    /// `None` if no asset path can spell its name.
+    ///
+    /// It is relative, so that the two can move together, unless that would lead astray when the
+    /// layer is opened with its symbolic links followed.
+    pub fn asset_path_from(&self, layer: impl AsRef<std::path::Path>) -> Option<String> {
+        self.root.asset_path_from(&Location::of_file(layer.as_ref()))
     }
 
     /// Returns an asset path that was found only by the search beside the root layer. A layer in

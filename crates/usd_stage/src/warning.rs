@@ -4,8 +4,10 @@ use std::fmt;
 
 use foldhash::HashSet;
 
-/// Something in the files that the stage does not reflect. It prints as one line that names the
-/// file or the prim.
+use crate::Escaped;
+
+/// Something in the files that the stage does not reflect. It prints as one [`Escaped`] line that
+/// names the file or the prim.
 #[derive(Clone, Debug, PartialEq, Eq, Hash)]
 pub struct Warning {
     kind: WarningKind,
@@ -24,6 +26,8 @@ pub enum WarningKind {
     Unsupported,
     /// One of the caller's [`variants`](crate::OpenOptions::variants) selects nothing.
     Selection,
+    /// A package has a wrong checksum or a broken directory, and is read all the same.
+    Damaged,
 }
 
 impl Warning {
@@ -35,7 +39,7 @@ impl Warning {
 
 impl fmt::Display for Warning {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        f.write_str(&self.message)
+        Escaped(&self.message).fmt(f)
     }
 }
 

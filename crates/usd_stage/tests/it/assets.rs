@@ -1,12 +1,12 @@
 //! Where layers are looked for, and what happens when one is not there.
 
-use usd_stage::{OpenOptions, Stage, UsdErrorKind, WarningKind};
+use usd_stage::{Escaped, OpenOptions, Stage, UsdErrorKind, WarningKind};
 use zip::CompressionMethod::Stored;
 
 use crate::files::{Files, assert_warns, listing, stage, strength};
 use crate::usdz::zip;
 
-fn layer(text: &str) -> Vec<u8> {
+pub(crate) fn layer(text: &str) -> Vec<u8> {
     format!("#usda 1.0\n{text}\n").into_bytes()
 }
 
@@ -107,4 +107,49 @@ fn confinement_keeps_out_parents_absolute_paths_and_links() {
     let stage = Stage::open_with(files.path("in/root.usda"), &options).unwrap();
     assert_eq!(listing(&stage), "/Ok");
     assert_warns(&stage, &[(WarningKind::Layer, &["confined"][..]); 4]);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_root_is_found_as_the_system_finds_it_and_its_assets_by_their_spelling() {
+    let files = Files::new(&[
+        ("proj/a.usda", "(subLayers = [@./s.usda@])"),
+        ("proj/shots/b.usda", "(subLayers = [@../s.usda@])"),
+        ("proj/s.usda", "def 'Inner' {}"),
+        ("s.usda", "def 'Outer' {}"),
+    ]);
+    std::os::unix::fs::symlink("proj/shots", files.path("cur")).unwrap();
+    assert_eq!(listing(&Stage::open(files.path("cur/../a.usda")).unwrap()), "/Inner");
+    assert_eq!(listing(&Stage::open(files.path("cur/b.usda")).unwrap()), "/Outer");
+}
+
+#[test]
+fn a_watch_sees_what_was_looked_for_even_if_the_stage_did_not_open() {
+    let root = "(subLayers = [@./gone.usda@, @sub/part.usda@, @./loop.usda@])";
+    let files = Files::new(&[
+        ("root.usda", root),
+        ("sub/part.usda", "(subLayers = [@searched.usda@])"),
+        ("loop.usda", "(subLayers = [@./root.usda@])"),
+    ]);
+    for name in ["gone.usda", "searched.usda", "sub/searched.usda", "loop.usda"] {
+        let (stage, watch) = Stage::open_watched(files.path("root.usda"), &OpenOptions::default());
+        assert!(matches!(stage.unwrap_err().kind(), UsdErrorKind::Loop(_)));
+        files.write("other.usda", layer(name));
+        assert_eq!(watch.changed().count(), 0);
+        files.write(name, layer(""));
+        assert_eq!(Vec::from_iter(watch.changed()), [files.path(name)]);
+    }
+}
+
+#[test]
+fn errors_and_warnings_print_on_one_line_whatever_the_file_says() {
+    let files = Files::new(&[("root.usda", "(subLayers = [@./\u{202e}\u{2028}error: forged@])")]);
+    let warning = files.open(|_| ()).unwrap().warnings()[0].to_string();
+    assert!(warning.contains(r"@./\u{202e}\u{2028}error: forged@"), "{warning}");
+    assert!(!warning.contains(['\u{202e}', '\u{2028}']), "{warning}");
+
+    let error = Stage::from_bytes("?", "é\\\x1b[2J\n\u{9b}.usda", &OpenOptions::default());
+    let shown = error.unwrap_err().to_string();
+    assert!(shown.starts_with(r"é\\u{1b}[2J\n\u{9b}.usda: "), "{shown}");
+    assert_eq!(Escaped(&shown).to_string(), shown);
 }

@@ -54,10 +54,17 @@ proptest! {
 
 #[test]
 fn a_file_cut_short_is_refused() {
-    for name in ["structure-0.8.usdc", "nested.usdz"] {
-        let bytes = fixture(name);
-        for len in (8..bytes.len()).step_by(7) {
-            assert!(error(&bytes[..len]).contains("damaged"), "{name} cut to {len}");
+    let bytes = fixture("structure-0.8.usdc");
+    for len in (8..bytes.len()).step_by(7) {
+        assert!(error(&bytes[..len]).contains("damaged"), "cut to {len}");
+    }
+    // A package can do without what follows its root layer.
+    let bytes = fixture("nested.usdz");
+    let whole = outline(&parse(&bytes).unwrap());
+    for len in (8..bytes.len()).step_by(7) {
+        match parse(&bytes[..len]) {
+            Ok(layer) => assert_eq!(outline(&layer), whole),
+            Err(error) => assert!(error.to_string().contains("damaged"), "cut to {len}"),
         }
     }
     let text = fixture("recent.usda");

@@ -5,6 +5,7 @@ mod assets;
 mod damage;
 mod files;
 mod layers;
+mod named;
 mod outline;
 mod padding;
 mod prims;
