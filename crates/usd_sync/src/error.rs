@@ -4,7 +4,7 @@ use std::io;
 use std::path::PathBuf;
 
 use renew_ecs::Entity;
-use usd_stage::UsdError;
+use usd_stage::{Escaped, UsdError};
 
 /// Why a stage could not be read into a world.
 #[derive(Debug, thiserror::Error)]
@@ -17,7 +17,7 @@ pub enum ImportError {
     #[error("the time is not a number")]
     NanTime,
     /// A `PointInstancer`'s instances would pass the `prims` limit.
-    #[error("{path}: its instances are over the `prims` limit of {limit}")]
+    #[error("{}: its instances are over the `prims` limit of {limit}", Escaped(path))]
     TooManyInstances {
         /// The instancer.
         path: String,
@@ -43,7 +43,7 @@ pub enum ExportError {
 
 /// A file that could not be written, and is as it was.
 #[derive(Debug, thiserror::Error)]
-#[error("{}: {cause}", path.display())]
+#[error("{}: {}", Escaped(path.display()), Escaped(cause))]
 #[non_exhaustive]
 pub struct WriteError {
     /// The file.
@@ -60,20 +60,20 @@ pub enum SyncError {
     #[error(transparent)]
     Import(#[from] ImportError),
     /// A layer no longer loads, or changed while it was being read. It may be half written.
-    #[error("{0}")]
+    #[error("{}", Escaped(.0))]
     Incomplete(String),
     /// The entity is in or below a loop of `Parent` links.
     #[error("entity {0} is in or below a loop of parents")]
     Loop(Entity),
     /// An override layer cannot express an edit without changing something else.
-    #[error("{path}: {reason}")]
+    #[error("{}: {}", Escaped(path), Escaped(reason))]
     Refused {
         /// The prim, by its path in the source; or the source's file, if no one prim is at fault.
         path: String,
         /// What stands in the way.
         reason: String,
     },
-    /// The file is one of the stage's own, or could not be written.
+    /// The file is one that the stage names, or could not be written.
     #[error(transparent)]
     Write(#[from] WriteError),
 }

@@ -16,13 +16,13 @@ use usd_stage::write::{Literal, UsdaWriter};
 use crate::attribute::{Attribute, difference};
 use crate::content::{Content, api_schemas};
 use crate::custom::Schemas;
-use crate::file::PendingFile;
+use crate::file::write_layer;
 use crate::names::{REAL_NAME, name_of};
 use crate::node::{VISIBILITY, is_shown};
 use crate::pose::Pose;
 use crate::schema::Class;
 use crate::xform::{OpNames, write_pose};
-use crate::{ExportError, OutlineEntry, Report, outline};
+use crate::{ExportError, OutlineEntry, Report, WriteError, outline};
 
 /// How much text is gathered before it goes to the writer.
 const CHUNK: usize = 1 << 16;
@@ -66,7 +66,10 @@ pub fn export_world_to_writer(
     Ok(report)
 }
 
-/// As [`export_world_to_writer`], to a `.usda` or `.usd` file that is replaced all at once.
+/// As [`export_world_to_writer`], to a `.usda` or `.usd` file, by [`write_file`](crate::write_file).
+///
+/// A world does not know where it came from. To spare the files of an imported scene, first ask
+/// [`is_source`](crate::ImportedStage::is_source).
 ///
 /// # Errors
 /// The world has a loop of `Parent` links, or the file cannot be written. It is left as it was.
@@ -75,13 +78,15 @@ pub fn export_world_to_file(
     path: impl AsRef<Path>,
     options: &ExportOptions,
 ) -> Result<Report, ExportError> {
-    let mut file = PendingFile::create(path.as_ref())?;
-    let report = match export_world_to_writer(world, file.sink(), options) {
-        Err(ExportError::Io(cause)) => Err(file.error(cause).into()),
-        other => other,
-    }?;
-    file.commit()?;
-    Ok(report)
+    let written = write_layer(path.as_ref(), |file| {
+        export_world_to_writer(world, file, options).map_err(|error| match error {
+            ExportError::Io(cause) => cause,
+            refusal => io::Error::other(refusal),
+        })
+    });
+    written.map_err(|WriteError { path, cause }| {
+        cause.downcast().unwrap_or_else(|cause| WriteError { path, cause }.into())
+    })
 }
 
 fn export(

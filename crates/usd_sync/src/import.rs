@@ -10,7 +10,6 @@ use replicate::SchemaRegistry;
 use usd_stage::{OpenOptions, Prim, Stage};
 
 use crate::custom::{Authored, Schemas};
-use crate::file::is_same_file;
 use crate::instancer::{Instancer, InstancerReader, is_instancer, read_placements};
 use crate::node::{Node, NodeReader, read_visibility, show};
 use crate::outline::order_key;
@@ -113,9 +112,10 @@ impl ImportedStage {
         &self.report
     }
 
-    /// Returns whether `path` is one of the stage's files, under any of its names.
+    /// Returns whether `path` is a file that the stage names, loaded or not: see
+    /// [`Stage::names_file`].
     pub fn is_source(&self, path: impl AsRef<Path>) -> bool {
-        self.stage.files().iter().any(|source| is_same_file(source, path.as_ref()))
+        self.stage.names_file(path)
     }
 
     /// Returns the time code at which transforms and visibility were last read.

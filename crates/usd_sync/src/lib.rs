@@ -26,6 +26,7 @@ pub use error::{ExportError, ImportError, SyncError, WriteError};
 pub use export::{
     ExportOptions, export_world_to_file, export_world_to_usd, export_world_to_writer,
 };
+pub use file::{is_stream, write_file};
 pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_usd_into_world};
 pub use outline::{OutlineEntry, outline};
 pub use report::{Note, Report};

@@ -3,6 +3,8 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
+use usd_stage::Escaped;
+
 /// Things that were left out, misread or overruled. Those with one cause share one [`Note`].
 #[derive(Clone, Debug, Default, PartialEq, Eq)]
 pub struct Report {
@@ -10,7 +12,7 @@ pub struct Report {
     by_cause: BTreeMap<String, usize>,
 }
 
-/// One cause in a [`Report`]. It prints as `subject (and 2 more): cause`.
+/// One cause in a [`Report`]. It prints as `subject (and 2 more): cause`, [`Escaped`].
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct Note {
@@ -50,9 +52,10 @@ impl Report {
 
 impl fmt::Display for Note {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let (subject, cause) = (Escaped(&self.subject), Escaped(&self.cause));
         match self.count {
-            0 | 1 => write!(f, "{}: {}", self.subject, self.cause),
-            count => write!(f, "{} (and {} more): {}", self.subject, count - 1, self.cause),
+            0 | 1 => write!(f, "{subject}: {cause}"),
+            count => write!(f, "{subject} (and {} more): {cause}", count - 1),
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod compare;
 mod edit;
+mod files;
 mod flush;
 mod layer;
 mod merge;
@@ -10,7 +11,7 @@ mod reload;
 mod sharing;
 mod watch;
 
-use std::io::{self, Write};
+use std::io;
 use std::iter::successors;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -19,12 +20,12 @@ use renew_ecs::{Entity, World};
 use usd_stage::Stage;
 
 use self::edit::{Edits, Key, OwnPose};
+use self::files::SourceFiles;
 use self::layer::Link;
 use self::prim_names::PrimNames;
-use self::reload::Stamp;
 use self::sharing::Sharing;
 use self::watch::Watch;
-use crate::file::{PendingFile, absolute, asset_path, is_same_file, real};
+use crate::file::write_layer;
 use crate::node::show;
 use crate::pose::Pose;
 use crate::{
@@ -41,8 +42,7 @@ pub struct UsdSyncService {
     file: PathBuf,
     options: ImportOptions,
     source: ImportedStage,
-    /// Of the source's files, when they were last read.
-    stamps: Vec<Stamp>,
+    files: SourceFiles,
     sharing: Sharing,
     /// Found when a move is first saved.
     links: OnceLock<Vec<Link>>,
@@ -71,11 +71,11 @@ impl UsdSyncService {
         path: impl AsRef<Path>,
         options: &ImportOptions,
     ) -> Result<Self, ImportError> {
-        let file = absolute(path.as_ref());
-        let root_stamp = Stamp::of(&file);
-        let stage = Stage::open_with(path, &options.stage)?;
-        let others = stage.files().iter().skip(1).map(|file| Stamp::of(file));
-        let stamps = [root_stamp].into_iter().chain(others).collect();
+        let path = path.as_ref();
+        let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
+        let (stage, watch) = Stage::open_watched(path, &options.stage);
+        let stage = stage?;
+        let files = SourceFiles::new(&stage, watch);
         let source = import_stage_into_world(world, stage, options)?;
 
         // The imported entities are as the stage has them. Any others are news to it.
@@ -85,7 +85,7 @@ impl UsdSyncService {
         let sharing = Sharing::of(&source.stage);
         let (links, edits, names) = Default::default();
         let options = options.clone();
-        Ok(Self { file, options, source, stamps, sharing, links, watch, edits, names })
+        Ok(Self { file, options, source, files, sharing, links, watch, edits, names })
     }
 
     /// Returns the source as it was last read: its stage, its paths and its reports.
@@ -136,8 +136,11 @@ impl UsdSyncService {
     pub fn override_layer(&self, location: impl AsRef<Path>) -> Result<String, SyncError> {
         let location = location.as_ref();
         let refused = |reason| SyncError::Refused { path: self.file.display().to_string(), reason };
-        let source = asset_path(&self.file, location).ok_or_else(|| {
-            refused("an asset path must be UTF-8, with no control characters".to_owned())
+        let source = self.source.stage.asset_path_from(location).ok_or_else(|| {
+            refused(
+                "an asset path must be UTF-8, with no control characters or `]` at its end"
+                    .to_owned(),
+            )
         })?;
         if let Some(obstacle) = self.obstacle(location) {
             return Err(refused(obstacle));
@@ -147,34 +150,34 @@ impl UsdSyncService {
 
     /// Says why a layer at `location`, opened as the source was, would not find all of it.
     fn obstacle(&self, location: &Path) -> Option<String> {
+        let real = |path: &Path| path.canonicalize().ok();
+        let root = self.source.stage.files().first()?;
         if let Some(folder) = &self.options.stage.confine_to
-            && !real(&self.file).starts_with(real(folder))
+            && real(root).zip(real(folder)).is_some_and(|(root, folder)| !root.starts_with(folder))
         {
             let folder = folder.display();
             return Some(format!("a layer over it could not read it, being confined to {folder}"));
         }
         let asset = self.source.stage.found_beside_root()?;
-        (!is_same_file(self.file.parent()?, absolute(location).parent()?)).then(|| {
+        (real(root.parent()?) != real(std::path::absolute(location).ok()?.parent()?)).then(|| {
             format!("@{asset}@ is found only beside the root layer, so save in the same folder")
         })
     }
 
-    /// Writes the [`override_layer`](Self::override_layer) to a `.usda` or `.usd` file, which is
-    /// replaced all at once.
+    /// Writes the [`override_layer`](Self::override_layer) to a `.usda` or `.usd` file, by
+    /// [`write_file`](crate::write_file).
     ///
     /// # Errors
-    /// As `override_layer`; or the file is one of the source's, or cannot be written. It is left as
-    /// it was.
+    /// As `override_layer`; or the file is one that the source [names](Stage::names_file), or cannot
+    /// be written. It is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SyncError> {
         let path = path.as_ref();
         if self.source.is_source(path) {
-            let cause = io::Error::other("it is a layer of the source, which is never overwritten");
+            let cause = io::Error::other("it is a layer of the source, or a file that one names");
             return Err(WriteError { path: path.to_owned(), cause }.into());
         }
         let text = self.override_layer(path)?;
-        let mut file = PendingFile::create(path)?;
-        file.sink().write_all(text.as_bytes()).map_err(|cause| file.error(cause))?;
-        Ok(file.commit()?)
+        Ok(write_layer(path, |file| file.write_all(text.as_bytes()))?)
     }
 
     /// Returns `key` and then its ancestors in the override layer. The last is the pseudo-root,

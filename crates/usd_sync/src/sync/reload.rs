@@ -1,12 +1,8 @@
 //! Composes the source again, and carries the world's edits over to it.
 
-use std::collections::HashSet;
-use std::path::Path;
 use std::sync::OnceLock;
-use std::time::SystemTime;
 
 use renew_ecs::World;
-use usd_stage::{Stage, WarningKind};
 
 use super::edit::{Edit, Edits, Key};
 use super::merge::Merge;
@@ -14,25 +10,12 @@ use super::sharing::Sharing;
 use super::{Synced, UsdSyncService};
 use crate::{ImportedStage, SyncError};
 
-/// A file's length and the time of its last change, if it exists.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) struct Stamp(Option<(u64, Option<SystemTime>)>);
-
-impl Stamp {
-    pub(super) fn of(file: &Path) -> Self {
-        Self(file.metadata().ok().map(|metadata| (metadata.len(), metadata.modified().ok())))
-    }
-
-    fn all(stage: &Stage) -> Vec<Self> {
-        stage.files().iter().map(|file| Self::of(file)).collect()
-    }
-}
-
 impl UsdSyncService {
-    /// Returns whether a file of the source has changed, appeared or vanished since it was last
-    /// read, be it in vain. Costs one `stat` a file, so it suits polling.
+    /// Returns whether a file has changed, appeared or vanished since the source was last read, be
+    /// it in vain. That takes in the layers that were missing or broken, and a file that was saved
+    /// during the read. Costs one `stat` a file, so it suits polling.
     pub fn source_changed(&self) -> bool {
-        Stamp::all(&self.source.stage) != self.stamps
+        self.files.have_changed()
     }
 
     /// Composes the source again, and applies what changed in it to the world, matching by path.
@@ -41,16 +24,17 @@ impl UsdSyncService {
     /// world wins, as its override layer would. Where the source dropped a prim, the source wins.
     /// The result reports both. Costs as much as an import.
     ///
+    /// A new layer that is missing or broken is a warning, as in an import. One that did load may be
+    /// in the middle of a save, so it holds the reload back: until it is mended, or until another
+    /// file is saved while the world has no edits to lose.
+    ///
     /// # Errors
-    /// The source does not load, a layer that did load no longer does, or a file changed while it was
-    /// being read; or as [`sync_world_to_stage`](Self::sync_world_to_stage). The world is left as it
-    /// was.
+    /// The source does not load, a layer holds the reload back, or a file changed while it was being
+    /// read; or as [`sync_world_to_stage`](Self::sync_world_to_stage). The world is left as it was.
     pub fn sync_stage_to_world(&mut self, world: &mut World) -> Result<Synced, SyncError> {
         self.sync_world_to_stage(world)?;
-        self.stamps = Stamp::all(&self.source.stage);
-        let stage = Stage::open_with(&self.file, &self.options.stage)?;
-        let stamps = Stamp::all(&stage);
-        self.check_whole(&stage)?;
+        let has_edits = self.edits.iter().next().is_some();
+        let stage = self.files.reopen(&self.file, &self.options.stage, has_edits)?;
         let (time, content_time) = (self.source.time(), self.source.content_time);
         let (mut new, geometry) = ImportedStage::read(stage, &self.options, time, content_time)?;
 
@@ -59,28 +43,13 @@ impl UsdSyncService {
 
         let old = std::mem::replace(&mut self.source, new);
         let old_edits = std::mem::take(&mut self.edits);
-        self.stamps = stamps;
+        self.files.accept(&self.source.stage);
         self.sharing = Sharing::of(&self.source.stage);
         (self.links, self.names) = (OnceLock::new(), Default::default());
         self.carry_over(world, &old, &old_edits);
         self.watch.pending.extend(touched.iter().map(|entity| entity.index()));
         self.sync_world_to_stage(world)?;
         Ok(synced)
-    }
-
-    fn check_whole(&self, stage: &Stage) -> Result<(), SyncError> {
-        let known: HashSet<_> = self.source.stage.warnings().iter().collect();
-        let mut failures = stage.warnings().iter().filter(|it| it.kind() == WarningKind::Layer);
-        if let Some(failure) = failures.find(|failure| !known.contains(failure)) {
-            return Err(SyncError::Incomplete(failure.to_string()));
-        }
-        let mut files = self.source.stage.files().iter().zip(&self.stamps);
-        match files.find(|(file, stamp)| Stamp::of(file) != **stamp) {
-            Some((file, _)) => {
-                Err(SyncError::Incomplete(format!("{}: it is being written", file.display())))
-            }
-            None => Ok(()),
-        }
     }
 
     /// Keeps of the old edits what comparing the world with the new source cannot find again.

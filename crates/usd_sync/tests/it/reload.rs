@@ -1,11 +1,12 @@
-use std::fs;
+use std::time::Instant;
+use std::{fs, thread};
 
 use hierarchy::glam::Vec3;
 use hierarchy::{
-    GeometryTable, Light, Shape, Transform, Visibility, is_visible, set_parent_local,
+    GeometryTable, Light, Shape, Transform, Visibility, World, is_visible, set_parent_local,
     set_sibling_index, spawn_named, world_position,
 };
-use usd_sync::{ImportOptions, Synced, export_world_to_usd};
+use usd_sync::{ImportOptions, Synced, UsdSyncService, export_world_to_usd};
 
 use crate::random_edit::random_edit;
 use crate::support::{Session, assert_near, assert_same_scene, layer, names};
@@ -147,5 +148,80 @@ fn any_change_on_disk_merges_with_any_edits() {
                 assert!(!s.text().contains("over"));
             }
         }
+    }
+}
+
+fn with_sublayer(asset: &str, prims: &str) -> String {
+    format!("#usda 1.0\n(subLayers = [@{asset}@])\n{prims}\n")
+}
+
+/// Reloads, as a watcher does when it sees a change.
+#[track_caller]
+fn follow(s: &mut Session) -> Result<Vec<&str>, String> {
+    assert!(s.sync.source_changed());
+    let synced = s.sync.sync_stage_to_world(&mut s.world);
+    assert!(!s.sync.source_changed());
+    synced.map(|_| names(&s.world)).map_err(|error| error.to_string())
+}
+
+#[test]
+fn a_new_layer_that_is_missing_or_broken_is_taken_once_it_is_saved() {
+    for first in [None, Some(""), Some("#usda 1.0\ndef 'Late' {")] {
+        let mut s = Session::new("def 'A' {}");
+        first.inspect(|text| fs::write(s.file("late.usda"), text).unwrap());
+        fs::write(s.file("root.usda"), with_sublayer("late.usda", "def 'B' {}")).unwrap();
+        assert_eq!(follow(&mut s).unwrap(), ["B"]);
+        assert_eq!(s.sync.source().stage().warnings().len(), 1);
+        fs::write(s.file("late.usda"), layer("def 'Late' {}")).unwrap();
+        assert_eq!(follow(&mut s).unwrap(), ["Late", "B"]);
+    }
+}
+
+#[test]
+fn a_new_layer_that_keeps_the_stage_from_opening_is_watched() {
+    let mut s = Session::new("def 'A' {}");
+    fs::write(s.file("late.usda"), with_sublayer("./root.usda", "")).unwrap();
+    fs::write(s.file("root.usda"), with_sublayer("./late.usda", "")).unwrap();
+    assert!(follow(&mut s).unwrap_err().contains("loop"));
+    fs::write(s.file("late.usda"), layer("def 'Late' {}")).unwrap();
+    assert_eq!(follow(&mut s).unwrap(), ["Late"]);
+}
+
+#[test]
+fn a_lost_layer_is_given_up_at_the_next_save_unless_the_world_has_edits() {
+    for is_edited in [false, true] {
+        let root = with_sublayer("./part.usda", "def 'A' {}");
+        let files = [("root.usda", &*root), ("part.usda", &layer("def Xform 'Part' {}"))];
+        let mut s = Session::with(&files, ImportOptions::default());
+        if is_edited {
+            s.world.insert(s.at("/Part"), Visibility::HIDDEN).unwrap();
+        }
+        fs::remove_file(s.file("part.usda")).unwrap();
+        assert!(follow(&mut s).unwrap_err().contains("part.usda"));
+        assert!(s.sync.sync_stage_to_world(&mut s.world).is_err());
+        fs::write(s.file("root.usda"), root.replace("'A'", "'Next'")).unwrap();
+        assert_eq!(follow(&mut s).ok(), (!is_edited).then_some(vec!["Next"]));
+    }
+}
+
+#[test]
+fn a_layer_that_is_saved_during_the_load_is_never_missed() {
+    // The sublayer is read first, and the many prims then keep the load busy.
+    let prims: String = (0..3000).map(|n| format!("def Xform 'N{n}' {{}}\n")).collect();
+    let root = with_sublayer("./part.usda", &prims);
+    let files = [("root.usda", &*root), ("part.usda", &layer(""))];
+    let start = Instant::now();
+    let s = Session::with(&files, ImportOptions::default());
+    let load = start.elapsed();
+    for step in 0..16 {
+        let name = format!("P{}", "x".repeat(step as usize));
+        let sync = thread::scope(|scope| {
+            scope.spawn(|| {
+                thread::sleep(load * step / 16);
+                fs::write(s.file("part.usda"), layer(&format!("def '{name}' {{}}"))).unwrap();
+            });
+            UsdSyncService::open(&mut World::new(), s.file("root.usda"), &s.options).unwrap()
+        });
+        assert!(sync.source().entity(&format!("/{name}")).is_some() || sync.source_changed());
     }
 }
