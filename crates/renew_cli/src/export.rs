@@ -2,11 +2,10 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::ensure;
 use hierarchy::World;
 use usd_sync::{ExportOptions, export_world_to_file};
 
-use crate::load::Source;
+use crate::load::{Source, spare_sources};
 use crate::messages;
 
 #[derive(clap::Args)]
@@ -20,7 +19,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { source, output }: &Args) -> anyhow::Result<()> {
     let (world, imported) = source.load()?;
-    ensure!(!imported.is_source(output), "{}: the scene is read from it", output.display());
+    spare_sources(&imported, output)?;
     write(&world, output)?;
     if imported.is_animated() {
         let time = imported.time();

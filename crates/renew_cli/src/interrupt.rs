@@ -1,4 +1,4 @@
-//! Ctrl-C, for the commands that have something to do before they stop.
+//! Signals: Ctrl-C, for the commands that have something to do before they stop.
 
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
@@ -30,4 +30,11 @@ impl Drop for Interrupt {
     fn drop(&mut self) {
         self.0.store(true, Ordering::Relaxed);
     }
+}
+
+/// Makes a write past `ulimit -f` an error that names its file, and not the end of the process.
+#[cfg(unix)]
+pub(crate) fn outlive_file_size_limit() -> anyhow::Result<()> {
+    flag::register(signal_hook::consts::SIGXFSZ, Arc::default()).context("cannot catch SIGXFSZ")?;
+    Ok(())
 }

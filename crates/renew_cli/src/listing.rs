@@ -8,7 +8,10 @@ use hierarchy::{
     Camera, Entity, GlobalTransform, Light, Mesh, Shape, Transform, TypeName, Visibility, World,
     decompose,
 };
+use usd_sync::usd_stage::Escaped;
 use usd_sync::{OutlineEntry, outline};
+
+use crate::messages::STDOUT_FAILS;
 
 /// Deeper lines are indented no further, and longer names push the columns aside.
 const MOST_INDENT: usize = 32;
@@ -48,14 +51,14 @@ impl Listing {
         let chunks = chosen.chunk_by(|_, next| next.entry.depth >= limit);
 
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
-        if self.json {
+        let written = if self.json {
             let above = names(path).take(top).collect();
-            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]))?;
+            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]))
         } else {
-            write_text(&mut out, chunks, top)?;
-            write_summary(&mut out, world, chosen, top)?;
-        }
-        Ok(out.flush()?)
+            write_text(&mut out, chunks, top)
+                .and_then(|()| write_summary(&mut out, world, chosen, top))
+        };
+        written.and_then(|()| out.flush()).context(STDOUT_FAILS)
     }
 }
 
@@ -102,10 +105,25 @@ fn write_json<'a>(
         path.truncate(row.entry.depth);
         path.push(&row.entry.name);
         write!(out, r#"{{"path":"/{}","type":"#, path.join("/"))?;
-        serde_json::to_writer(&mut *out, row.type_name)?;
+        write_json_string(out, row.type_name)?;
         write!(out, r#","visible":{},"world":"#, row.visible)?;
         serde_json::to_writer(&mut *out, &row.matrix().to_cols_array())?;
         out.write_all(b"}\n")?;
+    }
+    Ok(())
+}
+
+/// JSON lets through much that a terminal obeys, such as bidi overrides, so that is escaped too.
+fn write_json_string(out: &mut impl Write, text: &str) -> io::Result<()> {
+    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
+        return Ok(serde_json::to_writer(out, text)?);
+    }
+    for c in serde_json::to_string(text)?.chars() {
+        if Escaped(c).to_string().starts_with(c) {
+            write!(out, "{c}")?;
+        } else {
+            c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, r"\u{unit:04x}"))?;
+        }
     }
     Ok(())
 }
@@ -124,8 +142,8 @@ fn write_text<'a>(
 
     for chunk in chunks {
         let (row, below) = (&chunk[0], chunk.len() - 1);
-        let name = " ".repeat(indent(row)) + &row.entry.name;
-        let type_name = row.type_name.escape_debug().to_string();
+        let name = format!("{}{}", " ".repeat(indent(row)), Escaped(&row.entry.name));
+        let type_name = Escaped(row.type_name).to_string();
         let matrix = row.matrix();
         write!(out, "{name:names$}  {type_name:types$}  at {}", triple(matrix.w_axis.truncate()))?;
         if let Some((pose, shear)) = decompose(matrix.as_dmat4(), &Transform::IDENTITY) {
@@ -193,4 +211,23 @@ fn write_summary(
         }
     }
     writeln!(out)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_type_name_is_shown_escaped_and_keeps_its_value_in_json() {
+        let (mut world, name) = (World::new(), "É\"\n\x7f\u{202e}\u{e0041}");
+        let entity = hierarchy::spawn_named(&mut world, "A");
+        world.insert(entity, TypeName::new(name)).unwrap();
+        let (rows, mut text, mut json) = (rows(&world), Vec::new(), Vec::new());
+        write_text(&mut text, rows.chunks(1), 0).unwrap();
+        write_json(&mut json, Vec::new(), rows.iter()).unwrap();
+        let [text, json] = [text, json].map(|bytes| String::from_utf8(bytes).unwrap());
+        assert!(text.starts_with(r#"A  É"\n\u{7f}\u{202e}\u{e0041}  "#), "{text}");
+        assert!(json.contains(r#""É\"\n\u007f\u202e\udb40\udc41""#), "{json}");
+        assert_eq!(serde_json::from_str::<serde_json::Value>(&json).unwrap()["type"], name);
+    }
 }

@@ -1,8 +1,8 @@
 //! Loading a stage into a world, for every subcommand that takes one.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
-use anyhow::{Context, bail};
+use anyhow::{Context, bail, ensure};
 use hierarchy::{Entity, World, update_globals};
 use usd_sync::usd_stage::WarningKind;
 use usd_sync::{ImportOptions, ImportedStage, UsdSyncService, import_usd_into_world};
@@ -79,6 +79,15 @@ fn check_selections(imported: &ImportedStage) -> anyhow::Result<()> {
         Some(warning) => bail!("{warning}"),
         None => Ok(()),
     }
+}
+
+/// Refuses an `output` that is one of the scene's own files.
+pub(crate) fn spare_sources(imported: &ImportedStage, output: &Path) -> anyhow::Result<()> {
+    let name = output.display();
+    let is_source =
+        messages::while_showing(format!("checking {name}"), || imported.is_source(output));
+    ensure!(!is_source, "{name}: the scene is read from it, or names it");
+    Ok(())
 }
 
 pub(crate) fn print_warnings(imported: &ImportedStage) {

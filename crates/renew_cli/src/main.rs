@@ -14,10 +14,13 @@ mod messages;
 mod serve;
 mod tree;
 
-use std::io;
 use std::process::ExitCode;
+use std::{env, io};
 
+use anyhow::Context;
 use clap::Parser;
+use usd_sync::usd_stage::Escaped;
+use usd_sync::{ExportError, SyncError, WriteError};
 
 /// Lists, draws, edits and serves USD scenes.
 #[derive(Parser)]
@@ -38,15 +41,7 @@ enum Command {
 }
 
 fn main() -> ExitCode {
-    let outcome = match Command::parse() {
-        Command::Draw(args) => draw::run(&args),
-        Command::Edit(args) => edit::run(&args),
-        Command::Export(args) => export::run(&args),
-        Command::Join(args) => join::run(&args),
-        Command::Serve(args) => serve::run(&args),
-        Command::Tree(args) => tree::run(&args),
-    };
-    match outcome {
+    match run() {
         Err(error) if !is_closed_pipe(&error) => {
             messages::say(format_args!("error: {error:#}"));
             ExitCode::FAILURE
@@ -55,7 +50,38 @@ fn main() -> ExitCode {
     }
 }
 
+fn run() -> anyhow::Result<()> {
+    let command = match Command::try_parse() {
+        Ok(command) => command,
+        Err(error) if error.use_stderr() => escaped(error).exit(),
+        Err(help) => return help.print().context(messages::STDOUT_FAILS),
+    };
+    #[cfg(unix)]
+    interrupt::outlive_file_size_limit()?;
+    match command {
+        Command::Draw(args) => draw::run(&args),
+        Command::Edit(args) => edit::run(&args),
+        Command::Export(args) => export::run(&args),
+        Command::Join(args) => join::run(&args),
+        Command::Serve(args) => serve::run(&args),
+        Command::Tree(args) => tree::run(&args),
+    }
+}
+
+/// Returns the same error for arguments that are fit to show. It repeats them, and they are often
+/// the names of other people's files.
+fn escaped(error: clap::Error) -> clap::Error {
+    let arguments = env::args_os().map(|argument| Escaped(argument.display()).to_string());
+    Command::try_parse_from(arguments).err().filter(clap::Error::use_stderr).unwrap_or(error)
+}
+
 /// A reader such as `head` has had all that it wants.
 fn is_closed_pipe(error: &anyhow::Error) -> bool {
-    error.downcast_ref::<io::Error>().is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
+    let cause = match (error.downcast_ref(), error.downcast_ref(), error.downcast_ref()) {
+        (Some(WriteError { cause, .. }), _, _)
+        | (_, Some(ExportError::Write(WriteError { cause, .. })), _)
+        | (_, _, Some(SyncError::Write(WriteError { cause, .. }))) => Some(cause),
+        _ => error.downcast_ref::<io::Error>(),
+    };
+    cause.is_some_and(|it| it.kind() == io::ErrorKind::BrokenPipe)
 }

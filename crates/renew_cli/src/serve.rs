@@ -1,19 +1,21 @@
 //! `renew serve`.
 
+use std::collections::HashSet;
 use std::io::{self, Write};
 use std::net::SocketAddr;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use hierarchy::World;
-use replicate::{SceneReplicator, Server};
+use hierarchy::{Mesh, World, geometry_of};
+use indicatif::HumanBytes;
+use replicate::{ClientOptions, SceneReplicator, Server};
 use replicate_quic::{ConnectionEvent, DisconnectError, ListenOptions, QuicServer};
-use usd_sync::UsdSyncService;
+use usd_sync::{ImportedStage, UsdSyncService};
 
 use crate::interrupt::Interrupt;
 use crate::load::{Source, print_warnings};
-use crate::messages::say;
+use crate::messages::{STDOUT_FAILS, list, say};
 
 const FRAME: Duration = Duration::from_micros(33_333);
 /// How often the scene's files are looked at.
@@ -38,6 +40,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let (mut world, mut service) = args.source.load_synced()?;
+    warn_of_size(&world, service.source());
     let mut server = listen(args.listen, &world)?;
     let file = args.source.file.display();
     if args.play && !service.source().is_animated() {
@@ -46,7 +49,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 
     let interrupt = Interrupt::catch()?;
     // The URL is printed last, so that whoever reads it finds the server ready.
-    writeln!(io::stdout(), "{}", server.url())?;
+    writeln!(io::stdout(), "{}", server.url()).context(STDOUT_FAILS)?;
     let (start, first) = (Instant::now(), service.source().time());
     let mut watched = start;
     let mut fault = None;
@@ -55,7 +58,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         if args.watch && now - watched >= WATCH {
             watched = now;
             if service.source_changed() {
-                reload(&mut service, &mut world, &args.source);
+                reload(&mut service, &mut world, args);
             }
         }
         if args.play {
@@ -115,14 +118,49 @@ fn update(server: &mut QuicServer, world: &World) {
 }
 
 /// A file that cannot be read is most likely still being written, so the old scene stays.
-fn reload(service: &mut UsdSyncService, world: &mut World, source: &Source) {
-    match service.sync_stage_to_world(world).context("the last scene stays") {
-        Ok(_) => {
+fn reload(service: &mut UsdSyncService, world: &mut World, args: &Args) {
+    let reloaded = service.sync_stage_to_world(world).context("the last scene stays");
+    let timed = reloaded.and_then(|_| {
+        // The start time may be among what has changed.
+        let start = service.source().stage().start_time();
+        if !args.play && args.source.time.is_none() && start != service.source().time() {
+            service.set_time(world, start)?;
+        }
+        Ok(())
+    });
+    match timed {
+        Ok(()) => {
             print_warnings(service.source());
-            say(format_args!("reloaded {}", source.file.display()));
+            warn_of_size(world, service.source());
+            say(format_args!("reloaded {}", args.source.file.display()));
         }
         Err(error) => say(format_args!("warning: {error:#}")),
     }
+}
+
+fn warn_of_size(world: &World, source: &ImportedStage) {
+    list("warning", &past_limits(world, source, &ClientOptions::default()));
+}
+
+/// Says what keeps a client with these `limits` from joining. Its own error cannot name a prim.
+fn past_limits(world: &World, source: &ImportedStage, limits: &ClientOptions) -> Vec<String> {
+    let (mut faults, mut seen, mut total) = (Vec::new(), HashSet::new(), 0);
+    let mut check = |what: &dyn Fn() -> String, size: u64, limit: u64| {
+        if size > limit {
+            let [size, limit] = [size, limit].map(HumanBytes);
+            faults.push(format!("{} takes {size}, and `join` refuses more than {limit}", what()));
+        }
+    };
+    for (entity, &mesh) in world.query::<&Mesh>() {
+        if let Some(geometry) = geometry_of(world, entity).filter(|_| seen.insert(mesh)) {
+            let size = geometry.to_bytes().len() as u64;
+            let name = || format!("the mesh {}", source.path(entity).unwrap_or_default());
+            check(&name, size, limits.max_message_bytes.into());
+            total += size;
+        }
+    }
+    check(&|| "all the geometry".to_owned(), total, limits.max_geometry_bytes);
+    faults
 }
 
 /// Returns the time code `played` after `first`, in a loop from `start` to `end`. A stage that
@@ -134,7 +172,30 @@ fn looped(first: f64, played: f64, start: f64, end: f64) -> f64 {
 
 #[cfg(test)]
 mod tests {
-    use super::looped;
+    use usd_sync::import_stage_into_world;
+    use usd_sync::usd_stage::Stage;
+
+    use super::*;
+
+    #[test]
+    fn a_mesh_that_no_client_takes_is_named_once() {
+        let mesh = |name, count| {
+            let points = "(0, 0, 0),".repeat(count);
+            format!("def Mesh '{name}' {{ point3f[] points = [{points}] }}\n")
+        };
+        let text = ["#usda 1.0\n".into(), mesh("Rock", 3), mesh("Hill", 100), mesh("Twin", 100)];
+        let stage = Stage::from_bytes(text.concat(), "a.usda", &Default::default()).unwrap();
+        let (mut world, mut limits) = (World::new(), ClientOptions::default());
+        let source = import_stage_into_world(&mut world, stage, &Default::default()).unwrap();
+        assert!(past_limits(&world, &source, &limits).is_empty());
+
+        (limits.max_message_bytes, limits.max_geometry_bytes) = (1024, 1300);
+        let want = [
+            "the mesh /Hill takes 1.22 KiB, and `join` refuses more than 1.00 KiB",
+            "all the geometry takes 1.31 KiB, and `join` refuses more than 1.27 KiB",
+        ];
+        assert_eq!(past_limits(&world, &source, &limits), want);
+    }
 
     #[test]
     fn play_loops_over_the_range_if_there_is_one() {

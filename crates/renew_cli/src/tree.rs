@@ -1,6 +1,6 @@
 //! `renew tree`.
 
-use anyhow::Context;
+use std::io;
 
 use crate::listing::Listing;
 use crate::load::Source;
@@ -15,5 +15,9 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { source, listing }: &Args) -> anyhow::Result<()> {
     let (world, _stage) = source.load()?;
-    listing.print(&world).with_context(|| source.file.display().to_string())
+    // The file is to blame for a missing prim, but not for a failing stdout.
+    listing.print(&world).map_err(|error| match error.is::<io::Error>() {
+        true => error,
+        false => error.context(source.file.display().to_string()),
+    })
 }

@@ -7,22 +7,27 @@ use hierarchy::{Corner, Geometry};
 /// A face with more corners stays a fan: one that crosses itself can cost their cube to split.
 const MOST_CORNERS: usize = 4096;
 
-/// Returns triangles that cover each face once, counter-clockwise seen from the front.
-pub(super) fn triangles(geometry: &Geometry) -> Vec<[Corner; 3]> {
-    let fans: Vec<_> = geometry.triangles().collect();
-    let mut all = Vec::with_capacity(fans.len());
-    for fan in fans.chunk_by(|a, b| a[0].face == b[0].face) {
-        match split_concave(geometry, fan) {
-            Some(ears) => all.extend(ears),
-            None => all.extend(fan),
+/// Emits triangles that cover each face once, counter-clockwise seen from the front.
+pub(super) fn split(geometry: &Geometry, mut emit: impl FnMut([Corner; 3])) {
+    let (mut fans, mut fan) = (geometry.triangles().peekable(), Vec::new());
+    while let Some(triangle) = fans.next() {
+        let face = triangle[0].face;
+        if geometry.face_vertex_counts[face] as usize > MOST_CORNERS {
+            emit(triangle);
+            continue;
+        }
+        fan.push(triangle);
+        if fans.peek().is_none_or(|next| next[0].face != face) {
+            let ears = split_concave(geometry, &fan);
+            ears.as_ref().unwrap_or(&fan).iter().copied().for_each(&mut emit);
+            fan.clear();
         }
     }
-    all
 }
 
 /// Returns `None` if `fan` covers its face as it is, or if the face has no front.
 fn split_concave(geometry: &Geometry, fan: &[[Corner; 3]]) -> Option<Vec<[Corner; 3]>> {
-    if fan.len() == 1 || fan.len() + 2 > MOST_CORNERS {
+    if fan.len() == 1 {
         return None;
     }
     let point = |corner: Corner| geometry.points[corner.point].as_dvec3();
@@ -54,13 +59,17 @@ fn split_concave(geometry: &Geometry, fan: &[[Corner; 3]]) -> Option<Vec<[Corner
 mod tests {
     use std::f32::consts::TAU;
 
-    use hierarchy::Geometry;
     use hierarchy::glam::{Quat, Vec2, Vec3};
+    use hierarchy::{Corner, Geometry};
     use proptest::collection::vec;
     use proptest::prelude::*;
     use proptest::test_runner::RngSeed;
 
-    use super::triangles;
+    fn triangles(geometry: &Geometry) -> Vec<[Corner; 3]> {
+        let mut all = Vec::new();
+        super::split(geometry, |triangle| all.push(triangle));
+        all
+    }
 
     fn face(points: Vec<Vec3>) -> Geometry {
         let count = points.len() as u32;

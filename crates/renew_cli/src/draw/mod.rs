@@ -14,15 +14,15 @@ mod studio;
 mod surface;
 mod view;
 
-use std::fs;
+use std::iter::once;
 use std::path::PathBuf;
 
-use anyhow::{Context, bail, ensure};
-use hierarchy::{Camera, World};
+use anyhow::{Context, anyhow, bail, ensure};
+use hierarchy::{Camera, World, iter_ancestors};
 use tiny_skia::{IntSize, Pixmap};
-use usd_sync::ImportedStage;
+use usd_sync::{ImportedStage, is_stream, write_file};
 
-use crate::load::Source;
+use crate::load::{Source, spare_sources};
 use crate::messages;
 use scene::Scene;
 use size::Size;
@@ -49,12 +49,20 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let (file, output) = (args.source.file.display(), args.output.display());
     let is_png = args.output.extension().is_some_and(|it| it.eq_ignore_ascii_case("png"));
-    ensure!(is_png, "{output}: the picture is a PNG, so its name must end in .png");
+    ensure!(
+        is_png || is_stream(&args.output),
+        "{output}: the picture is a PNG, so its name must end in .png"
+    );
     // A picture, unlike a listing, holds the instances of point instancers.
     let (world, imported) = args.source.load_with(|options| options.point_instances = true)?;
-    ensure!(!imported.is_source(&args.output), "{output}: the scene is read from it");
+    spare_sources(&imported, &args.output)?;
 
-    let scene = Scene::of(&world, args.hierarchy);
+    let scene = Scene::of(&world, args.hierarchy).map_err(|entity| {
+        // An instance of a point instancer has no path of its own.
+        let mut lineage = once(entity).chain(iter_ancestors(&world, entity));
+        let path = lineage.find_map(|it| imported.path(it)).unwrap_or_default();
+        anyhow!("{file}: {path}: there is not the memory to draw its mesh")
+    })?;
     let view = match &args.camera {
         Some(name) => through(&world, &imported, name, args.size).context(file.to_string())?,
         None => View::framing(scene.points(), scene.ball(), args.size),
@@ -65,7 +73,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         ));
     }
     let png = messages::while_showing(format!("drawing {output}"), || draw(&scene, &view))?;
-    fs::write(&args.output, png).with_context(|| format!("{output}: cannot write it"))
+    Ok(write_file(&args.output, |file| file.write_all(&png))?)
 }
 
 fn draw(scene: &Scene, view: &View) -> anyhow::Result<Vec<u8>> {

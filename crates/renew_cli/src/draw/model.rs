@@ -1,5 +1,7 @@
 //! A geometry made ready to draw, once for all its instances.
 
+use std::iter::successors;
+use std::mem;
 use std::sync::Arc;
 
 use hierarchy::glam::Vec3;
@@ -11,25 +13,49 @@ use super::faces;
 const CREASE: f32 = 0.766;
 /// A point that more triangles share is left sharp, since smoothing it costs their square.
 const MOST_AT_A_POINT: usize = 256;
+/// Ends a list of corners.
+const END: u32 = u32::MAX;
 
 #[derive(Debug)]
 pub(super) struct Model {
     geometry: Arc<Geometry>,
-    pub(super) triangles: Vec<[Corner; 3]>,
+    /// Each triangle's face, and the places of its corners in `face_vertex_indices`.
+    triangles: Vec<(u32, [u32; 3])>,
     /// The normals at each triangle's corners, if the surface is meant to be curved.
     smooth: Vec<[Vec3; 3]>,
 }
 
 impl Model {
-    pub(super) fn new(geometry: Arc<Geometry>) -> Self {
+    /// Takes up to 64 bytes a triangle. Returns `None` if there is not the memory for that.
+    pub(super) fn new(geometry: Arc<Geometry>) -> Option<Self> {
+        let Geometry { face_vertex_counts: counts, face_vertex_indices: indices, .. } = &*geometry;
+        let fans = counts.iter().map(|count| u64::from(count.saturating_sub(2))).sum::<u64>();
+        if counts.len().max(indices.len()) >= END as usize / 3 {
+            return None;
+        }
+        let mut triangles = with_room(fans.min(indices.len() as u64) as usize)?;
+        faces::split(&geometry, |corners| {
+            triangles.push((corners[0].face as u32, corners.map(|corner| corner.index as u32)));
+        });
         let is_curved =
             matches!(geometry.subdivision, Subdivision::CatmullClark | Subdivision::Loop);
-        let triangles = faces::triangles(&geometry);
         let mut model = Self { geometry, triangles, smooth: Vec::new() };
         if is_curved && model.geometry.normals.is_none() {
-            model.smooth = model.smooth_normals();
+            model.smooth = model.smooth_normals()?;
         }
-        model
+        Some(model)
+    }
+
+    pub(super) fn triangle_count(&self) -> usize {
+        self.triangles.len()
+    }
+
+    pub(super) fn corners(&self, triangle: usize) -> [Corner; 3] {
+        let (face, indices) = self.triangles[triangle];
+        indices.map(|index| {
+            let point = self.geometry.face_vertex_indices[index as usize];
+            Corner { face: face as usize, index: index as usize, point: point as usize }
+        })
     }
 
     pub(super) fn points(&self) -> &[Vec3] {
@@ -38,7 +64,7 @@ impl Model {
 
     /// Returns the normals at a triangle's corners: authored, smoothed or flat.
     pub(super) fn normals(&self, triangle: usize) -> [Vec3; 3] {
-        let corners = self.triangles[triangle];
+        let corners = self.corners(triangle);
         self.smooth.get(triangle).copied().unwrap_or_else(|| {
             let authored = |corner| self.geometry.normals.as_ref()?.at(corner);
             corners.map(|corner| authored(corner).unwrap_or_else(|| self.face_normal(corners)))
@@ -56,25 +82,50 @@ impl Model {
 
     /// Blends the faces around each corner, short of a crease. They are weighed by their angle at
     /// the point, so that how they were split into triangles does not show.
-    fn smooth_normals(&self) -> Vec<[Vec3; 3]> {
-        let mut around = vec![Vec::new(); self.points().len()];
-        for &corners in &self.triangles {
-            let normal = self.face_normal(corners);
-            for turn in 0..3 {
-                let [a, b, c] = [0, 1, 2].map(|i| self.points()[corners[(turn + i) % 3].point]);
-                let cosine = (b - a).normalize_or_zero().dot((c - a).normalize_or_zero());
-                around[corners[turn].point].push((normal, cosine.clamp(-1.0, 1.0).acos()));
+    fn smooth_normals(&self) -> Option<Vec<[Vec3; 3]>> {
+        // The corners at each point, as linked lists. A triangle's are numbered from three times its
+        // own number.
+        let mut first = filled(END, self.points().len())?;
+        let mut next = filled(END, 3 * self.triangles.len())?;
+        for corner in (0..next.len()).rev() {
+            let point = self.corners(corner / 3)[corner % 3].point;
+            next[corner] = mem::replace(&mut first[point], corner as u32);
+        }
+
+        let mut smooth = with_room(self.triangles.len())?;
+        smooth.extend((0..self.triangles.len()).map(|it| [self.face_normal(self.corners(it)); 3]));
+        let mut around = Vec::new();
+        for first in first {
+            let listed = |corner: u32| (corner != END).then_some(corner as usize);
+            let corners = successors(listed(first), |&corner| listed(next[corner]));
+            around.clear();
+            around.extend(corners.take(MOST_AT_A_POINT + 1).map(|corner| {
+                (corner, smooth[corner / 3][corner % 3], self.angle(corner / 3, corner % 3))
+            }));
+            for &(corner, flat, _) in around.iter().filter(|_| around.len() <= MOST_AT_A_POINT) {
+                let near = around.iter().filter(|(_, normal, _)| normal.dot(flat) > CREASE);
+                let sum = near.map(|&(_, normal, angle)| normal * angle).sum::<Vec3>();
+                smooth[corner / 3][corner % 3] = sum.normalize_or(flat);
             }
         }
-        around.iter_mut().filter(|faces| faces.len() > MOST_AT_A_POINT).for_each(Vec::clear);
-        let blend = |flat: Vec3, corner: Corner| {
-            let near = around[corner.point].iter().filter(|(normal, _)| normal.dot(flat) > CREASE);
-            near.map(|&(normal, angle)| normal * angle).sum::<Vec3>().normalize_or(flat)
-        };
-        let normals = |&corners: &[Corner; 3]| {
-            let flat = self.face_normal(corners);
-            corners.map(|corner| blend(flat, corner))
-        };
-        self.triangles.iter().map(normals).collect()
+        Some(smooth)
     }
+
+    fn angle(&self, triangle: usize, turn: usize) -> f32 {
+        let corners = self.corners(triangle);
+        let [a, b, c] = [0, 1, 2].map(|i| self.points()[corners[(turn + i) % 3].point]);
+        (b - a).normalize_or_zero().dot((c - a).normalize_or_zero()).clamp(-1.0, 1.0).acos()
+    }
+}
+
+fn with_room<T>(len: usize) -> Option<Vec<T>> {
+    let mut items = Vec::new();
+    items.try_reserve_exact(len).ok()?;
+    Some(items)
+}
+
+fn filled(value: u32, len: usize) -> Option<Vec<u32>> {
+    let mut items = with_room(len)?;
+    items.resize(len, value);
+    Some(items)
 }

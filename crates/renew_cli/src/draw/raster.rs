@@ -21,7 +21,8 @@ pub(super) fn rasterise(
         points.clear();
         points
             .extend(model.points().iter().map(|point| to_view.transform_point3(point.as_dvec3())));
-        for (triangle, corners) in (0..).zip(&model.triangles) {
+        for triangle in 0..model.triangle_count() as u32 {
+            let corners = model.corners(triangle as usize);
             clip(view, corners.map(|corner| points[corner.point]), |projected| {
                 fill(view, projected, |sample, nearness| {
                     if nearness > nearest[sample] {

@@ -1,6 +1,7 @@
 //! What there is to draw of a world.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::sync::Arc;
 
 use hierarchy::glam::{DAffine3, DVec3, Vec3};
@@ -51,31 +52,35 @@ pub(super) struct Scene {
 
 impl Scene {
     /// Gathers what is visible in a world whose globals are up to date. A node whose matrix is not
-    /// finite is left out.
-    pub(super) fn of(world: &World, with_nodes: bool) -> Self {
+    /// finite is left out. Fails with the entity whose mesh is too large for the memory.
+    pub(super) fn of(world: &World, with_nodes: bool) -> Result<Self, Entity> {
         let mut scene = Self::default();
         let mut known = HashMap::new();
         let visible = inherited_visibility(world).filter(|&(_, visible)| visible);
         for (entity, _) in visible {
             let Some(matrix) = placement(world, entity) else { continue };
             let mut add = |source, geometry: &dyn Fn() -> _, matrix, color| {
-                let model = *known.entry(source).or_insert_with(|| {
-                    scene.models.push(Model::new(geometry()));
-                    scene.models.len() - 1
-                });
-                if !scene.models[model].triangles.is_empty() {
+                let model = match known.entry(source) {
+                    Entry::Occupied(known) => *known.get(),
+                    Entry::Vacant(new) => {
+                        scene.models.push(Model::new(geometry()).ok_or(entity)?);
+                        *new.insert(scene.models.len() - 1)
+                    }
+                };
+                if scene.models[model].triangle_count() > 0 {
                     scene.instances.push(Instance { model, matrix, color });
                 }
+                Ok(())
             };
             if let Some((&mesh, geometry)) = world.get(entity).zip(geometry_of(world, entity)) {
-                add(Source::Mesh(mesh), &|| geometry.clone(), matrix, None);
+                add(Source::Mesh(mesh), &|| geometry.clone(), matrix, None)?;
             }
             if let Some(shape) = world.get::<Shape>(entity) {
                 let (plain, size) = plain(*shape);
                 let source = Source::Shape(bytemuck::bytes_of(&plain).to_vec());
                 let matrix = matrix * DAffine3::from_scale(DVec3::splat(size.into()));
                 let color = shape.has_color.get().then_some(shape.color);
-                add(source, &|| curved(&plain), matrix, color);
+                add(source, &|| curved(&plain), matrix, color)?;
             }
             if with_nodes && world.get::<GlobalTransform>(entity).is_some() {
                 let parent = placed_ancestor(world, entity).map(|matrix| matrix.translation);
@@ -84,7 +89,7 @@ impl Scene {
         }
         let boxes = scene.points().map(|point| [point; 2]);
         scene.bounds = boxes.reduce(|a, b| [a[0].min(b[0]), a[1].max(b[1])]).unwrap_or_default();
-        scene
+        Ok(scene)
     }
 
     pub(super) fn model(&self, instance: &Instance) -> &Model {
@@ -101,7 +106,7 @@ impl Scene {
     }
 
     pub(super) fn triangle_count(&self) -> usize {
-        self.instances.iter().map(|instance| self.model(instance).triangles.len()).sum()
+        self.instances.iter().map(|instance| self.model(instance).triangle_count()).sum()
     }
 
     /// Returns the centre and the radius, never zero, of a ball around everything.

@@ -24,7 +24,7 @@ impl Surface {
     pub(super) fn at(scene: &Scene, face: Face, ray: Ray) -> Self {
         let instance = &scene.instances[face.instance as usize];
         let model = scene.model(instance);
-        let corners = model.triangles[face.triangle as usize];
+        let corners = model.corners(face.triangle as usize);
         let points = corners.map(|corner| {
             instance.matrix.transform_point3(model.points()[corner.point].as_dvec3())
         });

@@ -161,3 +161,25 @@ fn concave_face_leaves_its_notch_empty_from_whichever_corner_it_starts() {
         assert_eq!(row(&picture, 21), "............rrrrrrrrrrrrrrrrrrrrrrrr............");
     }
 }
+
+#[cfg(target_os = "linux")]
+#[test]
+fn mesh_that_does_not_fit_the_memory_is_named() {
+    // Three million triangles in one fan, which cost little to load.
+    let stage = format!(
+        "#usda 1.0
+        def Mesh 'Hill' {{
+            point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+            int[] faceVertexCounts = [3000000]
+            int[] faceVertexIndices = [{}]
+        }}",
+        "0,1,2,".repeat(1_000_000)
+    );
+    let folder = tempfile::tempdir().unwrap();
+    fs::write(folder.path().join("scene.usda"), stage).unwrap();
+    let line = r#"ulimit -d 150000; exec "$0" draw scene.usda -o out.png"#;
+    let mut shell = Command::new("sh");
+    shell.current_dir(&folder).args(["-c", line, env!("CARGO_BIN_EXE_renew")]);
+    let messages = String::from_utf8(shell.output().unwrap().stderr).unwrap();
+    assert_eq!(messages, "error: scene.usda: /Hill: there is not the memory to draw its mesh\n");
+}

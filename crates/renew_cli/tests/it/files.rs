@@ -10,13 +10,13 @@ use serde_json::Value;
 const SAMPLE: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/samples/orrery.usda");
 const MOON: &str = "/Orrery/MiddleArm/Planet/MoonArm/Moon";
 
-fn renew(folder: &Path, args: &[&str]) -> Output {
+pub(crate) fn renew(folder: &Path, args: &[&str]) -> Output {
     Command::new(env!("CARGO_BIN_EXE_renew")).current_dir(folder).args(args).output().unwrap()
 }
 
 /// Returns stdout and stderr.
 #[track_caller]
-fn succeed(folder: &Path, args: &[&str]) -> [String; 2] {
+pub(crate) fn succeed(folder: &Path, args: &[&str]) -> [String; 2] {
     let output = renew(folder, args);
     assert!(output.status.success(), "{output:?}");
     [output.stdout, output.stderr].map(|bytes| String::from_utf8(bytes).unwrap())
@@ -106,7 +106,7 @@ fn garage() -> tempfile::TempDir {
 }
 
 /// Returns the paths that `renew tree` lists with the options in `words`.
-fn paths(folder: &Path, words: &str) -> String {
+pub(crate) fn paths(folder: &Path, words: &str) -> String {
     let args = Vec::from_iter(["tree", "--json"].into_iter().chain(words.split(' ')));
     let [json, _] = succeed(folder, &args);
     Vec::from_iter(json.lines().map(|line| line.split('"').nth(3).unwrap())).join(" ")

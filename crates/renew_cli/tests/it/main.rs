@@ -3,3 +3,7 @@
 mod draw;
 mod files;
 mod network;
+#[cfg(unix)]
+mod output;
+#[cfg(unix)]
+mod text;

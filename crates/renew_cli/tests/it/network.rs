@@ -189,6 +189,21 @@ fn watch_pushes_a_saved_edit_and_outlives_a_half_written_file() {
 }
 
 #[test]
+fn watch_serves_what_tree_lists_while_a_new_layer_is_missing_and_once_it_is_saved() {
+    let folder = Folder::new();
+    let (server, url) = folder.serve(&["scene.usda", "--watch"]);
+    let serves_the_files = || {
+        let listed = folder.run(&["tree", "scene.usda", "--json"]);
+        wait_for(|| (folder.run(&["join", &url, "--once", "--json"]) == listed).then_some(()));
+    };
+    folder.save(&SCENE.replace("startTimeCode = 0", "startTimeCode = 9; subLayers = [@b.usda@]"));
+    server.wait_to_say("@b.usda@ is left out");
+    serves_the_files();
+    fs::write(folder.0.path().join("b.usda"), "#usda 1.0\ndef 'Late' {}").unwrap();
+    serves_the_files();
+}
+
+#[test]
 #[cfg(unix)]
 fn interrupted_join_lists_the_scene_and_leaves() {
     let folder = Folder::new();
