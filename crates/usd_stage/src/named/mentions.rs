@@ -8,7 +8,7 @@ use crate::{Dictionary, Token, Value};
 /// Longer text is no path.
 const LONGEST_PATH: usize = 4096;
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub(super) enum Role {
     /// A sublayer, reference or payload.
     Arc,
@@ -147,6 +147,10 @@ impl Mentions {
     fn insert(&mut self, asset: &str, role: Role) {
         if !asset.is_empty() {
             self.found.insert(Mention { asset: asset.into(), role });
+        }
+        // A layer that was saved on Windows still means these files elsewhere.
+        if asset.contains('\\') {
+            self.insert(&asset.replace('\\', "/"), role);
         }
     }
 }

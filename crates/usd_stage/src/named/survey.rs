@@ -35,6 +35,8 @@ pub(super) struct Survey<'a> {
     /// The names in each folder that has a series.
     listings: HashMap<PathBuf, BTreeSet<String>>,
     series: Vec<Series>,
+    /// The paths of the `series`.
+    patterns: HashSet<(PathBuf, Role)>,
 }
 
 impl<'a> Survey<'a> {
@@ -54,6 +56,7 @@ impl<'a> Survey<'a> {
             mentions: HashMap::default(),
             listings: HashMap::default(),
             series: Vec::new(),
+            patterns: HashSet::default(),
         };
         for (location, layer) in loaded {
             let mentions = Mentions::of_layer(layer, &survey.variables);
@@ -116,6 +119,7 @@ impl<'a> Survey<'a> {
         if Series::is_meant(asset, *role) {
             let mut places = self.resolver.scope.searched(asset);
             places.push(anchor.sibling(asset));
+            places.retain(|place| self.patterns.insert((place.file.clone(), *role)));
             for series in places.iter().filter_map(|place| Series::at(&place.file, *role)) {
                 for file in self.members(&series) {
                     self.add(Location { file, entries: Vec::new() }, *role);

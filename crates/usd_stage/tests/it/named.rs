@@ -34,6 +34,7 @@ fn every_asset_path_counts_wherever_it_is_written() {
         variantSet "v" = { "off" (references = @./off.usda@) { asset a = @./off.png@ } }
         asset[] many = [@./one.png@, @./pack.usdz[in.png]@] (customData = { asset b = @./note.png@ })
         asset film.timeSamples = { 9: @./nine.png@ }
+        asset windows = @.\maps\w.png@
         string words = "./words.png"
     }
     over "B" (active = false; unknown = [@./odd.png@]) { def "C" { asset a = @bare.png@ } }"#;
@@ -41,7 +42,7 @@ fn every_asset_path_counts_wherever_it_is_written() {
     let stage = files.open(|options| options.load_payloads = false).unwrap();
     let named =
         "root.usda gone.usda args.usda s10.usda plan.png load.usda old.usda off.usda off.png
-        one.png pack.usdz note.png nine.png odd.png bare.png";
+        one.png pack.usdz note.png nine.png odd.png bare.png maps/w.png";
     check(&files, &stage, named, "words.png in.png sub/one.png out.usda");
 }
 
