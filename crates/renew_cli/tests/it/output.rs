@@ -112,6 +112,7 @@ fn an_edit_finds_its_source_however_the_two_are_linked() {
     }
     assert!(here.join("link.usda").is_symlink());
     assert!(fs::read_to_string(here.join("proj/out.usda")).unwrap().contains("@./a.usda@"));
+    refused(here, "renew edit /dev/stdin -o out.usda < proj/base.usda", "by its own name");
 }
 
 #[test]

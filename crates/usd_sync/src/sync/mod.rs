@@ -25,7 +25,7 @@ use self::layer::Link;
 use self::prim_names::PrimNames;
 use self::sharing::Sharing;
 use self::watch::Watch;
-use crate::file::write_layer;
+use crate::file::{is_stream, write_layer};
 use crate::node::show;
 use crate::pose::Pose;
 use crate::{
@@ -152,6 +152,11 @@ impl UsdSyncService {
     fn obstacle(&self, location: &Path) -> Option<String> {
         let real = |path: &Path| path.canonicalize().ok();
         let root = self.source.stage.files().first()?;
+        if is_stream(root) {
+            return Some(
+                "a layer over it could not read it, so open it by its own name".to_owned(),
+            );
+        }
         if let Some(folder) = &self.options.stage.confine_to
             && real(root).zip(real(folder)).is_some_and(|(root, folder)| !root.starts_with(folder))
         {

@@ -206,3 +206,13 @@ fn of_thousands_of_ops_and_primvars_only_the_unused_are_left_out() {
         (3000, "primvars:p1", "xformOp:rotateX:r0")
     );
 }
+
+#[test]
+fn notes_and_errors_print_a_files_text_escaped() {
+    let (world, imported) =
+        import(&layer(r#"def Xform "A" {; token[] xformOpOrder = ["\x1b\n"];}"#));
+    let note = &imported.report().notes()[0];
+    assert!(note.cause.contains("\x1b\n") && note.to_string().contains(r"\u{1b}\n"), "{note}");
+    let error = usd_sync::export_world_to_file(&world, "\x1b\n", &Default::default()).unwrap_err();
+    assert!(error.to_string().starts_with(r"\u{1b}\n: "), "{error}");
+}
