@@ -72,6 +72,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             "warning: {file} has no visible mesh or shape; --hierarchy shows its nodes"
         ));
     }
+    let fits = picture::fits_memory(&scene, &view);
+    ensure!(fits, "{output}: there is not the memory to draw it; a smaller --size takes less");
     let png = messages::while_showing(format!("drawing {output}"), || draw(&scene, &view))?;
     Ok(write_file(&args.output, |file| file.write_all(&png))?)
 }

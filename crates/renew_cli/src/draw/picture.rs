@@ -2,9 +2,9 @@
 
 use std::num::NonZero;
 use std::sync::Mutex;
-use std::thread;
+use std::{hint, thread};
 
-use hierarchy::glam::{DVec2, Vec3};
+use hierarchy::glam::{DVec2, DVec3, Vec3};
 
 use super::raster::rasterise;
 use super::scene::{Face, Scene};
@@ -15,6 +15,17 @@ use super::view::View;
 /// A pixel is this many samples each way. A face is shaded once for all that it covers of them.
 const GRID: u32 = 3;
 const NOTHING: Face = Face { instance: u32::MAX, triangle: u32::MAX };
+
+/// Returns whether the system grants the large buffers of [`render`], which would abort without.
+pub(super) fn fits_memory(scene: &Scene, view: &View) -> bool {
+    let samples = view.refined(GRID).size.area() * (size_of::<Face>() + size_of::<f32>());
+    let points = scene.instances.iter().map(|instance| scene.model(instance).points().len()).max();
+    let mut room = Vec::<u8>::new();
+    let granted = room.try_reserve_exact(samples + points.unwrap_or(0) * size_of::<DVec3>());
+    // The compiler may take an allocation that nothing uses for granted.
+    hint::black_box(room);
+    granted.is_ok()
+}
 
 /// Returns the picture as opaque sRGB pixels of four bytes, row by row.
 pub(super) fn render(scene: &Scene, view: &View) -> Vec<u8> {

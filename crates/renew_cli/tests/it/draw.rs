@@ -164,7 +164,7 @@ fn concave_face_leaves_its_notch_empty_from_whichever_corner_it_starts() {
 
 #[cfg(target_os = "linux")]
 #[test]
-fn mesh_that_does_not_fit_the_memory_is_named() {
+fn mesh_or_picture_that_does_not_fit_the_memory_is_named() {
     // Three million triangles in one fan, which cost little to load.
     let stage = format!(
         "#usda 1.0
@@ -175,11 +175,16 @@ fn mesh_that_does_not_fit_the_memory_is_named() {
         }}",
         "0,1,2,".repeat(1_000_000)
     );
-    let folder = tempfile::tempdir().unwrap();
-    fs::write(folder.path().join("scene.usda"), stage).unwrap();
-    let line = r#"ulimit -d 150000; exec "$0" draw scene.usda -o out.png"#;
-    let mut shell = Command::new("sh");
-    shell.current_dir(&folder).args(["-c", line, env!("CARGO_BIN_EXE_renew")]);
-    let messages = String::from_utf8(shell.output().unwrap().stderr).unwrap();
-    assert_eq!(messages, "error: scene.usda: /Hill: there is not the memory to draw its mesh\n");
+    let line = r#"ulimit -d 150000; exec "$0" draw scene.usda -o out.png --size 4096x4096"#;
+    for (stage, want) in [
+        (&*stage, "error: scene.usda: /Hill: there is not the memory to draw its mesh"),
+        ("#usda 1.0\ndef Cube 'A' {}", "error: out.png: there is not the memory to draw it"),
+    ] {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("scene.usda"), stage).unwrap();
+        let mut shell = Command::new("sh");
+        shell.current_dir(&folder).args(["-c", line, env!("CARGO_BIN_EXE_renew")]);
+        let messages = String::from_utf8(shell.output().unwrap().stderr).unwrap();
+        assert!(messages.starts_with(want), "{messages}");
+    }
 }
