@@ -87,6 +87,28 @@ impl Angle {
         (round(sin), round(cos))
     }
 
+    /// The nearest angle from `min` to `max`, with all three read as from -180 to just under 180
+    /// degrees. Bounds that are then the wrong way round give `max`.
+    ///
+    /// ```
+    /// # use renew_fixed::Angle;
+    /// let [aim, level, top] = [-10, 0, 45].map(Angle::from_degrees);
+    /// assert_eq!(aim.clamp_signed(level, top), level);
+    /// ```
+    #[inline]
+    #[must_use]
+    pub fn clamp_signed(self, min: Self, max: Self) -> Self {
+        Self((self.0 as i32).max(min.0 as i32).min(max.0 as i32) as u32)
+    }
+
+    /// As [`Ord::clamp`], in the order of angles from zero to a full turn. Where that would panic,
+    /// as between -45 and 45 degrees, it is [`clamp_signed`](Self::clamp_signed).
+    #[inline]
+    #[must_use]
+    pub fn clamp(self, min: Self, max: Self) -> Self {
+        if min <= max { Ord::clamp(self, min, max) } else { self.clamp_signed(min, max) }
+    }
+
     /// The angle a fraction `t` of the way to `other` along the shorter arc, or counter-clockwise
     /// if they are half a turn apart.
     ///

@@ -12,6 +12,7 @@ mod vec2;
 mod wide;
 
 pub use angle::Angle;
+pub use fixed;
 pub use number::Fixed;
 pub use rotor::Rotor;
 pub use saturation::{add_saturations, isolate_saturations, saturations};

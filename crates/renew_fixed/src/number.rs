@@ -5,11 +5,12 @@ use core::ops::{
 };
 
 use bytemuck::{Pod, Zeroable};
+use fixed::types::I32F32;
 
 use crate::wide;
 
 /// Bits after the binary point.
-pub(crate) const FRACTION: u32 = 32;
+pub(crate) const FRACTION: u32 = I32F32::FRAC_NBITS;
 
 /// A Q32.32 number: from -2^31 to just under 2^31, in steps of 2^-32.
 ///
@@ -17,22 +18,26 @@ pub(crate) const FRACTION: u32 = 32;
 /// [`MIN`](Self::MIN) or [`MAX`](Self::MAX) and counted by [`saturations`](crate::saturations), as
 /// is division by zero. `0 / 0` and `x % 0` give zero and are counted too. Nothing panics.
 ///
-/// It is aligned to 4 bytes, so it packs beside an [`Angle`](crate::Angle) with no padding.
+/// It is the `fixed` crate's [`I32F32`] with that rounding and that counting, and `From` converts
+/// either way, exactly. It is aligned to 4 bytes, so it packs beside an
+/// [`Angle`](crate::Angle) with no padding.
+// The field is the bits of the `I32F32`, since a constant that holds the type itself cannot be used
+// as a pattern.
 #[derive(Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
 #[repr(C, packed(4))]
 pub struct Fixed(i64);
 
 impl Fixed {
     /// 0.
-    pub const ZERO: Self = Self(0);
+    pub const ZERO: Self = Self::new(I32F32::ZERO);
     /// 1.
-    pub const ONE: Self = Self(1 << FRACTION);
+    pub const ONE: Self = Self::new(I32F32::ONE);
     /// The least value, -2^31.
-    pub const MIN: Self = Self(i64::MIN);
+    pub const MIN: Self = Self::new(I32F32::MIN);
     /// The greatest value, 2^31 - 2^-32.
-    pub const MAX: Self = Self(i64::MAX);
+    pub const MAX: Self = Self::new(I32F32::MAX);
     /// The step between neighbouring values, 2^-32.
-    pub const EPSILON: Self = Self(1);
+    pub const EPSILON: Self = Self::new(I32F32::DELTA);
 
     /// The number `bits / 2^32`.
     #[inline]
@@ -97,25 +102,33 @@ impl Fixed {
         self.checked_abs().unwrap_or_else(|| wide::limit(false))
     }
 
+    /// The nearest number from `min` to `max`. Unlike [`Ord::clamp`] it does not panic if they are
+    /// the wrong way round, but gives `max`.
+    #[inline]
+    #[must_use]
+    pub fn clamp(self, min: Self, max: Self) -> Self {
+        self.max(min).min(max)
+    }
+
     /// The greatest whole number that is not above this one.
     #[inline]
     #[must_use]
     pub const fn floor(self) -> Self {
-        Self::from_int(self.to_int())
+        Self::new(self.get().floor())
     }
 
     /// The least whole number that is not below this one, clamped.
     #[inline]
     #[must_use]
     pub fn ceil(self) -> Self {
-        wide::narrow(-(-i128::from(self.0) >> FRACTION) << FRACTION)
+        self.get().checked_ceil().map_or_else(|| wide::limit(false), Self::new)
     }
 
     /// The nearest whole number, ties away from zero, clamped.
     #[inline]
     #[must_use]
     pub fn round(self) -> Self {
-        wide::narrow(wide::shift(self.0.into(), FRACTION) << FRACTION)
+        self.get().checked_round().map_or_else(|| wide::limit(false), Self::new)
     }
 
     /// The square root, rounded down. A negative number gives zero and counts.
@@ -140,14 +153,14 @@ impl Fixed {
     #[inline]
     #[must_use]
     pub const fn checked_add(self, other: Self) -> Option<Self> {
-        Self::wrap(self.0.checked_add(other.0))
+        Self::wrap(self.get().checked_add(other.get()))
     }
 
     /// `self - other`, or `None` if it does not fit.
     #[inline]
     #[must_use]
     pub const fn checked_sub(self, other: Self) -> Option<Self> {
-        Self::wrap(self.0.checked_sub(other.0))
+        Self::wrap(self.get().checked_sub(other.get()))
     }
 
     /// `self * other`, or `None` if it does not fit.
@@ -171,24 +184,21 @@ impl Fixed {
     #[inline]
     #[must_use]
     pub const fn checked_rem(self, other: Self) -> Option<Self> {
-        match other.to_bits() {
-            0 => None,
-            divisor => Some(Self::from_bits(self.to_bits().wrapping_rem(divisor))),
-        }
+        Self::wrap(self.get().checked_rem(other.get()))
     }
 
     /// `-self`, or `None` for [`MIN`](Self::MIN).
     #[inline]
     #[must_use]
     pub const fn checked_neg(self) -> Option<Self> {
-        Self::wrap(self.0.checked_neg())
+        Self::wrap(self.get().checked_neg())
     }
 
     /// The absolute value, or `None` for [`MIN`](Self::MIN).
     #[inline]
     #[must_use]
     pub const fn checked_abs(self) -> Option<Self> {
-        Self::wrap(self.0.checked_abs())
+        Self::wrap(self.get().checked_abs())
     }
 
     /// The square root rounded down, or `None` for a negative number.
@@ -207,11 +217,35 @@ impl Fixed {
     }
 
     #[inline]
-    const fn wrap(bits: Option<i64>) -> Option<Self> {
-        match bits {
-            Some(bits) => Some(Self(bits)),
+    const fn new(number: I32F32) -> Self {
+        Self(number.to_bits())
+    }
+
+    #[inline]
+    const fn get(self) -> I32F32 {
+        I32F32::from_bits(self.0)
+    }
+
+    #[inline]
+    const fn wrap(number: Option<I32F32>) -> Option<Self> {
+        match number {
+            Some(number) => Some(Self::new(number)),
             None => None,
         }
+    }
+}
+
+impl From<I32F32> for Fixed {
+    #[inline]
+    fn from(number: I32F32) -> Self {
+        Self::new(number)
+    }
+}
+
+impl From<Fixed> for I32F32 {
+    #[inline]
+    fn from(number: Fixed) -> Self {
+        number.get()
     }
 }
 

@@ -94,7 +94,7 @@ fn fewest_places(fraction: u32) -> usize {
 
     let parsed =
         |places| wide::quotient(decimals(fraction, places) << FRACTION, 10i64.pow(places as u32));
-    (0..ENOUGH).find(|&places| parsed(places) == fraction.into()).unwrap_or(ENOUGH)
+    (0..ENOUGH).find(|&places| parsed(places) == i128::from(fraction)).unwrap_or(ENOUGH)
 }
 
 fn repeat(out: &mut fmt::Formatter<'_>, character: char, count: usize) -> fmt::Result {

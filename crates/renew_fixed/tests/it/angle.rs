@@ -85,3 +85,18 @@ fn a_half_turn_lerp_goes_counter_clockwise() {
     assert_eq!(Angle::ZERO.lerp(Angle::HALF, half), Angle::QUARTER);
     assert_eq!(Angle::HALF.lerp(Angle::ZERO, half), -Angle::QUARTER);
 }
+
+#[test]
+fn clamping_across_zero_is_signed() {
+    let clamp = |how: fn(Angle, Angle, Angle) -> Angle, degrees: [i32; 3], expected| {
+        let [angle, min, max] = degrees.map(Angle::from_degrees);
+        assert_eq!(how(angle, min, max), Angle::from_degrees(expected), "{degrees:?}");
+    };
+    for (angle, expected) in [(90, 45), (-90, -45), (-10, -10), (10, 10), (180, -45)] {
+        clamp(Angle::clamp, [angle, -45, 45], expected);
+        clamp(Angle::clamp_signed, [angle, -45, 45], expected);
+    }
+    clamp(Angle::clamp, [-10, 10, 90], 90);
+    clamp(Angle::clamp_signed, [-10, 10, 90], 10);
+    clamp(Angle::clamp, [0, 90, 45], 45);
+}

@@ -121,3 +121,18 @@ fn a_number_packs_beside_an_angle() {
     assert_eq!((size_of::<Fixed>(), align_of::<Fixed>()), (8, 4));
     assert_eq!(size_of::<(renew_fixed::Vec2, renew_fixed::Angle)>(), 20);
 }
+
+#[test]
+fn it_converts_to_and_from_the_fixed_crate_and_keeps_its_own_rounding() {
+    use renew_fixed::fixed::types::I32F32;
+    let [tiny, half] = [I32F32::from_bits(3), I32F32::lit("0.5")];
+    assert_eq!(I32F32::from(Fixed::from(tiny) * half.into()), I32F32::from_bits(2));
+    assert_eq!(tiny * half, I32F32::from_bits(1));
+    assert!(matches!(Fixed::from(I32F32::ONE), Fixed::ONE));
+}
+
+#[test]
+fn clamping_between_reversed_bounds_gives_the_upper() {
+    assert_eq!(Fixed::ZERO.clamp(Fixed::MAX, Fixed::ONE), Fixed::ONE);
+    assert_eq!(Fixed::ZERO.clamp(Fixed::ONE, Fixed::MAX), Fixed::ONE);
+}
