@@ -1,9 +1,13 @@
+use std::collections::BTreeMap;
+use std::sync::{Arc, Weak};
+
 use crate::{Changes, Cursor, Entity, Store};
 
 /// The allocator of [`Entity`] handles.
 ///
 /// The same calls give the same handles on every machine. Freed slots return newest first, and a
-/// slot whose generation runs out is retired, so no old handle ever comes alive.
+/// slot whose generation runs out is retired, so no old handle ever comes to name another
+/// entity. Only a [`History`](crate::History) brings a dead one back.
 #[derive(Clone, Debug, Default)]
 pub struct Entities {
     pub(crate) alive: Store<()>,
@@ -11,6 +15,19 @@ pub struct Entities {
     pub(crate) free: Vec<Entity>,
     /// How many slots have ever been used.
     pub(crate) slots: u32,
+    /// By slot, the dead that an undo may bring back.
+    pub(crate) held: BTreeMap<u32, Entity>,
+    /// The history that they wait for. Once it is gone they are free slots, the last to be used.
+    holder: Weak<()>,
+}
+
+/// Where a new entity's slot came from.
+#[derive(Clone, Copy)]
+pub(crate) enum Birth {
+    Fresh,
+    Freed,
+    /// From this dead entity.
+    Held(Entity),
 }
 
 impl Entities {
@@ -24,13 +41,7 @@ impl Entities {
     /// # Panics
     /// When 2^32 - 1 slots are in use or retired.
     pub fn spawn(&mut self) -> Entity {
-        let entity = self.free.pop().unwrap_or_else(|| {
-            let index = self.slots;
-            self.slots = index.checked_add(1).expect("every entity slot is in use");
-            Entity::new(index, 1)
-        });
-        self.alive.overwrite(entity, ());
-        entity
+        self.respawn(None).0
     }
 
     /// Frees the entity's slot, and returns whether it was alive. Stores are left alone.
@@ -38,8 +49,10 @@ impl Entities {
         if self.alive.remove(entity).is_none() {
             return false;
         }
-        if let Some(generation) = entity.generation().checked_add(1) {
-            self.free.push(Entity::new(entity.index(), generation));
+        if self.holder.strong_count() > 0 {
+            self.held.insert(entity.index(), entity);
+        } else {
+            self.free.extend(entity.successor());
         }
         true
     }
@@ -80,6 +93,75 @@ impl Entities {
     #[inline]
     pub fn changes(&self, cursor: &mut Cursor) -> Changes<'_, ()> {
         self.alive.changes(cursor)
+    }
+
+    /// The handles that spawns will get once nothing is held, from the back.
+    pub(crate) fn next_handles(&self) -> Vec<Entity> {
+        let held = self.held.values().filter_map(|dead| dead.successor());
+        held.chain(self.free.iter().copied()).collect()
+    }
+
+    /// From now on, and for as long as the result lives, a slot is free only once it is released.
+    pub(crate) fn hold_slots(&mut self) -> Arc<()> {
+        self.free = self.next_handles();
+        self.held.clear();
+        let holder = Arc::new(());
+        self.holder = Arc::downgrade(&holder);
+        holder
+    }
+
+    pub(crate) fn held_at(&self, index: u32) -> Option<Entity> {
+        self.held.get(&index).copied()
+    }
+
+    pub(crate) fn release(&mut self, dead: Entity) {
+        if self.take_held(dead) {
+            self.free.extend(dead.successor());
+        }
+    }
+
+    /// Brings `dead` back to life if its slot is held for it, and otherwise makes a new entity.
+    #[inline]
+    pub(crate) fn respawn(&mut self, dead: Option<Entity>) -> (Entity, Birth) {
+        let (entity, birth) = if let Some(dead) = dead.filter(|&dead| self.take_held(dead)) {
+            (dead, Birth::Held(dead))
+        } else if let Some(entity) = self.free.pop() {
+            (entity, Birth::Freed)
+        } else if let Some((entity, dead)) = self.take_abandoned() {
+            (entity, Birth::Held(dead))
+        } else {
+            let index = self.slots;
+            self.slots = index.checked_add(1).expect("every entity slot is in use");
+            (Entity::new(index, 1), Birth::Fresh)
+        };
+        self.alive.overwrite(entity, ());
+        (entity, birth)
+    }
+
+    /// Takes back the last [`respawn`](Self::respawn), whose handle must not have got out.
+    pub(crate) fn unspawn(&mut self, entity: Entity, birth: Birth) {
+        self.alive.remove(entity);
+        match birth {
+            Birth::Fresh => self.slots -= 1,
+            Birth::Freed => self.free.push(entity),
+            Birth::Held(dead) => _ = self.held.insert(dead.index(), dead),
+        }
+    }
+
+    fn take_held(&mut self, dead: Entity) -> bool {
+        self.held_at(dead.index()) == Some(dead) && self.held.remove(&dead.index()).is_some()
+    }
+
+    /// The next handle in a slot that a history has left behind, and the last.
+    #[inline]
+    fn take_abandoned(&mut self) -> Option<(Entity, Entity)> {
+        while !self.held.is_empty() && self.holder.strong_count() == 0 {
+            let (_, dead) = self.held.pop_last()?;
+            if let Some(next) = dead.successor() {
+                return Some((next, dead));
+            }
+        }
+        None
     }
 }
 

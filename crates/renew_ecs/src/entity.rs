@@ -21,6 +21,12 @@ impl Entity {
         Self { index, generation }
     }
 
+    /// The next occupant of the slot, unless the generations have run out.
+    #[inline]
+    pub(crate) fn successor(self) -> Option<Self> {
+        self.generation.checked_add(1).map(|generation| Self::new(self.index, generation))
+    }
+
     /// The slot. Entities that are alive at the same time never share one.
     pub const fn index(self) -> u32 {
         self.index

@@ -11,8 +11,10 @@ pub mod description;
 mod entities;
 mod entity;
 mod filter;
+mod patch;
 mod query;
 mod raw_store;
+mod stable_id;
 mod state;
 mod store;
 mod store_walk;
@@ -29,8 +31,10 @@ pub use commands::Commands;
 pub use entities::Entities;
 pub use entity::{Entity, StaleEntityError};
 pub use filter::{With, Without};
+pub use patch::{FieldChange, History, Patch, PatchError};
 pub use query::{Query, ReadOnlyQuery, StoreSet};
 pub use renew_derive::Persist;
+pub use stable_id::StableId;
 pub use state::{
     CloneError, DecodeError, Decoder, Described, Descriptor, Difference, Encoder, EntitiesSnapshot,
     Persist, RegisterError, StoreSnapshot, TypeVisitor, UnregisteredError, WorldSnapshot,

@@ -1,30 +1,7 @@
 //! Freeing the assets that nothing names.
 
-use std::marker::PhantomData;
-
 use crate::description::Type;
-use crate::{AssetId, AssetTable, Encoder, UnregisteredError, World};
-
-/// What can be done with a table of assets without naming its kind.
-pub(crate) trait AssetKind: Sync {
-    /// Removes those that are not among the sorted `used`, and returns how many they were.
-    fn keep_only(&self, world: &mut World, used: &[AssetId]) -> usize;
-}
-
-pub(crate) fn kind_of<T: AssetTable>() -> &'static dyn AssetKind {
-    &Of::<T>(PhantomData)
-}
-
-struct Of<T>(PhantomData<fn() -> T>);
-
-impl<T: AssetTable> AssetKind for Of<T> {
-    fn keep_only(&self, world: &mut World, used: &[AssetId]) -> usize {
-        let Some(assets) = world.resource_mut().map(T::assets_mut) else { return 0 };
-        let before = assets.len();
-        assets.retain(|id| used.binary_search(&id).is_ok());
-        before - assets.len()
-    }
-}
+use crate::{Encoder, UnregisteredError, World};
 
 impl World {
     /// Removes every asset that no component or resource of the state names, from each table that

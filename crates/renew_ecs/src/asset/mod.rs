@@ -2,9 +2,10 @@
 
 mod collect;
 mod id;
+mod kind;
 mod table;
 mod trie;
 
-pub(crate) use collect::{AssetKind, kind_of};
 pub use id::{Asset, AssetId};
+pub(crate) use kind::{AnyAsset, AssetKind, Encoded, kind_of};
 pub use table::{AssetTable, Assets};

@@ -1,6 +1,7 @@
 use std::fmt;
 use std::sync::Arc;
 
+use super::AnyAsset;
 use super::trie::Trie;
 use crate::description::{Describer, Type};
 use crate::{Asset, AssetId, DecodeError, Decoder, Described, Encoder, Persist};
@@ -160,9 +161,7 @@ impl<A: Asset> Persist for Assets<A> {
             if output.is_digest() {
                 id.encode(output);
             } else {
-                let mut bytes = Vec::new();
-                asset.write(&mut |piece| bytes.extend_from_slice(piece));
-                output.bytes(&bytes);
+                output.bytes(&asset.to_bytes());
             }
         });
     }

@@ -2,7 +2,7 @@
 
 use std::mem::discriminant;
 
-use super::ty::{Field, Place};
+use super::ty::{Field, Migration, Place};
 use super::{Reader, Type, value};
 use crate::{DecodeError, Decoder, Encoder, Persist};
 
@@ -16,6 +16,66 @@ pub(crate) fn convert(
     reader.convert(Place::root(saved), Place::root(present), output)
 }
 
+/// Rewrites some or `all` fields of a value, each given with its place. A type with no fields is
+/// given as one. Of some, those that the type has lost are dropped.
+pub(crate) fn convert_fields(
+    saved: &Type,
+    present: &Type,
+    fields: &[(usize, &[u8])],
+    all: bool,
+) -> Result<Vec<(usize, Vec<u8>)>, DecodeError> {
+    let refusal = |why| DecodeError::new(format!("the type has changed, and {why}"));
+    let type_at = |place: usize| saved.fields().get(place).map_or(saved, Field::ty);
+    if saved.fields().iter().any(|it| !it.ty.is_opaque() && it.ty.contains(Type::is_opaque)) {
+        return Err(refusal("holds opaque values whose lengths are not known"));
+    }
+    let opaque = fields.iter().filter(|(place, _)| type_at(*place).is_opaque());
+    let lengths: Vec<_> = opaque.map(|(_, bytes)| bytes.len()).collect();
+    let bytes = fields.iter().map(|(_, bytes)| *bytes).collect::<Vec<_>>().concat();
+    let (mut reader, mut converted) = (Reader::new(&bytes, 1, &lengths), Vec::new());
+
+    if all || fields.len() >= saved.fields().len() && !saved.keeps_fields_in(present) {
+        let mut whole = Encoder::new();
+        convert(&mut reader, saved, present, &mut whole)?;
+        let fields = Reader::new(&whole.bytes, 1, &[]).field_bytes(present)?;
+        converted.extend(fields.into_iter().map(Vec::from).enumerate());
+        if converted.is_empty() {
+            converted.push((0, whole.into_bytes()));
+        }
+    } else if saved.keeps_fields_in(present) {
+        let (from, to) =
+            ((Place::root(saved), saved.fields()), (Place::root(present), present.fields()));
+        let is_new =
+            |new: &&Field| !saved.fields().iter().any(|it| new.names.answers_to(it.name()));
+        present
+            .fields()
+            .iter()
+            .filter(is_new)
+            .try_for_each(|new| check_not_renamed(new, from, to))?;
+        let places = fields.iter().map(|(place, _)| &saved.fields()[*place]);
+        let values = reader.convert_each((from.0, places), to)?;
+        converted
+            .extend(values.into_iter().enumerate().filter_map(|(place, it)| Some((place, it?))));
+    } else {
+        return Err(refusal("cannot take some fields without the rest"));
+    }
+    reader.finish().map(|_| converted)
+}
+
+impl Type {
+    /// Whether this struct's fields go into `present` by name, with no migration.
+    fn keeps_fields_in(&self, present: &Self) -> bool {
+        let are_structs = !self.fields().is_empty() && !present.fields().is_empty();
+        are_structs && self.version() <= present.version() && present.migration_from(self).is_none()
+    }
+
+    fn migration_from(&self, saved: &Self) -> Option<&Migration> {
+        let migration = self.versioning()?.migration.as_ref()?;
+        let version = saved.version();
+        (version < self.version() && version <= migration.earlier().version()).then_some(migration)
+    }
+}
+
 impl Reader<'_> {
     fn convert(
         &mut self,
@@ -26,9 +86,7 @@ impl Reader<'_> {
         if from.ty.is_opaque() || to.ty.is_opaque() {
             return self.span(from).map(|bytes| output.raw(bytes));
         }
-        let (saved, present) = (from.ty.version(), to.ty.version());
-        let migration = to.ty.versioning().and_then(|version| version.migration.as_ref());
-        match migration.filter(|it| saved < present && saved <= it.earlier().version()) {
+        match to.ty.migration_from(from.ty) {
             Some(migration) => {
                 let mut earlier = Encoder::new();
                 self.step(|it| it.convert(from, Place::root(migration.earlier()), &mut earlier))?;
@@ -71,13 +129,13 @@ impl Reader<'_> {
                 (0..*len).try_for_each(|_| self.convert(from.inner(old), to.inner(new), output))
             }
             (Type::Struct(old), Type::Struct(new)) => {
-                self.convert_fields((from, &old.fields), (to, &new.fields), output)
+                self.convert_record((from, &old.fields), (to, &new.fields), output)
             }
             (Type::Enum(old), Type::Enum(new)) => {
                 let old = self.variant(old)?;
                 let (tag, new) = new.find(old.name())?;
                 tag.encode(output);
-                self.convert_fields((from, &old.fields), (to, &new.fields), output)
+                self.convert_record((from, &old.fields), (to, &new.fields), output)
             }
             (old, new) if is_same_leaf(old, new) => self.span(from).map(|bytes| output.raw(bytes)),
             (old, new) if means_the_same(old, new) => value::write(to, &self.value(from)?, output),
@@ -88,19 +146,36 @@ impl Reader<'_> {
         }
     }
 
-    fn convert_fields(
+    fn convert_record(
         &mut self,
         (from, saved): (Place<'_>, &[Field]),
         (to, present): (Place<'_>, &[Field]),
         output: &mut Encoder,
     ) -> Result<(), DecodeError> {
+        let values = self.convert_each((from, saved.iter()), (to, present))?;
+        present.iter().zip(values).try_for_each(|(field, value)| match value {
+            Some(bytes) => {
+                output.raw(&bytes);
+                Ok(())
+            }
+            None => {
+                check_not_renamed(field, (from, saved), (to, present))?;
+                field.write_default(output)
+            }
+        })
+    }
+
+    /// Reads the `saved` fields, and returns the bytes of each `present` one that is among them.
+    fn convert_each<'f>(
+        &mut self,
+        (from, saved): (Place<'_>, impl Iterator<Item = &'f Field>),
+        (to, present): (Place<'_>, &[Field]),
+    ) -> Result<Vec<Option<Vec<u8>>>, DecodeError> {
         let mut values = vec![None; present.len()];
-        let mut lost = None;
         for old in saved {
             let Some(place) = present.iter().position(|new| new.names.answers_to(old.name()))
             else {
                 self.span(from.inner(&old.ty))?;
-                lost = Some(old);
                 continue;
             };
             let (new, mut value) = (&present[place], Encoder::new());
@@ -108,21 +183,25 @@ impl Reader<'_> {
                 .map_err(|error| error.within(new.name()))?;
             values[place] = Some(value.into_bytes());
         }
-        for (new, value) in present.iter().zip(values) {
-            match (value, lost) {
-                (Some(bytes), _) => output.raw(&bytes),
-                // It may be the same field under another name, whose value would silently be lost.
-                (None, Some(old)) if from.ty.version() == to.ty.version() => {
-                    let (old, new) = (old.name(), new.name());
-                    return Err(DecodeError::new(format!(
-                        "the field {old:?} is gone and {new:?} is new: mark it with \
-                         `#[persist(was = {old:?})]` if it was renamed, or else raise the version"
-                    )));
-                }
-                (None, _) => new.write_default(output)?,
-            }
-        }
-        Ok(())
+        Ok(values)
+    }
+}
+
+/// A `new` field beside a lost one may be that one under another name, whose value would silently go.
+fn check_not_renamed(
+    new: &Field,
+    (from, saved): (Place<'_>, &[Field]),
+    (to, present): (Place<'_>, &[Field]),
+) -> Result<(), DecodeError> {
+    let is_lost = |old: &&Field| !present.iter().any(|it| it.names.answers_to(old.name()));
+    match saved.iter().find(is_lost).filter(|_| from.ty.version() == to.ty.version()) {
+        None => Ok(()),
+        Some(old) => Err(DecodeError::new(format!(
+            "the field {0:?} is gone and {1:?} is new: mark it with `#[persist(was = {0:?})]` if it \
+             was renamed, or else raise the version",
+            old.name(),
+            new.name(),
+        ))),
     }
 }
 

@@ -19,6 +19,7 @@ impl Describer {
     }
 
     /// For bytes that were saved with no description, and so before any version but the first.
+    #[cfg(feature = "serde")]
     pub(crate) fn earliest() -> Self {
         Self { enclosing: Vec::new(), earliest: true }
     }

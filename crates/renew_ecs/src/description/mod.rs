@@ -12,7 +12,9 @@ mod reader;
 mod ty;
 mod value;
 
+#[cfg(feature = "serde")]
 pub(crate) use convert::convert;
+pub(crate) use convert::convert_fields;
 pub use describer::Describer;
 pub(crate) use reader::Reader;
 pub use ty::{Enum, Field, Opaque, Struct, Type, Variant};

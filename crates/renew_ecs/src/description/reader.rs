@@ -28,8 +28,15 @@ impl<'a> Reader<'a> {
     }
 
     /// Reads past one value, and returns its bytes.
+    #[cfg(feature = "serde")]
     pub(crate) fn value_bytes(&mut self, ty: &Type) -> Result<&'a [u8], DecodeError> {
         self.span(Place::root(ty))
+    }
+
+    /// Reads past one value, and returns the bytes of each of its [fields](Type::fields).
+    pub(crate) fn field_bytes(&mut self, ty: &Type) -> Result<Vec<&'a [u8]>, DecodeError> {
+        let whole = Place::root(ty);
+        ty.fields().iter().map(|field| self.span(whole.inner(&field.ty))).collect()
     }
 
     /// Returns the lengths of the opaque values that were read, or an error if bytes are left.

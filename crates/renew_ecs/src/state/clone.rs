@@ -1,6 +1,6 @@
 //! Copies of entities and of worlds.
 
-use crate::{Entity, StaleEntityError, UnregisteredError, World, WorldSnapshot};
+use crate::{Entity, StableId, StaleEntityError, UnregisteredError, World, WorldSnapshot};
 
 /// Why entities could not be cloned. Nothing was changed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
@@ -39,8 +39,10 @@ impl World {
             at.map_or(entity, |at| pairs[at].1)
         };
         for at in 0..self.registry.state.len() {
-            let kind = self.registry.state[at].kind;
-            kind.copy(self, sources, &copies, &mut map);
+            let descriptor = self.registry.state[at];
+            if !descriptor.is::<StableId>() {
+                descriptor.kind.copy(self, sources, &copies, &mut map);
+            }
         }
         Ok(copies)
     }

@@ -8,7 +8,8 @@ use bytemuck::Pod;
 use super::kind::{self, Kind};
 use crate::asset::{self, AssetKind};
 use crate::description::{Describer, Type};
-use crate::{AssetTable, Cursor, DecodeError, Decoder, Encoder, Entity, Persist, World};
+use crate::stable_id::IdsMade;
+use crate::{AssetTable, Cursor, DecodeError, Encoder, Entity, Persist, StableId, World};
 
 /// A [`Persist`] type that knows its stable name. `#[persist(name = "..")]` implements it.
 pub trait Described: Persist {
@@ -43,7 +44,10 @@ pub struct Descriptor {
     pub(crate) id: TypeId,
     pub(crate) kind: &'static dyn Kind,
     pub(crate) assets: Option<&'static dyn AssetKind>,
+    pub(crate) rule: Option<Rule>,
 }
+
+type Rule = fn(&World, &[Entity]) -> Result<(), DecodeError>;
 
 impl Descriptor {
     /// The descriptor of `T`, under its own name.
@@ -53,12 +57,24 @@ impl Descriptor {
 
     /// The descriptor of `T`, under any name.
     pub fn named<T: Persist>(name: &'static str) -> Self {
-        Self { name, id: TypeId::of::<T>(), kind: kind::of::<T>(), assets: None }
+        Self { name, id: TypeId::of::<T>(), kind: kind::of::<T>(), assets: None, rule: None }
     }
 
     /// The descriptor of a resource that holds assets, which [`World::collect_assets`] then tends.
     pub fn of_assets<T: AssetTable>() -> Self {
         Self { assets: Some(asset::kind_of::<T>()), ..Self::of::<T>() }
+    }
+
+    /// Adds a rule that a [`Patch`](crate::Patch) must keep. It sees the world as the patch would
+    /// leave it, and the entities whose component the patch wrote. Its error refuses the whole patch.
+    #[must_use]
+    pub fn with_rule(self, rule: fn(&World, &[Entity]) -> Result<(), DecodeError>) -> Self {
+        Self { rule: Some(rule), ..self }
+    }
+
+    /// Whether patches hold its values. They carry assets and ids in other ways.
+    pub(crate) fn is_patched(&self) -> bool {
+        self.assets.is_none() && !self.is::<StableId>() && !self.is::<IdsMade>()
     }
 
     /// The stable name.
@@ -95,12 +111,12 @@ impl Descriptor {
         if !world.is_alive(entity) {
             return Err(DecodeError::new(crate::StaleEntityError { entity }.to_string()));
         }
-        self.kind.decode(world, Some(entity), &mut Decoder::new(bytes), true)
+        self.kind.read(bytes).map(|value| _ = self.kind.put(world, Some(entity), Some(value)))
     }
 
     /// Takes the component from the entity, and returns whether it had one.
     pub fn remove(&self, world: &mut World, entity: Entity) -> bool {
-        self.kind.remove(world, entity)
+        self.kind.put(world, Some(entity), None).is_some()
     }
 
     /// Visits each slot that [`World::changes`] would give, and returns whether the cursor was reset.

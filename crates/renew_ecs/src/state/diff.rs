@@ -90,7 +90,8 @@ impl World {
         {
             return Ok(Some(Difference::Resource { name }));
         }
-        let [here, there] = worlds.map(|world| (world.entities.slots, &world.entities.free));
+        let [here, there] =
+            worlds.map(|world| (world.entities.slots, world.entities.next_handles()));
         Ok((here != there).then_some(Difference::FreeSlots))
     }
 }

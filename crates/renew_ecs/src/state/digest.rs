@@ -81,7 +81,7 @@ impl Entities {
     pub fn digest(&self) -> u64 {
         let mut digest = Digest::new();
         digest.add(&self.slots);
-        digest.add(&self.free);
+        digest.add(&self.next_handles());
         self.iter().for_each(|entity| digest.add(&entity));
         digest.finish()
     }

@@ -1,11 +1,20 @@
 //! What can be done with a registered type without naming it.
 
-use std::any::TypeId;
+use std::any::{Any, TypeId};
 use std::marker::PhantomData;
 
 use super::digest::Digest;
 use crate::description::{Describer, Type};
 use crate::{Cursor, DecodeError, Decoder, Encoder, Entity, Persist, StoreSnapshot, World};
+
+/// A value of a registered type.
+pub(crate) type AnyValue = Box<dyn Any>;
+
+/// Is shown an owner, or `None` for the resource, and its value then and now.
+pub(crate) type DifferenceVisitor<'a> =
+    dyn FnMut(Option<Entity>, Option<&dyn Any>, Option<&dyn Any>) + 'a;
+
+const OWN_TYPE: &str = "a kind is given only values that it made or lent";
 
 /// The operations on one registered type, both as a component and as a resource.
 pub(crate) trait Kind: Sync {
@@ -36,16 +45,30 @@ pub(crate) trait Kind: Sync {
     fn encode_resource(&self, world: &World, output: &mut Encoder) -> bool;
 
     /// Reads one value and gives it to the entity, or with `None` makes it the resource.
-    /// With `is_last` no byte may follow it. A failure changes nothing.
+    #[cfg(feature = "serde")]
     fn decode(
         &self,
         world: &mut World,
         owner: Option<Entity>,
         input: &mut Decoder<'_>,
-        is_last: bool,
     ) -> Result<(), DecodeError>;
 
-    fn remove(&self, world: &mut World, entity: Entity) -> bool;
+    /// Reads bytes that must be one whole value.
+    fn read(&self, bytes: &[u8]) -> Result<AnyValue, DecodeError>;
+
+    /// Writes a value, with its handles passed through `map`.
+    fn encode(&self, value: &dyn Any, map: &mut dyn FnMut(Entity) -> Entity, output: &mut Encoder);
+
+    /// The component of a living entity, or with `None` the resource.
+    fn value<'w>(&self, world: &'w World, owner: Option<Entity>) -> Option<&'w dyn Any>;
+
+    /// Replaces or removes that value, and returns it.
+    fn put(
+        &self,
+        world: &mut World,
+        owner: Option<Entity>,
+        value: Option<AnyValue>,
+    ) -> Option<AnyValue>;
 
     /// Visits the slots that changed, and returns whether the cursor was reset.
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut dyn FnMut(u32)) -> bool;
@@ -102,17 +125,14 @@ impl<T: Persist> Kind for Of<T> {
         world.resource::<T>().map(|value| value.encode(output)).is_some()
     }
 
+    #[cfg(feature = "serde")]
     fn decode(
         &self,
         world: &mut World,
         owner: Option<Entity>,
         input: &mut Decoder<'_>,
-        is_last: bool,
     ) -> Result<(), DecodeError> {
         let value = T::decode(input)?;
-        if is_last {
-            input.finish()?;
-        }
         match owner {
             Some(entity) => world.store_mut().overwrite(entity, value),
             None => world.insert_resource(value),
@@ -120,8 +140,33 @@ impl<T: Persist> Kind for Of<T> {
         Ok(())
     }
 
-    fn remove(&self, world: &mut World, entity: Entity) -> bool {
-        world.remove::<T>(entity).is_some()
+    fn read(&self, bytes: &[u8]) -> Result<AnyValue, DecodeError> {
+        Ok(Box::new(Decoder::whole(bytes, T::decode)?))
+    }
+
+    fn encode(&self, value: &dyn Any, map: &mut dyn FnMut(Entity) -> Entity, output: &mut Encoder) {
+        let mut value = value.downcast_ref::<T>().expect(OWN_TYPE).clone();
+        value.map_entities(map);
+        value.encode(output);
+    }
+
+    fn value<'w>(&self, world: &'w World, owner: Option<Entity>) -> Option<&'w dyn Any> {
+        Some(owner.map_or_else(|| world.resource::<T>(), |entity| world.get(entity))?)
+    }
+
+    fn put(
+        &self,
+        world: &mut World,
+        owner: Option<Entity>,
+        value: Option<AnyValue>,
+    ) -> Option<AnyValue> {
+        let old = match (owner, value.map(|value| *value.downcast::<T>().expect(OWN_TYPE))) {
+            (Some(entity), Some(value)) => world.insert(entity, value).ok()?,
+            (Some(entity), None) => world.remove(entity),
+            (None, Some(value)) => world.insert_resource(value),
+            (None, None) => world.remove_resource(),
+        };
+        Some(Box::new(old?))
     }
 
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut dyn FnMut(u32)) -> bool {
@@ -143,6 +188,11 @@ pub(crate) trait Part: Send + Sync {
     fn save(&mut self, world: &World);
 
     fn restore(&self, world: &mut World);
+
+    fn resource(&self) -> Option<&dyn Any>;
+
+    /// Visits the values that may have changed since the last [`save`](Self::save).
+    fn differences(&self, world: &World, visit: &mut DifferenceVisitor<'_>);
 
     fn duplicate(&self) -> Box<dyn Part>;
 }
@@ -181,6 +231,24 @@ impl<T: Persist> Part for PartOf<T> {
             (Some(current), Some(saved)) => current.clone_from(saved),
             (None, Some(saved)) => drop(world.insert_resource(saved.clone())),
             (_, None) => drop(world.remove_resource::<T>()),
+        }
+    }
+
+    fn resource(&self) -> Option<&dyn Any> {
+        Some(self.resource.as_ref()?)
+    }
+
+    fn differences(&self, world: &World, visit: &mut DifferenceVisitor<'_>) {
+        let mut visit = |owner, then: Option<&T>, now: Option<&T>| {
+            if then.is_some() || now.is_some() {
+                visit(owner, then.map(|it| it as _), now.map(|it| it as _));
+            }
+        };
+        visit(None, self.resource.as_ref(), world.resource());
+        if let Some(store) = world.store::<T>() {
+            self.store.differences(store, |entity, then, now| {
+                visit(Some(entity), then, now.filter(|_| world.is_alive(entity)));
+            });
         }
     }
 

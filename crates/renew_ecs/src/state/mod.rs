@@ -19,6 +19,7 @@ pub use clone::CloneError;
 pub use codec::{DecodeError, Decoder, Encoder};
 pub use descriptor::{Described, Descriptor, TypeVisitor};
 pub use diff::Difference;
+pub(crate) use kind::{AnyValue, Part};
 pub use persist::Persist;
 pub(crate) use registry::Registry;
 pub use registry::{RegisterError, UnregisteredError};

@@ -62,6 +62,7 @@ impl World {
             Ok(at) if is_known => {
                 let known = &mut registry.state[at];
                 known.assets = known.assets.or(descriptor.assets);
+                known.rule = known.rule.or(descriptor.rule);
             }
             Ok(at) => {
                 let (_, type_name) = registry.state[at].kind.rust_type();

@@ -1,5 +1,6 @@
 //! Saving and restoring an allocator or a whole world, for rollback.
 
+use std::collections::BTreeMap;
 use std::fmt;
 
 use super::kind::Part;
@@ -11,6 +12,7 @@ pub struct EntitiesSnapshot {
     alive: StoreSnapshot<()>,
     free: Vec<Entity>,
     slots: u32,
+    held: BTreeMap<u32, Entity>,
 }
 
 impl EntitiesSnapshot {
@@ -27,6 +29,7 @@ impl Entities {
         self.alive.save(&mut snapshot.alive);
         snapshot.free.clone_from(&self.free);
         snapshot.slots = self.slots;
+        snapshot.held.clone_from(&self.held);
     }
 
     /// Goes back to `snapshot`: the same entities are alive, and later spawns get the same handles.
@@ -36,6 +39,7 @@ impl Entities {
         self.alive.restore(&snapshot.alive);
         self.free.clone_from(&snapshot.free);
         self.slots = snapshot.slots;
+        self.held.clone_from(&snapshot.held);
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::{Mutex, PoisonError};
 use std::{fmt, iter};
 
 use crate::store::{Page, Slot};
-use crate::{Cursor, Store};
+use crate::{Cursor, Entity, Store};
 
 /// The slots that one bit mask of the change log covers.
 const GROUP: usize = u32::BITS as usize;
@@ -28,6 +28,42 @@ impl<T> StoreSnapshot<T> {
 
     pub(super) fn is_empty(&self) -> bool {
         self.len == 0
+    }
+
+    pub(crate) fn get(&self, entity: Entity) -> Option<&T> {
+        self.at(entity.index()).filter(|(owner, _)| *owner == entity).map(|(_, value)| value)
+    }
+
+    /// Visits each entity whose value `store` may have changed since it was saved here, with the
+    /// values then and now.
+    pub(crate) fn differences<'a>(
+        &'a self,
+        store: &'a Store<T>,
+        mut visit: impl FnMut(Entity, Option<&'a T>, Option<&'a T>),
+    ) {
+        let mut compare = |index| match (self.at(index), store.at(index)) {
+            (Some((old, then)), Some((new, now))) if old == new => {
+                visit(new, Some(then), Some(now));
+            }
+            (then, now) => {
+                then.into_iter().for_each(|(entity, value)| visit(entity, Some(value), None));
+                now.into_iter().for_each(|(entity, value)| visit(entity, None, Some(value)));
+            }
+        };
+        let changes = store.changes(&mut self.cursor());
+        if changes.is_reset() {
+            let slots = self.pages.len().max(store.pages.len()) * Store::<T>::PAGE_LEN;
+            (0..slots).for_each(|index| compare(index as u32));
+        } else {
+            changes.for_each(|change| compare(change.index));
+        }
+    }
+
+    fn at(&self, index: u32) -> Option<(Entity, &T)> {
+        let (page, offset) =
+            (index as usize / Store::<T>::PAGE_LEN, index as usize % Store::<T>::PAGE_LEN);
+        let slot = self.pages.get(page)?.get(offset)?.as_ref()?;
+        Some((Entity::new(index, slot.generation.get()), &slot.value))
     }
 
     fn cursor(&self) -> Cursor {

@@ -4,7 +4,7 @@ use renew_ecs::{
 };
 
 #[derive(Debug, PartialEq)]
-struct Sound(Vec<u8>);
+pub(crate) struct Sound(pub Vec<u8>);
 
 impl Asset for Sound {
     const TABLE: &str = "game.Sounds";
@@ -32,7 +32,7 @@ impl Persist for Jingle {
     }
 }
 
-fn studio() -> (World, [AssetId; 4]) {
+pub(crate) fn studio() -> (World, [AssetId; 4]) {
     let mut world = World::new();
     world.register_descriptor(Descriptor::of_assets::<Assets<Sound>>()).unwrap();
     world.register::<Vec<Option<AssetId>>>("game.Playlist").unwrap();
@@ -42,7 +42,7 @@ fn studio() -> (World, [AssetId; 4]) {
     (world, ids)
 }
 
-fn sounds(world: &World) -> &Assets<Sound> {
+pub(crate) fn sounds(world: &World) -> &Assets<Sound> {
     world.resource().unwrap()
 }
 

@@ -5,6 +5,8 @@ mod description;
 #[cfg(feature = "serde")]
 mod evolution;
 mod game;
+mod history;
+mod patch;
 mod registry;
 mod rollback;
 #[cfg(feature = "serde")]

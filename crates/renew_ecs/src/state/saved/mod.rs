@@ -6,7 +6,8 @@ mod v1;
 mod v2;
 
 use self::form::Form;
-use crate::{DecodeError, Entities, Entity, UnregisteredError, World, WorldSnapshot};
+use crate::stable_id::IdsMade;
+use crate::{DecodeError, Entities, Entity, StableId, UnregisteredError, World, WorldSnapshot};
 
 /// The state of a [`World`] as plain data, for any `serde` format.
 ///
@@ -86,12 +87,16 @@ impl World {
     /// become, or this world holds a value of an unregistered type.
     pub fn load(&mut self, saved: &SavedWorld) -> Result<(), LoadError> {
         let mut world = self.blank();
+        world.register_ids();
         match &saved.0 {
             Form::V1(saved) => saved.load_into(&mut world)?,
             Form::V2(saved) => saved.load_into(&mut world)?,
         }
         let mut snapshot = WorldSnapshot::new();
         world.save(&mut snapshot)?;
+        if world.store::<StableId>().is_some() || world.resource::<IdsMade>().is_some() {
+            self.register_ids();
+        }
         Ok(self.restore(&snapshot)?)
     }
 }

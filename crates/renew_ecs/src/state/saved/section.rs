@@ -58,11 +58,11 @@ impl<'a> Section<'a> {
         for &owner in owners {
             let start = reader.input.rest();
             if is_unchanged {
-                kind.decode(world, owner, &mut reader.input, false)?;
+                kind.decode(world, owner, &mut reader.input)?;
             } else {
                 converted.bytes.clear();
                 convert(&mut reader, &saved, &present, &mut converted)?;
-                kind.decode(world, owner, &mut Decoder::new(&converted.bytes), true)?;
+                Decoder::whole(&converted.bytes, |input| kind.decode(world, owner, input))?;
             }
             visit((owner, &start[..start.len() - reader.input.rest().len()]));
         }

@@ -143,12 +143,13 @@ fn describe(ty: &Type, values: &[u8], count: usize) -> Option<(Vec<u8>, Vec<usiz
 
 fn write_entities(entities: &Entities) -> Bytes {
     let mut generations = vec![0; entities.slots as usize];
-    for entity in entities.iter().chain(entities.free.iter().copied()) {
+    let free = entities.next_handles();
+    for entity in entities.iter().chain(free.iter().copied()) {
         generations[entity.index() as usize] = entity.generation();
     }
     let mut output = Encoder::new();
     output.short_list(&generations, |&generation, output| output.varint(generation.into()));
-    output.short_list(&entities.free, |entity, output| output.varint(entity.index().into()));
+    output.short_list(&free, |entity, output| output.varint(entity.index().into()));
     bytes(output.into_bytes())
 }
 

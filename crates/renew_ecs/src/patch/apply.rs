@@ -1,0 +1,258 @@
+//! Applying a patch, whole or not at all.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use super::{CarriedAsset, Edit, Edits, Parts, Patch, PatchError};
+use crate::asset::{AnyAsset, AssetKind};
+use crate::description::{Type, convert_fields};
+use crate::entities::Birth;
+use crate::state::AnyValue;
+use crate::{AssetId, DecodeError, Descriptor, Encoder, Entity, StableId, World};
+
+impl Patch {
+    /// Makes the change in `world`, at a cost that follows the size of the patch.
+    ///
+    /// Each field is written whatever it holds now, so the last patch to write one wins, and other
+    /// fields are left alone. A reference to an entity that is not alive becomes [`Entity::NULL`].
+    ///
+    /// # Errors
+    /// If it does not fit: a type is not registered, an entity or a component that it changes is
+    /// gone, an entity that it makes is there, or a value is not valid or breaks its type's
+    /// [rule](Descriptor::with_rule), as a loop of parents does. The world is left as it was.
+    pub fn apply(&self, world: &mut World) -> Result<(), PatchError> {
+        world.register_ids();
+        self.apply_as(Mode::Strict, world, &HashMap::new())
+    }
+
+    pub(super) fn apply_as(
+        &self,
+        mode: Mode,
+        world: &mut World,
+        former: &HashMap<StableId, Entity>,
+    ) -> Result<(), PatchError> {
+        let assets = self.missing_assets(world)?;
+        let mut change = Transaction {
+            world,
+            mode,
+            former,
+            born: Vec::new(),
+            made: HashMap::new(),
+            replaced: Vec::new(),
+        };
+        match change.run(self) {
+            Ok(doomed) => {
+                doomed.into_iter().for_each(|entity| _ = world.despawn(entity));
+                assets.into_iter().for_each(|(table, id, asset)| table.insert(world, id, asset));
+                Ok(())
+            }
+            Err(error) => {
+                change.roll_back();
+                Err(error)
+            }
+        }
+    }
+
+    fn missing_assets(&self, world: &World) -> Result<Vec<ReadyAsset>, PatchError> {
+        let mut missing = Vec::new();
+        for (&id, CarriedAsset { table: name, data }) in &self.assets {
+            let descriptor = world.descriptor(name).filter(|it| it.assets.is_some());
+            let Some(Descriptor { kind, assets: Some(table), .. }) = descriptor else {
+                return Err(PatchError::UnknownName(name.to_string()));
+            };
+            if kind.value(world, None).and_then(|held| table.get(held, id)).is_none() {
+                missing.push((table, id, table.adopt(id, data).map_err(unfit(name))?));
+            }
+        }
+        Ok(missing)
+    }
+}
+
+type ReadyAsset = (&'static dyn AssetKind, AssetId, Arc<dyn AnyAsset>);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Mode {
+    Strict,
+    /// The world is as the patch expects it. It returns to a state that it has had, rules or no rules.
+    Retracing,
+    /// What has changed since the patch was made is left alone.
+    Yielding,
+}
+
+/// Writes that can all be taken back. Nothing is despawned until they have succeeded.
+struct Transaction<'a> {
+    world: &'a mut World,
+    mode: Mode,
+    /// The handles that the patch's ids had, if it was made in this world.
+    former: &'a HashMap<StableId, Entity>,
+    born: Vec<(Entity, Birth)>,
+    /// The ids of those, which they are given last, so that the world's index stays fresh.
+    made: HashMap<StableId, Entity>,
+    /// Each value that was there, with its type and its owner.
+    replaced: Vec<(Descriptor, Option<Entity>, Option<AnyValue>)>,
+}
+
+impl Transaction<'_> {
+    /// Returns the entities that are to be despawned.
+    fn run(&mut self, patch: &Patch) -> Result<Vec<Entity>, PatchError> {
+        let doomed = patch.removed().filter_map(|id| self.living(id).transpose());
+        let doomed = doomed.collect::<Result<Vec<_>, _>>()?;
+        let born = patch.made().map(|id| self.make(id)).collect::<Result<Vec<_>, _>>()?;
+        let written = patch.types.iter().map(|(name, edits)| self.write_all(name, edits));
+        let written = written.collect::<Result<Vec<_>, _>>()?;
+
+        if self.mode != Mode::Retracing {
+            for (descriptor, owners) in written {
+                let Some(rule) = descriptor.rule else { continue };
+                doomed.iter().for_each(|&entity| self.remove(descriptor, Some(entity)));
+                rule(self.world, &owners).map_err(unfit(descriptor.name))?;
+            }
+        }
+        born.into_iter().flatten().for_each(|(entity, id)| _ = self.world.insert(entity, id));
+        Ok(doomed)
+    }
+
+    fn roll_back(self) {
+        for (descriptor, owner, value) in self.replaced.into_iter().rev() {
+            descriptor.kind.put(self.world, owner, value);
+        }
+        self.born
+            .into_iter()
+            .rev()
+            .for_each(|(entity, birth)| self.world.entities.unspawn(entity, birth));
+    }
+
+    fn find(&self, id: StableId) -> Option<Entity> {
+        self.made.get(&id).copied().or_else(|| self.world.entity_with_id(id))
+    }
+
+    /// Returns `None` if the entity is gone, and that is allowed.
+    fn living(&self, id: StableId) -> Result<Option<Entity>, PatchError> {
+        match self.find(id) {
+            None if self.mode == Mode::Strict => Err(PatchError::Missing(id)),
+            found => Ok(found),
+        }
+    }
+
+    fn make(&mut self, id: StableId) -> Result<Option<(Entity, StableId)>, PatchError> {
+        if self.find(id).is_some() {
+            return if self.mode == Mode::Strict { Err(PatchError::Taken(id)) } else { Ok(None) };
+        }
+        let (entity, birth) = self.world.entities.respawn(self.former.get(&id).copied());
+        self.born.push((entity, birth));
+        self.made.insert(id, entity);
+        Ok(Some((entity, id)))
+    }
+
+    /// Returns the type, and the entities that were given a value of it.
+    fn write_all(
+        &mut self,
+        name: &str,
+        edits: &Edits,
+    ) -> Result<(Descriptor, Vec<Entity>), PatchError> {
+        let descriptor = self.world.descriptor(name).filter(Descriptor::is_patched);
+        let descriptor = descriptor.ok_or_else(|| PatchError::UnknownName(name.to_owned()))?;
+        let ty = descriptor.ty();
+        let is_changed = ty != *edits.ty;
+        let mut written = Vec::new();
+        for (&id, edit) in &edits.by_owner {
+            let owner = match id {
+                StableId::NULL => None,
+                _ => match self.living(id)? {
+                    None => continue,
+                    entity => entity,
+                },
+            };
+            let upgraded = is_changed
+                .then(|| upgrade(edit, &edits.ty, &ty))
+                .transpose()
+                .map_err(unfit(name))?;
+            self.write(descriptor, &ty, owner, upgraded.as_ref().unwrap_or(edit))
+                .map_err(unfit(name))?;
+            written.extend(owner.filter(|_| edit.after.is_some()));
+        }
+        Ok((descriptor, written))
+    }
+
+    fn write(
+        &mut self,
+        descriptor: Descriptor,
+        ty: &Type,
+        owner: Option<Entity>,
+        edit: &Edit,
+    ) -> Result<(), DecodeError> {
+        let now = descriptor.kind.value(self.world, owner).map(|value| {
+            let mut output = Encoder::new();
+            descriptor.kind.encode(value, &mut |entity| entity, &mut output);
+            Parts::of(ty, &output.bytes)
+        });
+        // Parts with handles in place of ids. Only a whole value can be decoded to find them.
+        let localise = |parts: &Parts| -> Result<Parts, DecodeError> {
+            if !ty.contains(|ty| matches!(ty, Type::Entity | Type::Opaque(_))) {
+                return Ok(parts.clone());
+            }
+            let whole = now.as_ref().map_or_else(|| parts.joined(), |now| parts.over(now).joined());
+            let (value, mut output) = (descriptor.kind.read(&whole)?, Encoder::new());
+            descriptor.kind.encode(
+                &*value,
+                &mut |id| self.handle(StableId(id.to_bits())),
+                &mut output,
+            );
+            Ok(Parts::of(ty, &output.bytes).only(|place| parts.get(place).is_some()))
+        };
+        let is_yielding = self.mode == Mode::Yielding;
+        let value = match (&now, &edit.before, &edit.after) {
+            (None, Some(_), Some(_)) if self.mode == Mode::Strict => {
+                return Err(DecodeError::new("the component that it changes is gone"));
+            }
+            (None, Some(_), _) | (_, None, None) => return Ok(()),
+            (Some(_), None, Some(_)) if is_yielding => return Ok(()),
+            (Some(now), Some(before), None) if is_yielding && *now != localise(before)? => {
+                return Ok(());
+            }
+            (Some(_), Some(_), None) => None,
+            (_, None, Some(after)) => Some(localise(after)?),
+            (Some(now), Some(before), Some(after)) => {
+                let expected = is_yielding.then(|| localise(before)).transpose()?;
+                let is_untouched =
+                    |place| expected.as_ref().is_none_or(|it| it.get(place) == now.get(place));
+                Some(localise(after)?.only(is_untouched).over(now))
+            }
+        };
+        if value != now {
+            let value = value.map(|parts| descriptor.kind.read(&parts.joined())).transpose()?;
+            self.replaced.push((descriptor, owner, descriptor.kind.put(self.world, owner, value)));
+        }
+        Ok(())
+    }
+
+    fn remove(&mut self, descriptor: Descriptor, owner: Option<Entity>) {
+        self.replaced.push((descriptor, owner, descriptor.kind.put(self.world, owner, None)));
+    }
+
+    fn handle(&self, id: StableId) -> Entity {
+        self.find(id).or_else(|| self.former.get(&id).copied()).unwrap_or(Entity::NULL)
+    }
+}
+
+/// Rewrites an edit that was made when its type was `then`.
+fn upgrade(edit: &Edit, then: &Type, now: &Type) -> Result<Edit, DecodeError> {
+    let side = |parts: &Option<Parts>| {
+        let fields = parts.as_ref().map(|parts| {
+            convert_fields(
+                then,
+                now,
+                &parts.iter().collect::<Vec<_>>(),
+                edit.before.is_none() || edit.after.is_none(),
+            )
+        });
+        fields.transpose().map(|fields| {
+            fields.map(|it| it.iter().map(|(place, bytes)| (*place, &**bytes)).collect())
+        })
+    };
+    Ok(Edit { before: side(&edit.before)?, after: side(&edit.after)? })
+}
+
+fn unfit(name: &str) -> impl Fn(DecodeError) -> PatchError {
+    move |cause| PatchError::Unfit { name: name.to_owned(), cause }
+}

@@ -1,0 +1,182 @@
+use proptest::prelude::*;
+use renew_ecs::{Assets, Descriptor, Entity, History, Patch, PatchError, Persist, StableId, World};
+
+use crate::assets::{Sound, sounds, studio};
+use crate::game::{Order, Score};
+use crate::history::{Unit, editor, unit};
+use crate::seeded;
+
+/// One file for each version of the bytes, oldest first. None of them ever changes.
+const FIXTURES: [&[u8]; 1] = [include_bytes!("../fixtures/patch-v1.bin")];
+
+/// A world, and a patch for it with one of each kind of change.
+fn change() -> (World, Patch, [Entity; 3]) {
+    let (mut world, mut history, cast @ [hero, guard, scout]) = editor();
+    let before = world.try_clone().unwrap();
+    let recruit = world.spawn_with((Order::Chase(hero),));
+    world.despawn(scout);
+    world.remove::<Order>(guard);
+    *unit(&mut world, hero) = Unit { x: 4, y: 0, friends: [guard, recruit].into() };
+    world.resource_or_default::<Score>().best[0] = 2.5;
+    (before, history.commit(&mut world, "Relieve").unwrap(), cast)
+}
+
+#[track_caller]
+fn refusal(patch: &Patch, world: &mut World) -> String {
+    let before = world.digest();
+    let error = patch.apply(world).unwrap_err();
+    assert_eq!(world.digest(), before);
+    error.to_string()
+}
+
+#[test]
+fn every_version_still_applies_and_the_newest_is_written() {
+    for fixture in FIXTURES {
+        assert_eq!(Patch::from_bytes(fixture), Ok(change().1));
+    }
+    assert_eq!(change().1.to_bytes(), FIXTURES[FIXTURES.len() - 1]);
+}
+
+#[test]
+fn a_patch_lists_only_the_fields_that_differ() {
+    let (world, patch, [hero, _, scout]) = change();
+    let id = |entity| world.get::<StableId>(entity).copied();
+    let changes = patch.changes().filter(|it| it.before.is_some() && it.after.is_some());
+    let changes: Vec<_> = changes.map(|it| (it.entity, it.component, it.field)).collect();
+    let expected = [
+        (None, "game.Score", "best"),
+        (id(hero), "game.Unit", "x"),
+        (id(hero), "game.Unit", "friends"),
+    ];
+    assert_eq!(changes, expected);
+    assert!(patch.removed().eq(id(scout)) && patch.inverse().made().eq(id(scout)));
+}
+
+#[test]
+fn it_means_the_same_where_handles_differ_and_leaves_other_fields_alone() {
+    let (mut world, patch, [hero, guard, scout]) = change();
+    (0..4).for_each(|_| _ = world.spawn());
+    *unit(&mut world, hero) = Unit { x: -1, y: 9, ..Unit::default() };
+    patch.apply(&mut world).unwrap();
+
+    let recruit = world.entity_with_id(patch.made().next().unwrap()).unwrap();
+    assert_eq!(*unit(&mut world, hero), Unit { x: 4, y: 9, friends: [guard, recruit].into() });
+    assert_eq!(world.get(recruit), Some(&Order::Chase(hero)));
+    assert!(!world.is_alive(scout) && world.get::<Order>(guard).is_none());
+}
+
+#[test]
+fn one_that_does_not_fit_is_refused_whole() {
+    type Meddle = fn(&mut World, [Entity; 3]);
+    let cases: [(Meddle, _); 4] = [
+        (|world, [.., scout]| _ = world.despawn(scout), "no entity has the id"),
+        (|world, [hero, ..]| _ = world.despawn(hero), "no entity has the id"),
+        (
+            |world, [hero, ..]| _ = world.remove::<Unit>(hero),
+            "\"game.Unit\" does not fit: the component",
+        ),
+        (|world, _| _ = (world.spawn(), world.assign_ids()), "has the id 0000000000000004 already"),
+    ];
+    for (meddle, expected) in cases {
+        let (mut world, patch, cast) = change();
+        meddle(&mut world, cast);
+        let error = refusal(&patch, &mut world);
+        assert!(error.contains(expected), "{error}");
+    }
+
+    let mut stranger = World::new();
+    (0..3).for_each(|_| _ = stranger.spawn());
+    stranger.assign_ids();
+    assert!(
+        refusal(&change().1, &mut stranger).contains("\"game.Order\", which is not registered")
+    );
+}
+
+#[test]
+fn damaged_cut_and_newer_bytes_are_refused() {
+    let bytes = change().1.to_bytes();
+    for at in 0..bytes.len() {
+        let mut damaged = bytes.clone();
+        damaged[at] ^= 1;
+        assert!(Patch::from_bytes(&damaged).is_err() && Patch::from_bytes(&bytes[..at]).is_err());
+    }
+    assert_eq!(Patch::from_bytes(b"RNWP\x02 of any shape"), Err(PatchError::Newer(2)));
+}
+
+#[test]
+fn it_still_applies_after_its_types_have_changed() {
+    #[derive(Clone, Debug, Default, PartialEq, Persist)]
+    #[persist(version = 2)]
+    struct Later {
+        z: u8,
+        #[persist(was = "x")]
+        east: f64,
+    }
+    #[derive(Clone, Persist)]
+    #[persist(version = 2, from = Unit)]
+    struct Migrated(i32);
+    impl From<Unit> for Migrated {
+        fn from(unit: Unit) -> Self {
+            Self(unit.x + unit.y)
+        }
+    }
+    fn replay<T: Persist>(patches: &[Patch]) -> Result<T, PatchError> {
+        let mut world = World::new();
+        world.register::<T>("game.Unit").unwrap();
+        patches.iter().try_for_each(|it| Patch::from_bytes(&it.to_bytes())?.apply(&mut world))?;
+        Ok(world.query::<&T>().next().unwrap().1.clone())
+    }
+    let (mut world, mut history, _) = editor();
+    let entity = world.spawn_with((Unit { x: 1, y: 2, ..Unit::default() },));
+    let spawn = history.commit(&mut world, "").unwrap();
+    *unit(&mut world, entity) = Unit { x: 3, y: 4, ..Unit::default() };
+    let patches = [spawn, history.commit(&mut world, "").unwrap()];
+
+    assert_eq!(replay(&patches), Ok(Later { z: 0, east: 3.0 }));
+    assert_eq!(replay::<Migrated>(&patches[..1]).unwrap().0, 3);
+    let error = replay::<Migrated>(&patches).err().unwrap().to_string();
+    assert!(error.contains("cannot take some fields without the rest"), "{error}");
+}
+
+#[test]
+fn it_carries_the_assets_that_it_names_even_once_they_are_collected() {
+    let (mut world, [old, ..]) = studio();
+    let radio = world.spawn_with((vec![Some(old)],));
+    let mut history = History::new(&mut world);
+    let mut peer = world.try_clone().unwrap();
+    let new = world.resource_or_default::<Assets<Sound>>().insert(Sound(vec![7; 50_000]));
+    world.insert(radio, vec![Some(new)]).unwrap();
+    let mut patch = history.commit(&mut world, "Tune").unwrap();
+    assert!(history.memory() > 50_000);
+
+    assert_eq!(history.outside(&mut world, World::collect_assets), Ok(4));
+    history.undo(&mut world).unwrap();
+    assert!(sounds(&world).get(old).is_some());
+    Patch::from_bytes(&patch.to_bytes()).unwrap().apply(&mut peer).unwrap();
+    assert_eq!(sounds(&peer).get(new), sounds(&world).get(new));
+
+    let mut deaf = World::new();
+    deaf.register_descriptor(Descriptor::of::<Assets<Sound>>()).unwrap();
+    assert!(refusal(&patch, &mut deaf).contains("game.Sounds"));
+    patch.retain_assets(|id| id != new);
+    assert!(patch.to_bytes().len() < 200);
+}
+
+proptest! {
+    #![proptest_config(seeded(3000))]
+
+    /// The checksum is made right again, as a hostile peer would.
+    #[test]
+    fn forged_bytes_apply_whole_or_not_at_all(edits in prop::collection::vec((any::<prop::sample::Index>(), 0..24_u8), 1..3)) {
+        let (mut world, patch, _) = change();
+        let mut bytes = patch.to_bytes();
+        bytes.truncate(bytes.len() - 8);
+        edits.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
+        bytes.extend(twox_hash::XxHash64::oneshot(0, &bytes).to_le_bytes());
+        let before = world.digest();
+        if let Ok(patch) = Patch::from_bytes(&bytes) {
+            prop_assert_eq!(patch.inverse().changes().count(), patch.changes().count());
+            prop_assert_eq!(patch.apply(&mut world).is_err(), world.digest() == before);
+        }
+    }
+}
