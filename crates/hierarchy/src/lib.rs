@@ -54,7 +54,7 @@ pub use place::{
     set_world_rotation, try_set_world_position,
 };
 pub use propagate::update_globals;
-pub use register::register_components;
+pub use register::{built_ins, register_components};
 pub use renew_ecs::{Cursor, Entity, RegisterError, World};
 pub use renew_scene::{
     Parent, Propagated, SiblingOrder, Teleport, despawn_recursive, iter_ancestors,

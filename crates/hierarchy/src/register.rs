@@ -1,89 +1,46 @@
-//! The built-in components as saved state. Their names and field orders are part of every digest.
+//! The one list of the built-in components.
 
-use renew_ecs::{
-    DecodeError, Decoder, Descriptor, Encoder, Persist, RegisterError, World, persist,
-};
+use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
 
 use crate::{
-    Axis, Camera, Flag, GeometryTable, GlobalTransform, IgnoreParentTransform, Light, LightKind,
-    Mesh, Name, Projection, Shape, ShapeKind, Shear, SourceName, Transform, Transient, TypeName,
-    Visibility,
+    Camera, GeometryTable, GlobalTransform, IgnoreParentTransform, Light, Mesh, Name, Shape, Shear,
+    SourceName, Transform, Transient, TypeName, Visibility,
 };
 
-/// Registers the components of this crate and of `renew_scene`, and the [`GeometryTable`], so that
-/// the world can be cloned, saved and digested. Globals are derived, and the rest are state.
-/// Calling it again changes nothing.
+/// Shows `visitor` each built-in type that is state, those of `renew_scene` included. Registration,
+/// replication and USD sync all follow this list.
+///
+/// ```
+/// let mut names = Vec::new();
+/// hierarchy::built_ins(&mut |it: renew_ecs::Descriptor| names.push(it.name()));
+/// assert!(names.contains(&"renew.Light"));
+/// ```
+pub fn built_ins(visitor: &mut impl TypeVisitor) {
+    // The order is that of the schemas on the wire, so a new one goes last.
+    visitor.visit_pod::<Transform>();
+    visitor.visit_pod::<Shear>();
+    visitor.visit_pod::<IgnoreParentTransform>();
+    renew_scene::built_ins(visitor);
+    visitor.visit_pod::<Visibility>();
+    visitor.visit_text::<Name>();
+    visitor.visit_text::<TypeName>();
+    visitor.visit_text::<SourceName>();
+    visitor.visit_pod::<Mesh>();
+    visitor.visit_pod::<Shape>();
+    visitor.visit_pod::<Light>();
+    visitor.visit_pod::<Camera>();
+    visitor.visit(Descriptor::of::<Transient>());
+    visitor.visit(Descriptor::of_assets::<GeometryTable>());
+}
+
+/// Registers the [`built_ins`], so that the world can be cloned, saved and digested, and declares
+/// the globals derived. Calling it again changes nothing.
 ///
 /// # Errors
 /// If one of them, or its name, is already registered in another way. The rest are registered all
 /// the same.
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
-    let outcomes = [
-        renew_scene::register_components(world),
-        world.register::<Camera>("renew.Camera"),
-        world.register_descriptor(Descriptor::of_assets::<GeometryTable>()),
-        world.register::<IgnoreParentTransform>("renew.IgnoreParentTransform"),
-        world.register::<Light>("renew.Light"),
-        world.register::<Mesh>("renew.Mesh"),
-        world.register::<Name>("renew.Name"),
-        world.register::<Shape>("renew.Shape"),
-        world.register::<Shear>("renew.Shear"),
-        world.register::<SourceName>("renew.SourceName"),
-        world.register::<Transform>("renew.Transform"),
-        world.register::<Transient>("renew.Transient"),
-        world.register::<TypeName>("renew.TypeName"),
-        world.register::<Visibility>("renew.Visibility"),
-        world.register_derived::<GlobalTransform>(),
-    ];
-    outcomes.into_iter().collect()
+    let mut outcome = renew_scene::register_components(world);
+    built_ins(&mut |descriptor| outcome = outcome.and(world.register_descriptor(descriptor)));
+    outcome.and(world.register_local::<GlobalTransform>())
 }
-
-persist!(Axis(number));
-persist!(Flag(number));
-persist!(LightKind(number));
-persist!(Projection(number));
-persist!(ShapeKind(number));
-
-persist!(IgnoreParentTransform);
-persist!(Shear { xy, xz, yz });
-persist!(Transform { translation, rotation, scale });
-persist!(Transient);
-persist!(Visibility { visible });
-
-persist! {
-    Camera {
-        projection, focal_length, horizontal_aperture, vertical_aperture,
-        horizontal_aperture_offset, vertical_aperture_offset, near, far, f_stop, focus_distance,
-        exposure,
-    }
-}
-
-persist! {
-    Light {
-        kind, color, intensity, exposure, diffuse, specular, normalize, enable_color_temperature,
-        color_temperature, radius, width, height, length, angle, treat_as_point, spot, cone_angle,
-        cone_softness, shadows,
-    }
-}
-
-persist! {
-    Shape {
-        kind, axis, size, radius, radius_top, height, width, length, double_sided, has_color, color,
-    }
-}
-
-macro_rules! persist_as_text {
-    ($($label:ty),+) => {$(
-        impl Persist for $label {
-            fn encode(&self, output: &mut Encoder) {
-                output.bytes(self.as_str().as_bytes());
-            }
-
-            fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-                String::decode(input).map(Self::from)
-            }
-        }
-    )+};
-}
-
-persist_as_text!(Name, SourceName, TypeName);

@@ -2,6 +2,7 @@
 
 use bytemuck::{Pod, Zeroable};
 use glam::{Mat4, Quat, Vec3};
+use renew_ecs::Persist;
 
 use crate::affine::Affine;
 use crate::{precise, rotation};
@@ -9,7 +10,8 @@ use crate::{precise, rotation};
 /// Where a node sits relative to its parent, or to the world when it has none.
 ///
 /// A point is scaled, then rotated, then translated.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Transform")]
 #[repr(C)]
 pub struct Transform {
     /// The position in the parent's space.
@@ -95,7 +97,8 @@ impl Default for Transform {
 ///
 /// With it the local matrix is `T * R * S * H`, where `H` is unit upper-triangular. It has no
 /// effect on an entity without a `Transform`.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Shear")]
 #[repr(C)]
 pub struct Shear {
     /// How far x moves for each unit of y.
@@ -117,6 +120,7 @@ impl Shear {
 ///
 /// The entity is still a child in every other way: it is hidden, cloned and despawned with its
 /// parent.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.IgnoreParentTransform")]
 #[repr(C)]
 pub struct IgnoreParentTransform;

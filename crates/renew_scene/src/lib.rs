@@ -18,7 +18,7 @@ pub use interpolation::Interpolator;
 pub use parent::{Parent, SiblingOrder};
 pub use placement::{Global, Local};
 pub use propagate::{Propagated, Scratch, propagate, propagate_world};
-pub use register::register_components;
+pub use register::{built_ins, register_components};
 pub use renew_ecs;
 pub use renew_ecs::{Cursor, Entities, Entity, RegisterError, Store, World};
 pub use renew_fixed;

@@ -1,5 +1,5 @@
 use bytemuck::{Pod, Zeroable};
-use renew_ecs::Entity;
+use renew_ecs::{Entity, Persist};
 
 /// What a node is attached to.
 ///
@@ -9,13 +9,17 @@ use renew_ecs::Entity;
 ///
 /// Writing it directly skips the checks that the reparenting functions make, and may build a loop.
 /// Every pass and query still ends.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Parent")]
 #[repr(transparent)]
-pub struct Parent(pub Entity);
+pub struct Parent(#[persist(name = "entity")] pub Entity);
 
 /// A node's place among its siblings, which sort by this key and then by index.
 ///
 /// Reparenting writes it. A node without one has the key zero.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable)]
+#[derive(
+    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Persist,
+)]
+#[persist(name = "renew.SiblingOrder")]
 #[repr(transparent)]
-pub struct SiblingOrder(pub u32);
+pub struct SiblingOrder(#[persist(name = "key")] pub u32);

@@ -1,10 +1,12 @@
 use bytemuck::{Pod, Zeroable};
+use renew_ecs::Persist;
 use renew_fixed::{Angle, Rotor, Vec2};
 
 /// Where a node sits relative to its parent, or relative to the world when it has none.
 ///
 /// An entity with a `Local` is a scene node. It is 20 bytes, with no padding.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Local")]
 #[repr(C)]
 pub struct Local {
     /// The offset from the parent, along the parent's axes.

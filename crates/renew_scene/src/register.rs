@@ -1,11 +1,14 @@
-use renew_ecs::{RegisterError, World, persist};
+use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
 
 use crate::{Global, Local, Parent, SiblingOrder, Teleport};
 
-persist!(Local { translation, rotation });
-persist!(Parent(entity));
-persist!(SiblingOrder(key));
-persist!(Teleport { count, taken });
+/// Shows `visitor` each built-in component that a 2D scene has as state.
+pub fn built_ins(visitor: &mut impl TypeVisitor) {
+    visitor.visit(Descriptor::of::<Parent>());
+    visitor.visit(Descriptor::of::<SiblingOrder>());
+    visitor.visit_pod::<Local>();
+    visitor.visit_pod::<Teleport>();
+}
 
 /// Registers this crate's components, so that the world can be cloned, saved and digested.
 /// [`Global`] is derived, and the rest are state. Calling it again changes nothing.
@@ -14,12 +17,7 @@ persist!(Teleport { count, taken });
 /// If one of them, or its name, is already registered in another way. The rest are registered all
 /// the same.
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
-    let outcomes = [
-        world.register::<Local>("renew.Local"),
-        world.register::<Parent>("renew.Parent"),
-        world.register::<SiblingOrder>("renew.SiblingOrder"),
-        world.register::<Teleport>("renew.Teleport"),
-        world.register_derived::<Global>(),
-    ];
-    outcomes.into_iter().collect()
+    let mut outcome = Ok(());
+    built_ins(&mut |descriptor| outcome = outcome.and(world.register_descriptor(descriptor)));
+    outcome.and(world.register_local::<Global>())
 }

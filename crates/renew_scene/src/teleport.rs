@@ -1,17 +1,19 @@
 use bytemuck::{Pod, Zeroable};
-use renew_ecs::{Entity, World};
+use renew_ecs::{Entity, Persist, World};
 
 /// Tells interpolation and physics that an entity jumped, and did not travel, to where it is.
 ///
 /// It is ordinary saved state. It counts jumps, so that physics can take the flag at any point of a
 /// tick without hiding the jump from whoever draws.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Teleport")]
 #[repr(C)]
 #[non_exhaustive]
 pub struct Teleport {
     /// How many times the entity has jumped. It wraps round.
     pub count: u32,
-    /// The count at which [`take_teleport`] last saw it.
+    /// The count at which [`take_teleport`] last saw it. Each peer takes the flag for itself.
+    #[persist(local)]
     pub taken: u32,
 }
 

@@ -1,4 +1,5 @@
 use bytemuck::{Pod, Zeroable};
+use renew_ecs::Persist;
 
 use crate::affine::canonical;
 
@@ -6,9 +7,9 @@ super::open_enum! {
     /// How a [`Camera`] flattens the scene.
     Projection {
         /// Rays meet at the camera's origin.
-        PERSPECTIVE = 0,
+        PERSPECTIVE = 0 => "perspective",
         /// Rays are parallel.
-        ORTHOGRAPHIC = 1,
+        ORTHOGRAPHIC = 1 => "orthographic",
     }
 }
 
@@ -16,31 +17,43 @@ super::open_enum! {
 ///
 /// As in USD, the focal length and the apertures are in tenths of a unit of the node's space, and
 /// the other distances in whole units.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Camera")]
 #[repr(C)]
 #[non_exhaustive]
 pub struct Camera {
     /// Perspective or orthographic.
+    #[hint(usd = "token projection")]
     pub projection: Projection,
     /// The distance from the lens to the film.
+    #[hint(usd = "float focalLength")]
     pub focal_length: f32,
     /// The width of the film, or of an orthographic view.
+    #[hint(usd = "float horizontalAperture")]
     pub horizontal_aperture: f32,
     /// The height of the film, or of an orthographic view.
+    #[hint(usd = "float verticalAperture")]
     pub vertical_aperture: f32,
     /// How far the film is shifted to the right.
+    #[hint(usd = "float horizontalApertureOffset")]
     pub horizontal_aperture_offset: f32,
     /// How far the film is shifted upwards.
+    #[hint(usd = "float verticalApertureOffset")]
     pub vertical_aperture_offset: f32,
     /// The distance to the near clipping plane.
+    #[hint(usd = "float2 clippingRange")]
     pub near: f32,
     /// The distance to the far clipping plane.
+    #[hint(usd = "float2 clippingRange")]
     pub far: f32,
     /// The lens's f-number. Zero turns depth of field off.
+    #[hint(usd = "float fStop")]
     pub f_stop: f32,
     /// The distance to the plane in focus.
+    #[hint(usd = "float focusDistance")]
     pub focus_distance: f32,
     /// Exposure compensation, in stops.
+    #[hint(usd = "float exposure")]
     pub exposure: f32,
 }
 

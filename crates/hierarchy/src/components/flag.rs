@@ -1,10 +1,10 @@
 super::open_enum! {
     /// A boolean that can be a field of a `Pod` component. Anything but zero counts as true.
-    Flag {
+    Flag as Flag {
         /// False.
-        FALSE = 0,
+        FALSE = 0 => "false",
         /// True.
-        TRUE = 1,
+        TRUE = 1 => "true",
     }
 }
 

@@ -1,12 +1,14 @@
 use std::fmt;
 use std::sync::Arc;
 
+use renew_ecs::Persist;
+
 /// Declares a text component. The text is shared, so saving a world copies none of it.
 macro_rules! label {
-    ($(#[$doc:meta])* $name:ident) => {
-        $(#[$doc])*
-        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash)]
-        pub struct $name(Arc<str>);
+    ($(#[$attribute:meta])* $name:ident) => {
+        #[derive(Clone, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
+        $(#[$attribute])*
+        pub struct $name(#[persist(name = "text")] Arc<str>);
 
         impl $name {
             /// Returns a component that holds a copy of `text`.
@@ -48,15 +50,18 @@ macro_rules! label {
 
 label! {
     /// What an entity is called. It can be any text, and need not be unique.
+    #[persist(name = "renew.Name")]
     Name
 }
 
 label! {
     /// The type that a node has in the file it came from, such as USD's `Xform` or `Material`.
+    #[persist(name = "renew.TypeName")]
     TypeName
 }
 
 label! {
     /// The identifier that a node has in the file it came from, where that is not its [`Name`].
+    #[persist(name = "renew.SourceName")]
     SourceName
 }

@@ -1,9 +1,11 @@
 use bytemuck::{Pod, Zeroable};
+use renew_ecs::Persist;
 
 use super::Flag;
 
 /// Whether an entity and its subtree are drawn. An entity without one counts as visible.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Visibility")]
 #[repr(C)]
 pub struct Visibility {
     /// False hides the whole subtree. True does not show an entity below a hidden one.
@@ -36,6 +38,7 @@ impl Default for Visibility {
 /// Marks an entity that a system made for its own use, such as a gizmo.
 ///
 /// It is left out of `children` and `roots`, and its whole subtree out of export and replication.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Transient")]
 #[repr(C)]
 pub struct Transient;

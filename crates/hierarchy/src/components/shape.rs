@@ -1,5 +1,6 @@
 use bytemuck::{Pod, Zeroable};
 use glam::Vec3;
+use renew_ecs::Persist;
 
 use super::Flag;
 use crate::geometry::tessellate;
@@ -9,17 +10,17 @@ super::open_enum! {
     /// The form of a [`Shape`].
     ShapeKind {
         /// A cube of some `size`.
-        CUBE = 0,
+        CUBE = 0 => "cube",
         /// A sphere of some `radius`.
-        SPHERE = 1,
+        SPHERE = 1 => "sphere",
         /// A cylinder of some `height`, from `radius` at the bottom to `radius_top`.
-        CYLINDER = 2,
+        CYLINDER = 2 => "cylinder",
         /// A cone of some `height` and `radius`, with its tip towards the positive axis.
-        CONE = 3,
+        CONE = 3 => "cone",
         /// A cylinder with a half sphere added at each end.
-        CAPSULE = 4,
+        CAPSULE = 4 => "capsule",
         /// A rectangle of some `width` and `length` that faces the positive axis.
-        PLANE = 5,
+        PLANE = 5 => "plane",
     }
 }
 
@@ -27,40 +28,51 @@ super::open_enum! {
     /// One of a node's own axes.
     Axis {
         /// The X axis.
-        X = 0,
+        X = 0 => "X",
         /// The Y axis.
-        Y = 1,
+        Y = 1 => "Y",
         /// The Z axis.
-        Z = 2,
+        Z = 2 => "Z",
     }
 }
 
 /// A basic shape, centred on its node's origin, with the parameters that it has in USD.
-#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
+#[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.Shape")]
 #[repr(C)]
 #[non_exhaustive]
 pub struct Shape {
     /// The form, which decides which of the sizes apply.
     pub kind: ShapeKind,
     /// The spine of a cylinder, cone or capsule, or the normal of a plane.
+    #[hint(usd = "uniform token axis on Cylinder Cylinder_1 Cone Capsule Capsule_1 Plane")]
     pub axis: Axis,
     /// The edge of a cube.
+    #[hint(usd = "double size on Cube")]
     pub size: f32,
     /// The radius of a sphere, or at the bottom of a cylinder, cone or capsule.
+    #[hint(usd = "double radius on Sphere Cylinder Cone Capsule")]
+    #[hint(usd = "double radiusBottom on Cylinder_1 Capsule_1")]
     pub radius: f32,
     /// The radius at the top of a cylinder or capsule.
+    #[hint(usd = "double radiusTop on Cylinder_1 Capsule_1")]
     pub radius_top: f32,
     /// The length of the spine, without a capsule's caps.
+    #[hint(usd = "double height on Cylinder Cylinder_1 Cone Capsule Capsule_1")]
     pub height: f32,
     /// The extent of a plane along X, or along Z if its axis is X.
+    #[hint(usd = "double width on Plane")]
     pub width: f32,
     /// The extent of a plane along Y, or along Z if its axis is Y.
+    #[hint(usd = "double length on Plane")]
     pub length: f32,
     /// Whether the back faces are drawn too.
+    #[hint(usd = "uniform bool doubleSided")]
     pub double_sided: Flag,
     /// Whether `color` is set.
     pub has_color: Flag,
     /// The display colour, in linear RGB.
+    #[hint(usd = "color3f[] primvars:displayColor if has_color")]
     pub color: Vec3,
 }
 

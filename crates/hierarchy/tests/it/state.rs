@@ -117,6 +117,25 @@ fn the_saved_form_holds_every_built_in_and_the_geometry() {
     );
 }
 
+/// The release afd79b9 wrote these, as JSON and with `postcard`. They never change.
+#[cfg(feature = "serde")]
+#[test]
+fn a_released_save_of_every_built_in_opens_whole() {
+    let (mut world, _) = showroom();
+    let place = renew_scene::Vec2::from_ints(3, -4);
+    let flat = world.spawn();
+    world.insert(flat, renew_scene::Local::new(place, renew_scene::Angle::QUARTER)).unwrap();
+
+    for saved in [
+        serde_json::from_str(include_str!("../fixtures/built-ins-v1.json")).unwrap(),
+        postcard::from_bytes(include_bytes!("../fixtures/built-ins-v1.bin")).unwrap(),
+    ] {
+        let mut loaded = registered();
+        loaded.load(&saved).unwrap();
+        assert_eq!(loaded.diff(&world), Ok(None));
+    }
+}
+
 /// An engine keeps these as resources, and a private field could take that away unnoticed.
 const _: fn() = || {
     fn shared<T: Send + Sync + std::fmt::Debug + Default + 'static>() {}

@@ -24,7 +24,8 @@ pub(crate) const MAX_NAME_BYTES: usize = 255;
 /// ```
 ///
 /// A field that is left out stays local. For a default other than `Default`'s, write
-/// `Health = value` in place of `Health`.
+/// `Health = value` in place of `Health`. A type that derives `Persist` needs none of this: see
+/// [`ComponentSchema::described`].
 #[macro_export]
 macro_rules! component_schema {
     ($ty:ty, $($rest:tt)*) => {

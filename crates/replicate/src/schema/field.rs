@@ -2,6 +2,7 @@ use std::fmt;
 
 use bytemuck::{Pod, Zeroable};
 use hierarchy::glam;
+use renew_ecs::description::{Describer, Type};
 use renew_ecs::{DecodeError, Decoder, Encoder, Persist};
 
 use super::PropertyType;
@@ -100,6 +101,10 @@ impl<const N: usize> Persist for Text<N> {
 
     fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
         Persist::decode(input).map(Self)
+    }
+
+    fn describe(_: &mut Describer) -> Type {
+        Type::PaddedText(N)
     }
 }
 

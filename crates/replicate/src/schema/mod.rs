@@ -3,6 +3,7 @@
 mod builtin;
 mod column;
 mod component;
+mod described;
 mod error;
 mod external;
 mod field;

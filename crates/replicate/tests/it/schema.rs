@@ -133,3 +133,48 @@ fn registry_reads_values_and_changes_with_no_rust_type_in_sight() {
     world.despawn(entity);
     assert_eq!(changes(&world), [None]);
 }
+
+#[test]
+fn a_description_gives_a_property_for_each_shared_field() {
+    use bytemuck::{Pod, Zeroable};
+    use renew_ecs::{Entity, Persist};
+
+    #[derive(Clone, Copy, Default, Pod, Zeroable, Persist)]
+    #[repr(C)]
+    struct Post {
+        guard: Entity,
+        #[persist(local)]
+        seen: u32,
+    }
+    #[derive(Clone, Copy, Pod, Zeroable, Persist)]
+    #[persist(name = "game.Fort", version = 3)]
+    #[repr(C)]
+    struct Fort {
+        #[persist(range = 0..=9, default = [7; 2])]
+        stock: [u16; 2],
+        gate: Post,
+        motto: replicate::Text<4>,
+    }
+    let schema = ComponentSchema::described::<Fort>().unwrap();
+    let rows = schema.properties().iter().map(|it| (it.name(), it.ty(), it.offset(), it.range()));
+    let expected = [
+        ("stock.0", PropertyType::U16, 0, Some(0.0..=9.0)),
+        ("stock.1", PropertyType::U16, 2, Some(0.0..=9.0)),
+        ("gate.guard", PropertyType::Entity, 4, None),
+        ("motto", PropertyType::Text, 16, None),
+    ];
+    assert_eq!(rows.collect::<Vec<_>>(), expected);
+    assert_eq!((schema.version(), &schema.default_bytes()[..6]), (3, &[7, 0, 7, 0, 0, 0][..]));
+
+    #[derive(Clone, Copy, Pod, Zeroable)]
+    #[repr(C)]
+    struct Swapped {
+        a: u32,
+        b: u32,
+    }
+    renew_ecs::persist!(Swapped { b, a });
+    impl renew_ecs::Described for Swapped {
+        const NAME: &str = "game.Swapped";
+    }
+    assert!(ComponentSchema::described::<Swapped>().is_err());
+}
