@@ -5,7 +5,8 @@ use core::ops::{Add, AddAssign, Neg, Sub, SubAssign};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::number::{FRACTION, assign_operators};
+use crate::number::FRACTION;
+use crate::operators::assign_operators;
 use crate::{Fixed, trig, wide};
 
 /// A counter-clockwise angle, with 2^32 steps to the turn.
@@ -54,6 +55,42 @@ impl Angle {
         Fixed::from_bits(self.0 as i64 * 360)
     }
 
+    /// The nearest angle to any number of `degrees`, wrapped.
+    #[inline]
+    #[must_use]
+    pub const fn from_fixed_degrees(degrees: Fixed) -> Self {
+        Self(wide::quotient(degrees.to_bits() as i128, 360) as u32)
+    }
+
+    /// This angle in degrees, exactly: from -180 to just under 180.
+    ///
+    /// So `(b - a).to_signed_degrees()` is the shorter turn from `a` to `b`.
+    #[inline]
+    #[must_use]
+    pub const fn to_signed_degrees(self) -> Fixed {
+        Fixed::from_bits(self.0 as i32 as i64 * 360)
+    }
+
+    /// The angle from -90 to 90 degrees with this sine, within one step. A `sine` beyond -1 or 1 is
+    /// clamped to that, and counts.
+    #[must_use]
+    pub fn asin(sine: Fixed) -> Self {
+        let sine = if Fixed::ONE.to_bits().unsigned_abs() < sine.to_bits().unsigned_abs() {
+            wide::limit(sine.is_negative()).signum()
+        } else {
+            sine
+        };
+        let rise = sine.to_bits() << (trig::PRECISION - FRACTION);
+        let run = ((1 << (2 * trig::PRECISION)) - wide::product(rise, rise)).isqrt();
+        Self(trig::atan2(rise, run as i64))
+    }
+
+    /// The angle from 0 to 180 degrees with this cosine, as [`asin`](Self::asin) finds one.
+    #[must_use]
+    pub fn acos(cosine: Fixed) -> Self {
+        Self::QUARTER - Self::asin(cosine)
+    }
+
     /// The direction from the origin to `(x, y)`, within one step. That of `(0, 0)` is zero.
     #[must_use]
     pub fn atan2(y: Fixed, x: Fixed) -> Self {
@@ -85,6 +122,25 @@ impl Angle {
         };
         let (sin, cos) = trig::sin_cos(self.0);
         (round(sin), round(cos))
+    }
+
+    /// The tangent, within [`Fixed::EPSILON`] plus 2^-56 of its own square. At a quarter turn either
+    /// way it is clamped, with the sign of the sine.
+    #[must_use]
+    pub fn tan(self) -> Fixed {
+        match trig::sin_cos(self.0) {
+            (sin, 0) => wide::limit(sin < 0),
+            (sin, cos) => wide::narrow(wide::quotient(i128::from(sin) << FRACTION, cos)),
+        }
+    }
+
+    /// This angle turned towards `target` by `step` at most, the way that [`lerp`](Self::lerp) goes.
+    /// It is exact, and stops at the target.
+    #[inline]
+    #[must_use]
+    pub fn turn_towards(self, target: Self, step: Self) -> Self {
+        let (left, right) = (target - self, self - target);
+        if left <= right { self + left.min(step) } else { self - right.min(step) }
     }
 
     /// The nearest angle from `min` to `max`, with all three read as from -180 to just under 180

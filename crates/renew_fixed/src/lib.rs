@@ -3,7 +3,10 @@
 #![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
 mod angle;
+mod constants;
+mod exponential;
 mod number;
+mod operators;
 mod rotor;
 mod saturation;
 mod text;

@@ -1,9 +1,5 @@
 //! The fixed-point number.
 
-use core::ops::{
-    Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Rem, RemAssign, Sub, SubAssign,
-};
-
 use bytemuck::{Pod, Zeroable};
 use fixed::types::I32F32;
 
@@ -74,6 +70,19 @@ impl Fixed {
         Self::from_int(numerator) / Self::from_int(denominator)
     }
 
+    /// [`from_ratio`](Self::from_ratio), or `None` where that would count. It can make a constant.
+    ///
+    /// ```
+    /// # use renew_fixed::Fixed;
+    /// const TICK: Fixed = Fixed::checked_from_ratio(1, 60).unwrap();
+    /// assert_eq!(TICK, Fixed::from_ratio(1, 60));
+    /// ```
+    #[inline]
+    #[must_use]
+    pub const fn checked_from_ratio(numerator: i32, denominator: i32) -> Option<Self> {
+        Self::from_int(numerator).checked_div(Self::from_int(denominator))
+    }
+
     /// The nearest number to `value`. One out of range is clamped, NaN gives zero, and both count.
     ///
     /// The conversion is the same everywhere, but the float may not have been: keep it for the
@@ -129,6 +138,42 @@ impl Fixed {
     #[must_use]
     pub fn round(self) -> Self {
         self.get().checked_round().map_or_else(|| wide::limit(false), Self::new)
+    }
+
+    /// The whole part, towards zero.
+    #[inline]
+    #[must_use]
+    pub const fn trunc(self) -> Self {
+        Self::new(self.get().round_to_zero())
+    }
+
+    /// What [`trunc`](Self::trunc) drops, exactly. It has this number's sign, as a float's does.
+    #[inline]
+    #[must_use]
+    pub const fn fract(self) -> Self {
+        Self(self.0 - self.trunc().0)
+    }
+
+    /// -1, 0 or 1, by the sign.
+    #[inline]
+    #[must_use]
+    pub const fn signum(self) -> Self {
+        Self::new(self.get().signum())
+    }
+
+    /// This number times an integer: exact, or clamped. `factor * self` is the same.
+    #[inline]
+    #[must_use]
+    pub fn mul_int(self, factor: i32) -> Self {
+        let product = self.get().checked_mul_int(factor.into());
+        product.map_or_else(|| wide::limit(self.is_negative() != (factor < 0)), Self::new)
+    }
+
+    /// This number divided by an integer, rounded and clamped as `/` is.
+    #[inline]
+    #[must_use]
+    pub fn div_int(self, divisor: i32) -> Self {
+        self / Self::from_int(divisor)
     }
 
     /// The square root, rounded down. A negative number gives zero and counts.
@@ -255,86 +300,6 @@ impl From<i32> for Fixed {
         Self::from_int(value)
     }
 }
-
-impl Add for Fixed {
-    type Output = Self;
-
-    #[inline]
-    fn add(self, other: Self) -> Self {
-        self.checked_add(other).unwrap_or_else(|| wide::limit(other.is_negative()))
-    }
-}
-
-impl Sub for Fixed {
-    type Output = Self;
-
-    #[inline]
-    fn sub(self, other: Self) -> Self {
-        self.checked_sub(other).unwrap_or_else(|| wide::limit(!other.is_negative()))
-    }
-}
-
-impl Mul for Fixed {
-    type Output = Self;
-
-    #[inline]
-    fn mul(self, other: Self) -> Self {
-        self.checked_mul(other)
-            .unwrap_or_else(|| wide::limit(self.is_negative() != other.is_negative()))
-    }
-}
-
-impl Div for Fixed {
-    type Output = Self;
-
-    #[inline]
-    fn div(self, other: Self) -> Self {
-        match self.checked_div(other) {
-            Some(quotient) => quotient,
-            None if self == Self::ZERO => wide::undefined(),
-            None => wide::limit(self.is_negative() != other.is_negative()),
-        }
-    }
-}
-
-impl Rem for Fixed {
-    type Output = Self;
-
-    #[inline]
-    fn rem(self, other: Self) -> Self {
-        self.checked_rem(other).unwrap_or_else(wide::undefined)
-    }
-}
-
-impl Neg for Fixed {
-    type Output = Self;
-
-    #[inline]
-    fn neg(self) -> Self {
-        self.checked_neg().unwrap_or_else(|| wide::limit(false))
-    }
-}
-
-/// Implements `a op= b` as `a = a op b`.
-macro_rules! assign_operators {
-    ($type:ty: $($trait:ident<$other:ty>::$method:ident $operator:tt),+ $(,)?) => {$(
-        impl $trait<$other> for $type {
-            #[inline]
-            fn $method(&mut self, other: $other) {
-                *self = *self $operator other;
-            }
-        }
-    )+};
-}
-pub(crate) use assign_operators;
-
-assign_operators!(Fixed:
-    AddAssign<Fixed>::add_assign +,
-    SubAssign<Fixed>::sub_assign -,
-    MulAssign<Fixed>::mul_assign *,
-    DivAssign<Fixed>::div_assign /,
-    RemAssign<Fixed>::rem_assign %,
-);
 
 #[cfg(feature = "serde")]
 impl serde::Serialize for Fixed {

@@ -1,10 +1,12 @@
 //! The 2D vector.
 
+use core::iter::Sum;
 use core::ops::{Add, AddAssign, Div, DivAssign, Mul, MulAssign, Neg, Sub, SubAssign};
 
 use bytemuck::{Pod, Zeroable};
 
-use crate::number::{FRACTION, assign_operators};
+use crate::number::FRACTION;
+use crate::operators::assign_operators;
 use crate::{Angle, Fixed, Rotor, wide};
 
 /// A point or direction in the plane.
@@ -24,6 +26,10 @@ pub struct Vec2 {
 impl Vec2 {
     /// The origin.
     pub const ZERO: Self = Self::from_ints(0, 0);
+    /// One unit along +X.
+    pub const X: Self = Self::from_ints(1, 0);
+    /// One unit along +Y.
+    pub const Y: Self = Self::from_ints(0, 1);
 
     /// The vector `(x, y)`.
     #[inline]
@@ -59,6 +65,58 @@ impl Vec2 {
     #[must_use]
     pub fn length(self) -> Fixed {
         wide::narrow(self.square().isqrt() as i128)
+    }
+
+    /// The squared length, rounded once. It is clamped from a length of 46,341.
+    #[inline]
+    #[must_use]
+    pub fn length_squared(self) -> Fixed {
+        self.dot(self)
+    }
+
+    /// The distance to `other`, rounded down.
+    #[inline]
+    #[must_use]
+    pub fn distance(self, other: Self) -> Fixed {
+        match (self.x.checked_sub(other.x), self.y.checked_sub(other.y)) {
+            (Some(x), Some(y)) => Self::new(x, y).length(),
+            _ => wide::limit(false),
+        }
+    }
+
+    /// This vector, or if it is longer than `max`, one of that length in its direction: never longer,
+    /// and within two steps on each axis. A negative `max` gives zero, and counts.
+    #[must_use]
+    pub fn clamp_length(self, max: Fixed) -> Self {
+        let max = if max.is_negative() { wide::undefined() } else { max };
+        if self.square() <= product(max, max) as u128 {
+            return self;
+        }
+        let length_or_more =
+            self.square().isqrt() + u128::from(self.square().isqrt().pow(2) < self.square());
+        let scale = |part| Fixed::from_bits((product(part, max) / length_or_more as i128) as i64);
+        Self::new(scale(self.x), scale(self.y))
+    }
+
+    /// This vector turned a quarter turn counter-clockwise.
+    #[inline]
+    #[must_use]
+    pub fn perp(self) -> Self {
+        Self::new(-self.y, self.x)
+    }
+
+    /// The lesser of each coordinate.
+    #[inline]
+    #[must_use]
+    pub fn min(self, other: Self) -> Self {
+        Self::new(self.x.min(other.x), self.y.min(other.y))
+    }
+
+    /// The greater of each coordinate.
+    #[inline]
+    #[must_use]
+    pub fn max(self, other: Self) -> Self {
+        Self::new(self.x.max(other.x), self.y.max(other.y))
     }
 
     /// The nearest vector to this one's direction at length 1, or `None` for the zero vector.
@@ -163,6 +221,30 @@ impl Neg for Vec2 {
     #[inline]
     fn neg(self) -> Self {
         Self::new(-self.x, -self.y)
+    }
+}
+
+impl Mul<Vec2> for i32 {
+    type Output = Vec2;
+
+    #[inline]
+    fn mul(self, vector: Vec2) -> Vec2 {
+        Vec2::new(self * vector.x, self * vector.y)
+    }
+}
+
+/// The exact sum, as that of [`Fixed`] is.
+impl Sum for Vec2 {
+    fn sum<I: Iterator<Item = Self>>(vectors: I) -> Self {
+        let add = |sum: i128, number: Fixed| sum + i128::from(number.to_bits());
+        let (x, y) = vectors.fold((0, 0), |(x, y), vector| (add(x, vector.x), add(y, vector.y)));
+        Self::new(wide::narrow(x), wide::narrow(y))
+    }
+}
+
+impl<'a> Sum<&'a Self> for Vec2 {
+    fn sum<I: Iterator<Item = &'a Self>>(vectors: I) -> Self {
+        vectors.copied().sum()
     }
 }
 

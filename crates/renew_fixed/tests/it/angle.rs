@@ -19,6 +19,39 @@ proptest! {
     }
 
     #[test]
+    fn tangent_is_within_its_bound(a in angle()) {
+        let (sin, cos) = sin_cos(a);
+        if a.cos() == Fixed::ZERO {
+            prop_assert_eq!(counted(|| a.tan()), (if a == Angle::QUARTER { Fixed::MAX } else { Fixed::MIN }, 1));
+        } else {
+            let exact = nearest(sin << 32, cos);
+            let error = (big(a.tan()) - &exact).magnitude().clone();
+            prop_assert!(BigInt::from(error) <= 1 + ((&exact * &exact) >> (32 + 56)));
+        }
+    }
+
+    #[test]
+    fn inverse_sine_and_cosine_are_within_one_step(x in fixed(), from_the_end: bool) {
+        let x = if from_the_end { x.signum() - x } else { x };
+        let inside = x.clamp(-Fixed::ONE, Fixed::ONE);
+        let (a, count) = counted(|| Angle::asin(x));
+        prop_assert_eq!(count, u64::from(inside != x));
+        let step = Angle::from_bits(1);
+        let [below, above] = [a - step, a + step].map(|it| sin_cos(it.clamp(-Angle::QUARTER, Angle::QUARTER)).0);
+        let slack = one(8);
+        prop_assert!((below - &slack..=above + slack).contains(&(big(inside) << (PLACES - 32))));
+        prop_assert_eq!(Angle::acos(x) + a, Angle::QUARTER);
+    }
+
+    #[test]
+    fn turning_towards_takes_the_short_way_and_stops(a in angle(), b in angle(), step in angle()) {
+        let arc = -(a - b).to_signed_degrees();
+        let turn = arc.clamp(-step.to_degrees(), step.to_degrees());
+        prop_assert_eq!(a.turn_towards(b, step), a + Angle::from_fixed_degrees(turn));
+        prop_assert_eq!(Angle::from_fixed_degrees(arc), b - a);
+    }
+
+    #[test]
     fn symmetries_are_exact(a in angle()) {
         let (sin, cos) = a.sin_cos();
         prop_assert_eq!((-a).sin_cos(), (-sin, cos));

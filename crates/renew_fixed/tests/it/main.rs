@@ -2,6 +2,7 @@
 
 mod angle;
 mod exact;
+mod exponential;
 mod number;
 mod text;
 mod vec2;

@@ -15,6 +15,15 @@ proptest! {
     #![proptest_config(config(4000))]
 
     #[test]
+    fn parts_sums_and_products_with_integers_are_exact(a in fixed(), b in fixed(), n: i32) {
+        prop_assert_eq!((big(a.trunc()), big(a.fract())), (big(a) / one(32) * one(32), big(a) % one(32)));
+        prop_assert_eq!(a.signum(), Fixed::from_int(a.to_bits().signum() as i32));
+        prop_assert_eq!(counted(|| n * a), clamped(&(big(a) * n)));
+        prop_assert_eq!(counted(|| a.div_int(n | 1)), clamped(&nearest(big(a), (n | 1).into())));
+        prop_assert_eq!(counted(|| [a, a, b].iter().sum()), clamped(&(2 * big(a) + big(b))));
+    }
+
+    #[test]
     fn operators_round_once_then_clamp(a in fixed(), b in fixed()) {
         check(big(a) + big(b), || a + b, || a.checked_add(b));
         check(big(a) - big(b), || a - b, || a.checked_sub(b));

@@ -86,3 +86,37 @@ fn only_a_result_that_does_not_fit_is_clamped() {
     assert_eq!(counted(|| Rotor::IDENTITY.rotate(corner)), (corner, 0));
     assert_eq!(Rotor::new(Angle::ZERO), Rotor::IDENTITY);
 }
+
+proptest! {
+    #![proptest_config(config(2000))]
+
+    #[test]
+    fn distances_sums_and_corners_are_exact(u in vec2(), v in vec2()) {
+        let square = |x: BigInt, y: BigInt| &x * &x + &y * &y;
+        let apart = square(big(u.x) - big(v.x), big(u.y) - big(v.y));
+        prop_assert_eq!(counted(|| u.distance(v)), clamped(&apart.sqrt()));
+        let own = nearest(square(big(u.x), big(u.y)), one(32));
+        prop_assert_eq!(counted(|| u.length_squared()), clamped(&own));
+        prop_assert_eq!(u.perp(), u.rotate(Angle::QUARTER));
+        prop_assert_eq!([u.min(v), u.max(v)].iter().sum::<Vec2>(), u + v);
+        prop_assert!(u.min(v).x <= v.x && u.max(v).y >= v.y);
+        prop_assert_eq!(2 * u, u + u);
+    }
+
+    #[test]
+    fn a_clamped_vector_is_never_longer_and_keeps_its_direction(v in vec2(), max in fixed()) {
+        let (short, count) = counted(|| v.clamp_length(max));
+        prop_assert_eq!(count, u64::from(max < Fixed::ZERO));
+        let max = big(max.max(Fixed::ZERO));
+        prop_assert!(square(short) <= max.pow(2));
+        if square(v) <= max.pow(2) {
+            prop_assert_eq!(short, v);
+        } else {
+            let length = (square(v) << 128_u32).sqrt();
+            for (got, part) in [(short.x, v.x), (short.y, v.y)] {
+                let exact = ((big(part) * &max) << 128_u32) / &length;
+                prop_assert!(((big(got) << 64_u32) - exact).magnitude() <= one(65).magnitude());
+            }
+        }
+    }
+}
