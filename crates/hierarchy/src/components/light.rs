@@ -35,6 +35,7 @@ super::open_enum! {
 #[non_exhaustive]
 pub struct Light {
     /// The emitter, which decides which of the sizes apply.
+    #[hint(usd = "type")]
     pub kind: LightKind,
     /// The colour, in linear RGB.
     #[hint(usd = "color3f inputs:color")]

@@ -43,6 +43,7 @@ super::open_enum! {
 #[non_exhaustive]
 pub struct Shape {
     /// The form, which decides which of the sizes apply.
+    #[hint(usd = "type")]
     pub kind: ShapeKind,
     /// The spine of a cylinder, cone or capsule, or the normal of a plane.
     #[hint(usd = "uniform token axis on Cylinder Cylinder_1 Cone Capsule Capsule_1 Plane")]

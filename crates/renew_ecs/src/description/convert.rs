@@ -37,7 +37,7 @@ pub(crate) fn convert_fields(
     if all || fields.len() >= saved.fields().len() && !saved.keeps_fields_in(present) {
         let mut whole = Encoder::new();
         convert(&mut reader, saved, present, &mut whole)?;
-        let fields = Reader::new(&whole.bytes, 1, &[]).field_bytes(present)?;
+        let fields = present.split(&whole.bytes)?;
         converted.extend(fields.into_iter().map(Vec::from).enumerate());
         if converted.is_empty() {
             converted.push((0, whole.into_bytes()));

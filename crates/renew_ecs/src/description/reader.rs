@@ -14,6 +14,17 @@ pub(crate) struct Reader<'a> {
     depth: usize,
 }
 
+impl Type {
+    /// Cuts the bytes of a value into those of each of its [`fields`](Self::fields).
+    ///
+    /// # Errors
+    /// If they end too soon, or are not of this shape.
+    pub fn split<'a>(&self, bytes: &'a [u8]) -> Result<Vec<&'a [u8]>, DecodeError> {
+        let (mut reader, whole) = (Reader::new(bytes, 1, &[]), Place::root(self));
+        self.fields().iter().map(|field| reader.span(whole.inner(&field.ty))).collect()
+    }
+}
+
 impl<'a> Reader<'a> {
     const STEPS_A_BYTE: usize = 32;
     const STEPS_A_VALUE: usize = 1024;
@@ -31,12 +42,6 @@ impl<'a> Reader<'a> {
     #[cfg(feature = "serde")]
     pub(crate) fn value_bytes(&mut self, ty: &Type) -> Result<&'a [u8], DecodeError> {
         self.span(Place::root(ty))
-    }
-
-    /// Reads past one value, and returns the bytes of each of its [fields](Type::fields).
-    pub(crate) fn field_bytes(&mut self, ty: &Type) -> Result<Vec<&'a [u8]>, DecodeError> {
-        let whole = Place::root(ty);
-        ty.fields().iter().map(|field| self.span(whole.inner(&field.ty))).collect()
     }
 
     /// Returns the lengths of the opaque values that were read, or an error if bytes are left.

@@ -1,6 +1,6 @@
 use std::iter;
 
-use crate::description::{Reader, Type};
+use crate::description::Type;
 use crate::{DecodeError, Decoder, Encoder};
 
 /// Some of a value's fields: for each, in order, its place, its length and its bytes. A type that
@@ -16,7 +16,7 @@ impl Parts {
 
     /// Cuts up a whole value. One that its own type cannot read stays in one piece, which fits nowhere.
     pub(super) fn of(ty: &Type, value: &[u8]) -> Self {
-        let fields = Reader::new(value, 1, &[]).field_bytes(ty).unwrap_or_default();
+        let fields = ty.split(value).unwrap_or_default();
         if fields.is_empty() {
             [(0, value)].into_iter().collect()
         } else {
