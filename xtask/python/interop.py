@@ -3,7 +3,8 @@
     interop.py DRIVER WORKSHOP FOLDER FIRST_SEED SEEDS
 
 Each seed edits a stage, then edits the result again from another folder. The stage is the workshop,
-the workshop as a package, or a random layer stack.
+the workshop as a package, a random layer stack, or the survey beside the workshop. Edits of the survey
+move no prim's origin, which is checked in double precision.
 """
 
 import contextlib
@@ -24,6 +25,9 @@ from random_stage import write_stage
 Z_UP_TO_Y_UP = np.array([[1, 0, 0, 0], [0, 0, 1, 0], [0, -1, 0, 0], [0, 0, 0, 1.0]])
 # What the world holds, and the driver therefore reports, or what follows from that.
 OWNED = ("xformOp", "visibility", "renew:", "extent", "primvars:normals")
+# Stage metadata that follows a prim, holds in any layer, or can be read only from the layer.
+NOT_REPEATED = {"defaultPrim", "primOrder", "subLayers", "subLayerOffsets", "comment"}
+SURVEY = "survey.usda"
 
 
 class Differs(Exception):
@@ -103,18 +107,39 @@ def check_survival(before: Any, after: Any, edited: set[str], moved: dict[Any, A
                 expect(now, target.ReplacePrefix(prim_path, moved[prim_path]), f"{after} {name}")
 
 
-def check_layer(source: Path, layer: Path, world: dict[str, Any]) -> None:
+def check_metadata(before: Any, after: Any) -> None:
+    for key in {*before.GetRootLayer().pseudoRoot.ListInfoKeys()} - NOT_REPEATED:
+        old, new = (stage.GetMetadata(key) for stage in (before, after))
+        if isinstance(old, Sdf.AssetPath):
+            old, new = old.resolvedPath, new.resolvedPath
+        expect(new, old, key)
+    expect(after.GetRootLayer().comment, before.GetRootLayer().comment, "comment")
+
+
+def check_origins(before: Any, after: Any, moved: dict[Any, Any]) -> None:
+    cache = [UsdGeom.XformCache(before.GetStartTimeCode()) for _ in range(2)]
+    for old, new in moved.items():
+        if (prim := after.GetPrimAtPath(new)).IsA(UsdGeom.Xformable):
+            want = cache[0].GetLocalToWorldTransform(before.GetPrimAtPath(old)).ExtractTranslation()
+            got = cache[1].GetLocalToWorldTransform(prim).ExtractTranslation()
+            if (got - want).GetLength() > 1e-5:
+                raise Differs(f"{prim}: Pixar has it at {got}, not {want}")
+
+
+def check_layer(source: Path, layer: Path, world: dict[str, Any], mode: str) -> None:
     before, after = Usd.Stage.Open(str(source)), Usd.Stage.Open(str(layer))
     expect([str(error) for error in after.GetCompositionErrors()], [], "composition errors")
-    for key in ("customLayerData", "startTimeCode", "endTimeCode", "timeCodesPerSecond"):
-        expect(after.GetMetadata(key), before.GetMetadata(key), key)
+    check_metadata(before, after)
     prims = list(after.Traverse(Usd.TraverseInstanceProxies()))
     rows = world["prims"]
     expect([str(prim.GetPath()) for prim in prims], [row["path"] for row in rows], "prims")
     for frame in world["frames"]:
         check_frame(after, prims, frame)
     moved = {Sdf.Path(row["source"]): Sdf.Path(row["path"]) for row in rows if row["source"]}
+    if mode == "still":
+        check_origins(before, after, moved)
     for prim, row in zip(prims, rows, strict=True):
+        expect(prim.GetMetadata("kind") or "", row["kind"], f"{prim} kind")
         check_values(prim, row["values"], after.GetStartTimeCode())
         if row["source"]:
             check_survival(before.GetPrimAtPath(row["source"]), prim, set(row["values"]), moved)
@@ -127,17 +152,18 @@ def contents(folder: Path) -> dict[Path, bytes]:
 def run_seed(driver: str, source: Path, folder: Path, seed: int, tally: Counter[str]) -> None:
     # With no edits, this compares the import itself.
     edits = 0 if seed < 3 else 1 + seed % 17
+    mode = "still" if source.name == SURVEY else "any"
     for layer in (folder / "first/edits.usda", folder / "second one/deeper/edits.usda"):
         layer.parent.mkdir(parents=True)
         untouched = contents(source.parent)
-        command = [driver, str(source), str(layer), str(seed), str(edits)]
+        command = [driver, str(source), str(layer), str(seed), str(edits), mode]
         world = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
         if contents(source.parent) != untouched:
             raise Differs("the source's files changed")
         if verdict := next((key for key in ("refused", "skipped") if key in world), None):
             tally[verdict] += 1
             return
-        check_layer(source, layer, world)
+        check_layer(source, layer, world, mode)
         tally["confirmed"] += 1
         source, seed = layer, seed + 1_000_000
 
@@ -167,6 +193,8 @@ def main() -> int:
     for seed in range(first, first + seeds):
         here = folder / str(seed)
         source = package if seed % 10 == 1 else workshop
+        if seed % 6 == 3:
+            source = workshop.with_name(SURVEY)
         if seed % 3 == 2:
             source = random_source(seed, here)
         try:

@@ -32,8 +32,8 @@ pub use renew_scene;
 
 pub use chain::{global_matrix, global_transform, world_position};
 pub use components::{
-    Axis, Camera, Flag, Light, LightKind, Mesh, Name, Projection, Shape, ShapeKind, SourceName,
-    Transient, TypeName, Visibility,
+    Axis, Camera, DefaultPrim, Flag, Kind, Light, LightKind, Mesh, Name, Projection, Shape,
+    ShapeKind, SourceName, Transient, TypeName, Visibility,
 };
 pub use decompose::decompose;
 pub use duplicate::clone_subtree;

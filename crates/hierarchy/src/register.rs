@@ -3,8 +3,8 @@
 use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
 
 use crate::{
-    Camera, GeometryTable, GlobalTransform, IgnoreParentTransform, Light, Mesh, Name, Shape, Shear,
-    SourceName, Transform, Transient, TypeName, Visibility,
+    Camera, DefaultPrim, GeometryTable, GlobalTransform, IgnoreParentTransform, Kind, Light, Mesh,
+    Name, Shape, Shear, SourceName, Transform, Transient, TypeName, Visibility,
 };
 
 /// Shows `visitor` each built-in type that is state, those of `renew_scene` included. Registration,
@@ -29,6 +29,9 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
     visitor.visit_pod::<Shape>();
     visitor.visit_pod::<Light>();
     visitor.visit_pod::<Camera>();
+    // The schemas of version 1 are fixed, so these two have none.
+    visitor.visit(Descriptor::of::<Kind>());
+    visitor.visit(Descriptor::of::<DefaultPrim>());
     visitor.visit(Descriptor::of::<Transient>());
     visitor.visit(Descriptor::of_assets::<GeometryTable>());
 }

@@ -38,14 +38,17 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         "edit needs the payloads: a layer cannot keep them unloaded, and they decide its edits"
     );
     let (mut world, mut service) = args.source.load_synced()?;
-    let entity = |path: &str| args.source.entity(service.source(), path);
     let file = args.source.file.display();
 
     for (path, parent) in &args.moves {
+        let entity = |path: &str| args.source.entity(service.source(), path);
         let above = (parent != "/").then(|| entity(parent)).transpose()?;
         reparent(&mut world, entity(path)?, above, Keep::WorldWithShear)
             .with_context(|| format!("{file}: cannot move {path} under {parent}"))?;
+        // Synced one by one, moves keep the precision of the source's doubles.
+        messages::list("warning", service.sync_world_to_stage(&world)?.report.notes());
     }
+    let entity = |path: &str| args.source.entity(service.source(), path);
     for (path, position) in &args.positions {
         let entity = entity(path)?;
         // A scope has no transform. Given one, it hands the move down to its children.

@@ -15,12 +15,22 @@ pub(crate) struct Args {
     /// The file to write.
     #[arg(short, long, value_name = "OUT.usda")]
     output: PathBuf,
+    /// Write in FILE's own units and up axis [default: metres with Y up].
+    #[arg(long)]
+    keep_units: bool,
 }
 
-pub(crate) fn run(Args { source, output }: &Args) -> anyhow::Result<()> {
+pub(crate) fn run(Args { source, output, keep_units }: &Args) -> anyhow::Result<()> {
     let (world, imported) = source.load()?;
     spare_sources(&imported, output)?;
-    write(&world, output)?;
+    let mut options = ExportOptions::default();
+    if *keep_units {
+        options.units = imported.units();
+    }
+    write(&world, output, &options)?;
+    if !keep_units {
+        messages::list("without --keep-units", imported.unit_dependent().notes());
+    }
     if imported.is_animated() {
         let time = imported.time();
         messages::say(format_args!(
@@ -32,9 +42,9 @@ pub(crate) fn run(Args { source, output }: &Args) -> anyhow::Result<()> {
 }
 
 /// Exports `world` to the file at `path`, and prints what it could not hold.
-pub(crate) fn write(world: &World, path: &Path) -> anyhow::Result<()> {
+pub(crate) fn write(world: &World, path: &Path, options: &ExportOptions) -> anyhow::Result<()> {
     let report = messages::while_showing(format!("writing {}", path.display()), || {
-        export_world_to_file(world, path, &ExportOptions::default())
+        export_world_to_file(world, path, options)
     })?;
     messages::list("warning", report.notes());
     Ok(())

@@ -53,7 +53,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
 
     _ = update_globals(&mut world);
     if let Some(output) = &args.output {
-        export::write(&world, output)?;
+        export::write(&world, output, &Default::default())?;
     }
     if args.output.is_none() || args.listing.json {
         args.listing.print(&world)?;

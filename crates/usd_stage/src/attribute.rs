@@ -6,7 +6,7 @@ use crate::clips::Clips;
 use crate::compose::Source;
 use crate::interpolate::{retime, sample};
 use crate::layer::{LayerOffset, PropertySpec, Spline, TimeSamples};
-use crate::metadata::compose;
+use crate::metadata::{compose, keys};
 use crate::spline::Side;
 use crate::{Prim, UsdError, Value};
 
@@ -144,6 +144,11 @@ impl<'a> Attribute<'a> {
         compose(
             self.prim.property_specs(self.name()).filter_map(|(spec, _)| spec.metadata.get(key)),
         )
+    }
+
+    /// Returns the keys for which there is [`metadata`](Self::metadata), in order of name.
+    pub fn metadata_keys(self) -> Vec<&'a str> {
+        keys(self.prim.property_specs(self.name()).map(|(spec, _)| &spec.metadata))
     }
 
     /// Returns the spline that wins, on the stage's clock.

@@ -36,6 +36,14 @@ pub(crate) fn compose<'a>(
     })
 }
 
+/// Returns the keys that any of `opinions` has, in order of name.
+pub(crate) fn keys<'a>(opinions: impl Iterator<Item = &'a Dictionary>) -> Vec<&'a str> {
+    let mut keys = Vec::from_iter(opinions.flat_map(Dictionary::iter).map(|(key, _)| key.as_str()));
+    keys.sort_unstable();
+    keys.dedup();
+    keys
+}
+
 /// Recurses no deeper than dictionaries nest, which the parsers limit.
 fn merge(strong: &Dictionary, weaker: Vec<&Dictionary>) -> Dictionary {
     if weaker.is_empty() {

@@ -6,7 +6,7 @@ use std::iter::successors;
 use crate::compose::{Mapping, Opinion, Record, Source};
 use crate::layer::{PrimSpec, PropertySpec};
 use crate::list::List;
-use crate::metadata::compose;
+use crate::metadata::{compose, keys};
 use crate::stage::Place;
 use crate::{Attribute, Path, Stage, Token, Value};
 
@@ -127,6 +127,11 @@ impl<'a> Prim<'a> {
     /// [`Value::Tokens`] or, for integers, a [`Value::Array`].
     pub fn metadata(self, key: &str) -> Option<Value> {
         compose(self.specs().filter_map(|(spec, _)| spec.metadata.get(key)))
+    }
+
+    /// Returns the keys for which there is [`metadata`](Self::metadata), in order of name.
+    pub fn metadata_keys(self) -> Vec<&'a str> {
+        keys(self.specs().map(|(spec, _)| &spec.metadata))
     }
 
     /// Returns the names of the attributes and relationships, in order of name.

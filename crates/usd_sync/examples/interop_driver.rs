@@ -1,7 +1,8 @@
 //! The Rust half of `cargo xtask interop`.
 //!
-//! `interop_driver STAGE LAYER SEED EDITS` edits a stage at random and saves the layer. It prints what
-//! the world holds, as JSON, for Pixar's library to confirm.
+//! `interop_driver STAGE LAYER SEED EDITS MODE` edits a stage at random and saves the layer. It
+//! prints what the world holds, as JSON, for Pixar's library to confirm. `MODE` is `any`, or `still` for
+//! edits that move no prim's origin.
 
 #[path = "../tests/it/random_edit.rs"]
 mod random_edit;
@@ -9,7 +10,7 @@ mod random_edit;
 use std::error::Error;
 
 use hierarchy::{
-    Camera, Entity, Light, Primvar, Shape, World, geometry_of, global_matrix, is_visible,
+    Camera, Entity, Kind, Light, Primvar, Shape, World, geometry_of, global_matrix, is_visible,
 };
 use serde_json::{Value, json};
 use usd_sync::usd_stage::{OpenOptions, Stage, UsdErrorKind};
@@ -19,12 +20,17 @@ const TIMES: [f64; 2] = [3.0, 14.5];
 
 fn main() -> Result<(), Box<dyn Error>> {
     let args: Vec<_> = std::env::args().skip(1).collect();
-    let [stage, layer, seed, edits] = args.as_slice() else {
-        return Err("expected STAGE LAYER SEED EDITS".into());
+    let [stage, layer, seed, edits, mode] = args.as_slice() else {
+        return Err("expected STAGE LAYER SEED EDITS MODE".into());
     };
     let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(seed.parse()?));
     let mut sync = UsdSyncService::open(&mut world, stage, &ImportOptions::default())?;
     for _ in 0..edits.parse()? {
+        if mode == "still" {
+            random_edit::edit_in_place(&mut world, &mut rng);
+            sync.sync_world_to_stage(&world)?;
+            continue;
+        }
         random_edit::random_edit(&mut world, &mut rng);
         match rng.u8(..8) {
             0 => _ = sync.set_time(&mut world, rng.f64() * 20.0)?,
@@ -55,7 +61,8 @@ fn main() -> Result<(), Box<dyn Error>> {
     let entities: Vec<_> = outline(&world).map(|entry| entry.entity).collect();
     let prims = entities.iter().map(|&entity| {
         let (path, source) = (sync.layer_path(entity), sync.source().path(entity));
-        json!({ "path": path, "source": source, "values": values(&world, entity) })
+        let kind = world.get(entity).map_or("", Kind::as_str);
+        json!({ "path": path, "source": source, "kind": kind, "values": values(&world, entity) })
     });
     let prims: Vec<_> = prims.collect();
     let mut frames = Vec::new();
@@ -93,7 +100,7 @@ fn values(world: &World, entity: Entity) -> Value {
             "inputs:width": light.width, "inputs:height": light.height,
             "inputs:length": light.length, "inputs:angle": light.angle,
             "inputs:colorTemperature": light.color_temperature,
-            "inputs:shaping:cone:angle": if light.spot.get() { light.cone_angle } else { 90.0 },
+            "inputs:shaping:cone:angle": light.spot.get().then_some(light.cone_angle),
         })
     } else if let Some(camera) = world.get::<Camera>(entity) {
         json!({

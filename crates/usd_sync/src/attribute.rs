@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 
+use bytemuck::cast_slice;
 use renew_ecs::Entity;
 use usd_stage::Value;
 use usd_stage::write::{Literal, UsdaWriter};
@@ -16,7 +17,7 @@ pub(crate) struct Attribute {
 }
 
 /// The owned twin of a [`Literal`].
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) enum Datum {
     Block,
     Bool(bool),
@@ -89,6 +90,27 @@ impl Datum {
             Value::Token(text) | Value::String(text) => Some(Self::Text(text.to_string().into())),
             _ => value.as_f64().map(|number| Self::Float(number as f32)),
         })
+    }
+}
+
+/// By bits, so that a value with a NaN in it does not look edited.
+impl PartialEq for Datum {
+    fn eq(&self, other: &Self) -> bool {
+        let is_same = |a: &[f32], b: &[f32]| cast_slice::<_, u32>(a) == cast_slice::<_, u32>(b);
+        match (self, other) {
+            (Self::Block, Self::Block) => true,
+            (Self::Bool(a), Self::Bool(b)) => a == b,
+            (Self::Int(a), Self::Int(b)) => a == b,
+            (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
+            (Self::Double(a), Self::Double(b)) => a.to_bits() == b.to_bits(),
+            (Self::Floats(a), Self::Floats(b)) => is_same(a, b),
+            (Self::Vectors(a, m), Self::Vectors(b, n)) => m == n && is_same(a, b),
+            (Self::Indices(a), Self::Indices(b)) => a == b,
+            (Self::Ints(a), Self::Ints(b)) => a == b,
+            (Self::Text(a), Self::Text(b)) => a == b,
+            (Self::Entity(a), Self::Entity(b)) => a == b,
+            _ => false,
+        }
     }
 }
 

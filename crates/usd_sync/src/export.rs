@@ -6,7 +6,7 @@ use std::io;
 use std::iter::successors;
 use std::path::Path;
 
-use hierarchy::{GeometryTable, Transform, Transient, TypeName, parent_of};
+use hierarchy::{DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_of};
 use renew_ecs::{Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::Limits;
@@ -18,11 +18,11 @@ use crate::content::{Content, api_schemas};
 use crate::custom::Schemas;
 use crate::file::write_layer;
 use crate::names::{REAL_NAME, name_of};
-use crate::node::{VISIBILITY, is_shown};
+use crate::node::{DEFAULT_PRIM, KIND, VISIBILITY, is_shown, kind_of};
 use crate::pose::Pose;
 use crate::schema::Class;
-use crate::xform::{OpNames, write_pose};
-use crate::{ExportError, OutlineEntry, Report, WriteError, outline};
+use crate::xform::write_pose;
+use crate::{ExportError, OutlineEntry, Report, Units, WriteError, outline};
 
 /// How much text is gathered before it goes to the writer.
 const CHUNK: usize = 1 << 16;
@@ -34,6 +34,9 @@ pub struct ExportOptions {
     /// The application's own components to write, such as `SceneReplicator::registry` has them.
     /// Default: none.
     pub schemas: Option<SchemaRegistry>,
+    /// The units and up axis to write in, such as an [`ImportedStage`](crate::ImportedStage)'s own.
+    /// Default: metres with Y up.
+    pub units: Units,
 }
 
 /// Returns the world as USDA text, in metres with Y up.
@@ -98,11 +101,7 @@ fn export(
     if let Some(entity) = stranded(world, &entries) {
         return Err(ExportError::Loop(entity));
     }
-    let mut metadata = vec![("metersPerUnit", Literal::Int(1)), ("upAxis", Literal::Text("Y"))];
-    if let Some(first) = entries.first() {
-        metadata.insert(0, ("defaultPrim", Literal::Text(&first.name)));
-    }
-    let mut writer = UsdaWriter::new(&metadata);
+    let mut writer = header(default_prim(world, &entries).as_deref(), options.units);
     let mut report = Report::default();
     let schemas = Schemas::new(options.schemas.as_ref());
     let names_by_entity = LazyCell::new(|| -> HashMap<_, _> {
@@ -117,6 +116,8 @@ fn export(
     };
     let nesting = Limits::default().prim_nesting;
     let mut open: Vec<&str> = Vec::new();
+    // The depth of the open prim that the units are folded into.
+    let mut folded_at = None;
     for entry in &entries {
         open.drain(entry.depth..).for_each(|_| writer.close());
         open.push(&entry.name);
@@ -124,7 +125,14 @@ fn export(
         if entry.depth == nesting {
             note("nests deeper than the default `prim_nesting` limit lets it be read back");
         }
-        write_prim(&mut writer, world, entry, note);
+        let class = write_prim(&mut writer, world, entry, note);
+        folded_at = folded_at.filter(|&depth| depth < entry.depth);
+        if class == Class::Xformable {
+            let pose = Pose::of(world, entry.entity).unwrap_or_default();
+            let units = options.units.when(folded_at.is_none() || pose.reset);
+            write_pose(&mut writer, &units.unfold(pose));
+            folded_at.get_or_insert(entry.depth);
+        }
         for attribute in schemas.iter().flat_map(|it| it.attributes_of(world, entry.entity)) {
             attribute.write(&mut writer, &path_of);
         }
@@ -134,6 +142,32 @@ fn export(
     }
     open.iter().for_each(|_| writer.close());
     Ok((writer, report))
+}
+
+fn header(default_prim: Option<&str>, units: Units) -> UsdaWriter {
+    let metadata = [
+        default_prim.map(|path| (DEFAULT_PRIM, Literal::Text(default_prim_text(path)))),
+        Some(("metersPerUnit", Literal::Double(units.metres_per_unit))),
+        Some(("upAxis", Literal::Text(if units.z_up { "Z" } else { "Y" }))),
+    ];
+    UsdaWriter::new(&Vec::from_iter(metadata.into_iter().flatten()))
+}
+
+/// Returns the path of the first entity that is marked, or else of the first root.
+fn default_prim(world: &World, entries: &[OutlineEntry<'_>]) -> Option<String> {
+    let is_marked = |entry: &OutlineEntry<'_>| world.get::<DefaultPrim>(entry.entity).is_some();
+    let marked = world.store::<DefaultPrim>().and_then(|_| entries.iter().position(is_marked));
+    let mut names = Vec::new();
+    for entry in entries.get(..=marked.unwrap_or(0))? {
+        names.truncate(entry.depth);
+        names.push(&*entry.name);
+    }
+    Some(format!("/{}", names.join("/")))
+}
+
+/// A root prim goes by its name, which is all that older readers take.
+pub(crate) fn default_prim_text(path: &str) -> &str {
+    path.strip_prefix('/').filter(|name| !name.contains('/')).unwrap_or(path)
 }
 
 /// Returns an entity that hangs from neither a root nor a transient entity, and so from a loop.
@@ -152,17 +186,22 @@ fn stranded(world: &World, entries: &[OutlineEntry<'_>]) -> Option<Entity> {
     world.entities().iter().find(|entity| !reached[entity.index() as usize])
 }
 
-/// Opens the entity's prim, and writes its properties.
+/// Opens the entity's prim, and writes all but its pose. Returns the class of its type.
 fn write_prim(
     writer: &mut UsdaWriter,
     world: &World,
     &OutlineEntry { entity, ref name, .. }: &OutlineEntry<'_>,
     mut note: impl FnMut(&str),
-) {
+) -> Class {
     let Description { type_name, attributes } = Description::of(world, entity, &mut note);
-    let schemas = api_schemas(&attributes);
-    let applied = (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas)));
-    writer.def(type_name, name, applied.as_slice());
+    let mut schemas = Vec::from_iter(api_schemas(&attributes).map(|(schema, _)| schema));
+    schemas.sort_unstable();
+    let kind = kind_of(world, entity);
+    let metadata = [
+        (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas))),
+        kind.as_ref().map(|kind| (KIND, Literal::Text(kind.as_str()))),
+    ];
+    writer.def(type_name, name, &Vec::from_iter(metadata.into_iter().flatten()));
     if name_of(world, entity) != name {
         write_real_name(writer, name_of(world, entity));
     }
@@ -170,9 +209,7 @@ fn write_prim(
     if !is_shown(world, entity) {
         write_visibility(writer, false);
     }
-    if let Some(pose) = Pose::of(world, entity) {
-        write_pose(writer, &pose, &OpNames::PLAIN);
-    }
+    Class::of(type_name)
 }
 
 /// The type of a new prim for an entity, and the attributes that differ from that type's fallbacks.

@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 use std::sync::Arc;
 
+use hierarchy::glam::DAffine3;
 use hierarchy::{GeometryTable, roots};
 use renew_ecs::{Entity, World};
 use replicate::SchemaRegistry;
@@ -11,11 +12,11 @@ use usd_stage::{OpenOptions, Prim, Stage};
 
 use crate::custom::{Authored, Schemas};
 use crate::instancer::{Instancer, InstancerReader, is_instancer, read_placements};
-use crate::node::{Node, NodeReader, read_visibility, show};
+use crate::node::{Node, NodeReader, default_prim, read_visibility, show};
 use crate::outline::order_key;
 use crate::pose::Pose;
-use crate::space::Space;
-use crate::xform::read_pose;
+use crate::units::Units;
+use crate::xform::{Stack, read_pose};
 use crate::{ImportError, Report};
 
 /// How to import a stage.
@@ -70,7 +71,7 @@ pub fn import_stage_into_world(
 #[derive(Debug)]
 pub struct ImportedStage {
     pub(crate) stage: Stage,
-    pub(crate) space: Space,
+    pub(crate) units: Units,
     /// What the stage says at `time`, by prim index. The first is the pseudo-root.
     pub(crate) nodes: Vec<Node>,
     /// By prim index.
@@ -118,6 +119,11 @@ impl ImportedStage {
         self.stage.names_file(path)
     }
 
+    /// Returns the stage's units and up axis, for [`ExportOptions::units`](crate::ExportOptions).
+    pub fn units(&self) -> Units {
+        self.units
+    }
+
     /// Returns the time code at which transforms and visibility were last read.
     pub fn time(&self) -> f64 {
         self.time
@@ -161,7 +167,7 @@ impl ImportedStage {
             let (prim, node) = (self.prim(index), &self.nodes[index]);
             let (mut pose, mut visible) = (node.pose, node.visible);
             if node.pose_varies {
-                pose = Some(read_pose(prim, time, self.space, node.topmost, &mut repeats)?.0);
+                pose = Some(read_pose(prim, time, self.units, node.topmost, &mut repeats)?.0);
             }
             if node.visibility_varies {
                 visible = read_visibility(prim, time)?.0;
@@ -191,8 +197,8 @@ impl ImportedStage {
     ) -> Result<(Self, GeometryTable), ImportError> {
         check_time(time)?;
         let mut report = Report::default();
-        let space = Space::of(&stage, &mut report);
-        let mut reader = NodeReader::new(space, time, content_time, report);
+        let units = Units::of(&stage, &mut report);
+        let mut reader = NodeReader::new(units, time, content_time, report);
         let mut nodes = Vec::with_capacity(stage.prim_count() + 1);
         nodes.push(Node::blank());
         let (mut animated, mut firsts) = (Vec::new(), HashMap::new());
@@ -209,6 +215,9 @@ impl ImportedStage {
             }
             nodes.push(node);
         }
+        if let Some(prim) = default_prim(&stage) {
+            nodes[prim.index()].is_default = true;
+        }
         let mut instancers = Vec::new();
         if options.point_instances {
             let mut reader = InstancerReader::new(&stage, &mut reader, options.stage.limits.prims);
@@ -224,7 +233,7 @@ impl ImportedStage {
             orders: vec![0; nodes.len()],
             prims: Vec::new(),
             stage,
-            space,
+            units,
             nodes,
             animated,
             time,
@@ -266,6 +275,14 @@ impl ImportedStage {
 
     pub(crate) fn prim(&self, index: usize) -> Prim<'_> {
         self.stage.prim_at(index).expect("indices come from this stage")
+    }
+
+    /// Returns the matrix that the prim's pose is the rounding of, if it has a finite one.
+    pub(crate) fn exact_matrix(&self, prim: usize) -> Option<DAffine3> {
+        let node = &self.nodes[prim];
+        let stack = node.pose.and_then(|_| Stack::read(self.prim(prim), self.time).ok())?;
+        Some(self.units.when(node.is_folded()).to_world() * stack.matrix)
+            .filter(DAffine3::is_finite)
     }
 
     /// Returns the prim whose entity has, or once had, the slot `index`.

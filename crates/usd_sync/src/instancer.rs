@@ -11,7 +11,6 @@ use usd_stage::{Array, Prim, Stage, UsdError, Value};
 use crate::content::{mistyped, value_of};
 use crate::node::{Node, NodeReader, show};
 use crate::pose::Pose;
-use crate::put::put;
 use crate::schema::{Class, schema_of};
 use crate::{ImportError, Report};
 
@@ -47,11 +46,11 @@ impl Instancer {
             // Past any key that the instancer's own children have, in the order of the array.
             let order = (u32::MAX / 2).saturating_add(index as u32);
             let instance = placement.node(index).spawn(world, Some(parent), order);
-            put(world, instance, Some(Transient));
+            _ = world.set_if_changed(instance, Transient);
             parts.clear();
             for (order, (above, node)) in (0..).zip(self.template(placement)) {
                 let part = node.spawn(world, Some(above.map_or(instance, |it| parts[it])), order);
-                put(world, part, Some(Transient));
+                _ = world.set_if_changed(part, Transient);
                 parts.push(part);
             }
             self.entities.push((instance, placement.prototype));
@@ -79,7 +78,7 @@ impl Instancer {
             self.entities.iter().enumerate().take_while(|_| self.varies)
         {
             let placement = self.placements.get(index).filter(|it| it.prototype == prototype);
-            placement.inspect(|it| put(world, entity, Some(it.transform)));
+            placement.inspect(|it| _ = world.set_if_changed(entity, it.transform));
             show(world, entity, placement.is_some_and(|it| it.visible));
         }
     }

@@ -13,11 +13,11 @@ mod names;
 mod node;
 mod outline;
 mod pose;
-mod put;
 mod report;
 mod schema;
-mod space;
 mod sync;
+mod unheld;
+mod units;
 mod xform;
 
 pub use {hierarchy, replicate, usd_stage};
@@ -31,3 +31,4 @@ pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_u
 pub use outline::{OutlineEntry, outline};
 pub use report::{Note, Report};
 pub use sync::{Synced, UsdSyncService};
+pub use units::Units;

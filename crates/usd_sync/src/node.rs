@@ -3,19 +3,22 @@
 use std::collections::BTreeMap;
 
 use hierarchy::{
-    IgnoreParentTransform, Name, Parent, SiblingOrder, SourceName, TypeName, Visibility,
+    DefaultPrim, IgnoreParentTransform, Kind, Name, Parent, SiblingOrder, SourceName, TypeName,
+    Visibility,
 };
 use renew_ecs::{Component, Entity, World};
-use usd_stage::{Prim, UsdError};
+use usd_stage::{Prim, Stage, UsdError};
 
 use crate::Report;
 use crate::content::{Content, MeshReader};
 use crate::names::{self, REAL_NAME};
 use crate::pose::Pose;
 use crate::schema::{Class, schema_of};
-use crate::space::Space;
+use crate::units::Units;
 use crate::xform::read_pose;
 
+pub(crate) const DEFAULT_PRIM: &str = "defaultPrim";
+pub(crate) const KIND: &str = "kind";
 pub(crate) const VISIBILITY: &str = "visibility";
 
 #[derive(Clone, Debug, PartialEq)]
@@ -23,8 +26,10 @@ pub(crate) struct Node {
     pub(crate) name: Name,
     pub(crate) source_name: Option<SourceName>,
     pub(crate) type_name: TypeName,
+    pub(crate) kind: Option<Kind>,
+    pub(crate) is_default: bool,
     pub(crate) class: Class,
-    /// Whether no ancestor has a transform, so that the stage's space is folded into `pose`.
+    /// Whether no ancestor has a transform, so that the stage's units are folded into `pose`.
     pub(crate) topmost: bool,
     /// `None` unless the class is `Xformable`.
     pub(crate) pose: Option<Pose>,
@@ -41,6 +46,8 @@ impl Node {
             name: Name::default(),
             source_name: None,
             type_name: TypeName::default(),
+            kind: None,
+            is_default: false,
             class: Class::Inert,
             topmost: true,
             pose: None,
@@ -49,6 +56,11 @@ impl Node {
             visibility_varies: false,
             content: None,
         }
+    }
+
+    /// Returns whether the stage's units are folded into `pose`.
+    pub(crate) fn is_folded(&self) -> bool {
+        self.topmost || self.pose.is_some_and(|pose| pose.reset)
     }
 
     pub(crate) fn has_topmost_children(&self) -> bool {
@@ -67,6 +79,8 @@ impl Node {
         add(world, entity, Some(self.name.clone()));
         add(world, entity, self.source_name.clone());
         add(world, entity, Some(self.type_name.clone()));
+        add(world, entity, self.kind.clone());
+        add(world, entity, self.is_default.then_some(DefaultPrim));
         if let Some(pose) = self.pose {
             add(world, entity, Some(pose.transform));
             add(world, entity, pose.shear);
@@ -78,6 +92,21 @@ impl Node {
         }
         entity
     }
+}
+
+/// Returns the stage's default prim, if it is one that has an entity.
+pub(crate) fn default_prim(stage: &Stage) -> Option<Prim<'_>> {
+    let path = stage.metadata().get(DEFAULT_PRIM)?.as_str()?.trim_start_matches('/');
+    stage.prim(&format!("/{path}")).filter(|prim| prim.is_listed())
+}
+
+pub(crate) fn kind_of(world: &World, entity: Entity) -> Option<Kind> {
+    world.get(entity).cloned().filter(is_kind)
+}
+
+/// An empty kind is how a layer says that there is none.
+fn is_kind(kind: &Kind) -> bool {
+    !kind.as_str().is_empty()
 }
 
 /// Returns an entity's own visibility, which ignores its ancestors.
@@ -99,7 +128,7 @@ pub(crate) fn read_visibility(prim: Prim<'_>, time: f64) -> Result<(bool, bool),
 }
 
 pub(crate) struct NodeReader {
-    pub(crate) space: Space,
+    pub(crate) units: Units,
     /// The time of transforms and visibility.
     pub(crate) time: f64,
     /// The time of everything else.
@@ -110,9 +139,9 @@ pub(crate) struct NodeReader {
 }
 
 impl NodeReader {
-    pub(crate) fn new(space: Space, time: f64, content_time: f64, report: Report) -> Self {
+    pub(crate) fn new(units: Units, time: f64, content_time: f64, report: Report) -> Self {
         let (meshes, types) = Default::default();
-        Self { space, time, content_time, meshes, report, types }
+        Self { units, time, content_time, meshes, report, types }
     }
 
     pub(crate) fn read(&mut self, prim: Prim<'_>, topmost: bool) -> Result<Node, UsdError> {
@@ -120,7 +149,7 @@ impl NodeReader {
         let schema = schema_of(prim, type_name);
         let class = Class::of(schema);
         let (pose, pose_varies) = if class == Class::Xformable {
-            let (pose, varies) = read_pose(prim, self.time, self.space, topmost, &mut self.report)?;
+            let (pose, varies) = read_pose(prim, self.time, self.units, topmost, &mut self.report)?;
             (Some(pose), varies)
         } else {
             (None, false)
@@ -139,6 +168,11 @@ impl NodeReader {
             name: Name::new(name),
             source_name: (!is_derivable).then(|| SourceName::new(own)),
             type_name: self.type_name(type_name),
+            kind: prim
+                .metadata(KIND)
+                .and_then(|kind| Some(Kind::new(kind.as_str()?)))
+                .filter(is_kind),
+            is_default: false,
             class,
             topmost,
             pose,

@@ -37,14 +37,24 @@ impl Report {
 
     /// `subject` is called only for a new cause, since a path costs its depth to build.
     pub(crate) fn add<S: ToString>(&mut self, cause: &str, subject: impl FnOnce() -> S) {
+        self.add_many(cause, 1, subject);
+    }
+
+    pub(crate) fn append(&mut self, other: Self) {
+        for Note { subject, cause, count } in other.notes {
+            self.add_many(&cause, count, || subject);
+        }
+    }
+
+    fn add_many<S: ToString>(&mut self, cause: &str, count: usize, subject: impl FnOnce() -> S) {
         if let Some(&known) = self.by_cause.get(cause) {
-            self.notes[known].count += 1;
+            self.notes[known].count += count;
         } else {
             self.by_cause.insert(cause.to_owned(), self.notes.len());
             self.notes.push(Note {
                 subject: subject().to_string(),
                 cause: cause.to_owned(),
-                count: 1,
+                count,
             });
         }
     }

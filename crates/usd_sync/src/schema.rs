@@ -1,6 +1,25 @@
-//! What USD's prim types can hold.
+//! What USD's prim types and applied schemas can hold.
 
-use usd_stage::Prim;
+use std::sync::Arc;
+
+use usd_stage::{Prim, Token, Value};
+
+pub(crate) const API_SCHEMAS: &str = "apiSchemas";
+pub(crate) const SHADOW: &str = "ShadowAPI";
+pub(crate) const SHAPING: &str = "ShapingAPI";
+/// The applied schemas that a `Light` holds.
+pub(crate) const LIGHT_SCHEMAS: [&str; 3] = ["LightAPI", SHADOW, SHAPING];
+
+pub(crate) fn applied_schemas(prim: Prim<'_>) -> Arc<[Token]> {
+    match prim.metadata(API_SCHEMAS) {
+        Some(Value::Tokens(schemas)) => schemas,
+        _ => Arc::default(),
+    }
+}
+
+pub(crate) fn has_schema(prim: Prim<'_>, schema: &str) -> bool {
+    applied_schemas(prim).iter().any(|applied| applied == schema)
+}
 
 /// Returns the type to treat a prim as: its own, or for one that we do not know, its fallback.
 pub(crate) fn schema_of<'a>(prim: Prim<'a>, own: &'a str) -> &'a str {

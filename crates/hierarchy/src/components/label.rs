@@ -65,3 +65,9 @@ label! {
     #[persist(name = "renew.SourceName")]
     SourceName
 }
+
+label! {
+    /// The part that a node plays in an asset, such as USD's `component`, `group` or `assembly`.
+    #[persist(name = "renew.Kind")]
+    Kind
+}

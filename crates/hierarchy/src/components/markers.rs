@@ -42,3 +42,9 @@ impl Default for Visibility {
 #[persist(name = "renew.Transient")]
 #[repr(C)]
 pub struct Transient;
+
+/// Marks the node that a reference to the scene's file brings in: USD's `defaultPrim`.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Persist)]
+#[persist(name = "renew.DefaultPrim")]
+#[repr(C)]
+pub struct DefaultPrim;

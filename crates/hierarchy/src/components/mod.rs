@@ -10,9 +10,9 @@ mod shape;
 
 pub use camera::{Camera, Projection};
 pub use flag::Flag;
-pub use label::{Name, SourceName, TypeName};
+pub use label::{Kind, Name, SourceName, TypeName};
 pub use light::{Light, LightKind};
-pub use markers::{Transient, Visibility};
+pub use markers::{DefaultPrim, Transient, Visibility};
 pub use mesh::Mesh;
 pub use shape::{Axis, Shape, ShapeKind};
 

@@ -65,9 +65,29 @@ fn export_keeps_the_scene_and_says_what_it_left_out() {
     let folder = tempfile::tempdir().unwrap();
     let here = folder.path();
     let [_, messages] = succeed(here, &["export", SAMPLE, "-o", "flat.usda", "--time", "7"]);
-    assert_eq!(messages, "left out: transforms and visibility at times other than 7\n");
+    let want = "\
+left out: transforms and visibility at times other than 7
+left out: /: the metadata documentation
+left out: /: the metadata endTimeCode
+left out: /: the metadata startTimeCode
+left out: /: the metadata timeCodesPerSecond
+";
+    assert_eq!(messages, want);
     let want = succeed(here, &["tree", SAMPLE, "--json", "--time", "7"]);
     assert_eq!(succeed(here, &["tree", "flat.usda", "--json"]), want);
+}
+
+#[test]
+fn export_keeps_the_units_or_names_what_they_measure() {
+    let folder = tempfile::tempdir().unwrap();
+    let here = folder.path();
+    fs::write(here.join("cm.usda"), "#usda 1.0\ndef Camera \"Eye\" {\n}\n").unwrap();
+    let [_, messages] = succeed(here, &["export", "cm.usda", "-o", "m.usda"]);
+    assert!(messages.starts_with("without --keep-units: /Eye: the camera's clippingRange"));
+    let [_, messages] = succeed(here, &["export", "cm.usda", "-o", "kept.usda", "--keep-units"]);
+    let text = fs::read_to_string(here.join("kept.usda")).unwrap();
+    assert!(text.contains("metersPerUnit = 0.01") && !text.contains("xformOp"), "{text}");
+    assert_eq!(messages, "");
 }
 
 #[test]

@@ -19,6 +19,8 @@ pub enum Literal<'a> {
     Double(f64),
     /// A vector of floats.
     Floats(&'a [f32]),
+    /// A vector of doubles.
+    Doubles(&'a [f64]),
     /// A `matrix4d`, row by row.
     Matrix(&'a [f64; 16]),
     /// An array of vectors: their components end to end, and how many each has.
@@ -37,6 +39,8 @@ pub enum Literal<'a> {
     Paths(&'a [String]),
     /// Variant sets, and the selection of each.
     Selections(&'a [(&'a str, &'a str)]),
+    /// Text that is already spelt as a value.
+    Verbatim(&'a str),
     /// A value that was read. One that has no spelling, or is damaged, is written as a block.
     Value(&'a Value),
 }
@@ -50,6 +54,7 @@ impl Literal<'_> {
             Self::Float(value) => float(out, value),
             Self::Double(value) => double(out, value),
             Self::Floats(values) => tuple(out, values.iter().copied(), float),
+            Self::Doubles(values) => tuple(out, values.iter().copied(), double),
             Self::Matrix(values) => shaped(out, Shape::Matrix(4), values, double),
             Self::Vectors(values, width) => {
                 list(out, values.chunks_exact(width), |out, one| Literal::Floats(one).write(out));
@@ -68,6 +73,7 @@ impl Literal<'_> {
                 }
                 out.push_str(" }");
             }
+            Self::Verbatim(text) => out.push_str(text),
             Self::Value(read) => value(out, read),
         }
     }

@@ -137,7 +137,8 @@ impl UsdaWriter {
     fn metadata(&mut self, metadata: &Metadata<'_>) {
         self.text.push_str("(\n");
         for (key, value) in metadata {
-            self.line(&["    ", key, " = "]);
+            // A comment is the one field that stands without its name.
+            self.line(&if *key == "comment" { ["    ", "", ""] } else { ["    ", key, " = "] });
             value.write(&mut self.text);
             self.text.push('\n');
         }

@@ -5,7 +5,8 @@ use hierarchy::{Camera, Flag, Light, LightKind, Shape, ShapeKind};
 
 use crate::attribute::Datum;
 
-pub(super) const DISPLAY_COLOR: &str = "primvars:displayColor";
+pub(super) const CONE_ANGLE: &str = "inputs:shaping:cone:angle";
+pub(crate) const DISPLAY_COLOR: &str = "primvars:displayColor";
 pub(super) const DOUBLE_SIDED: &str = "doubleSided";
 
 pub(super) enum Field<'a> {
@@ -123,7 +124,7 @@ pub(super) fn light(light: &mut Light, visit: &mut Visitor<'_>) {
         }
     }
     let cone = Field::Optional(&mut light.spot, &mut light.cone_angle);
-    visit("float", "inputs:shaping:cone:angle", cone);
+    visit("float", CONE_ANGLE, cone);
     let thin = if is(&[Kind::SPHERE]) { "treatAsPoint" } else { "treatAsLine" };
     for (applies, name, flag) in [
         (true, "inputs:normalize", &mut light.normalize),

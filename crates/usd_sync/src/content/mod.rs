@@ -10,11 +10,12 @@ use hierarchy::{Aabb, Camera, GeometryTable, Light, LightKind, Mesh, Shape, Shap
 use renew_ecs::{Entity, World};
 use usd_stage::{Prim, UsdError};
 
+pub(crate) use field::DISPLAY_COLOR;
 pub(crate) use mesh::{MeshReader, block_other_normals};
 
 use crate::Report;
 use crate::attribute::{Attribute, Datum};
-use crate::put::put;
+use crate::schema::{SHADOW, SHAPING, has_schema};
 
 /// By `ShapeKind`.
 const SHAPES: [&str; 6] = ["Cube", "Sphere", "Cylinder", "Cone", "Capsule", "Plane"];
@@ -68,6 +69,11 @@ impl Content {
             Some(Self::Mesh(_)) => return Ok(Some(Self::Mesh(meshes.read(prim, time, report)?))),
             Some(content) => content,
         };
+        if let Self::Light(light) = &mut content {
+            // The schema's fallback is a cone. Those of its other attributes, and of `ShadowAPI`, are
+            // what a light has without it.
+            light.spot = has_schema(prim, SHAPING).into();
+        }
         let mut outcome = Ok(());
         content.visit(type_name, &mut |_, name, field| {
             let read = || -> Result<(), UsdError> {
@@ -119,10 +125,10 @@ impl Content {
 
     pub(crate) fn put(self, world: &mut World, entity: Entity) {
         match self {
-            Self::Mesh(mesh) => put(world, entity, Some(mesh)),
-            Self::Shape(shape) => put(world, entity, Some(shape)),
-            Self::Light(light) => put(world, entity, Some(light)),
-            Self::Camera(camera) => put(world, entity, Some(camera)),
+            Self::Mesh(mesh) => _ = world.set_if_changed(entity, mesh),
+            Self::Shape(shape) => _ = world.set_if_changed(entity, shape),
+            Self::Light(light) => _ = world.set_if_changed(entity, light),
+            Self::Camera(camera) => _ = world.set_if_changed(entity, camera),
         }
     }
 
@@ -132,10 +138,10 @@ impl Content {
             return;
         }
         match self {
-            Self::Mesh(_) => put::<Mesh>(world, entity, None),
-            Self::Shape(_) => put::<Shape>(world, entity, None),
-            Self::Light(_) => put::<Light>(world, entity, None),
-            Self::Camera(_) => put::<Camera>(world, entity, None),
+            Self::Mesh(_) => _ = world.remove::<Mesh>(entity),
+            Self::Shape(_) => _ = world.remove::<Shape>(entity),
+            Self::Light(_) => _ = world.remove::<Light>(entity),
+            Self::Camera(_) => _ = world.remove::<Camera>(entity),
         }
     }
 
@@ -225,11 +231,13 @@ impl PartialEq for Content {
     }
 }
 
-/// Returns the API schemas that must be applied for `attributes` to count.
-pub(crate) fn api_schemas(attributes: &[Attribute]) -> Vec<&'static str> {
-    let used = |prefix| attributes.iter().any(|attribute| attribute.name.starts_with(prefix));
-    let all = [("inputs:shadow:", "ShadowAPI"), ("inputs:shaping:", "ShapingAPI")];
-    all.into_iter().filter(|&(prefix, _)| used(prefix)).map(|(_, schema)| schema).collect()
+/// Returns the API schemas that `attributes` call for, each with whether it must be applied or not.
+pub(crate) fn api_schemas(attributes: &[Attribute]) -> impl Iterator<Item = (&'static str, bool)> {
+    attributes.iter().filter_map(|attribute| match &*attribute.name {
+        "inputs:shadow:enable" => Some((SHADOW, true)),
+        field::CONE_ANGLE => Some((SHAPING, attribute.datum != Datum::Block)),
+        _ => None,
+    })
 }
 
 /// Returns the authored value of an attribute, if it has one at `time`.

@@ -7,10 +7,7 @@ use std::fmt::Write;
 use std::sync::Arc;
 
 use renew_ecs::{Cursor, Entity, World};
-use replicate::{
-    ComponentHash, ComponentSchema, ComponentTrustLevel, PropertyType, SceneReplicator,
-    SchemaRegistry,
-};
+use replicate::{ComponentHash, ComponentSchema, PropertyType, SceneReplicator, SchemaRegistry};
 use usd_stage::{Prim, Stage, UsdError};
 
 use crate::Report;
@@ -40,8 +37,8 @@ pub(crate) struct Authored {
 impl Schemas {
     pub(crate) fn new(registry: Option<&SchemaRegistry>) -> Option<Arc<Self>> {
         let registry = registry?.clone();
-        let is_own =
-            |it: &&ComponentSchema| registry.trust(it.hash()) != Some(ComponentTrustLevel::Builtin);
+        let built_in = SceneReplicator::new();
+        let is_own = |it: &&ComponentSchema| built_in.registry().get(it.hash()).is_none();
         let mut all: Vec<_> =
             registry.iter().filter(is_own).map(|it| (it.clone(), attribute_names(it))).collect();
         all.sort_by(|a, b| a.0.name().cmp(b.0.name()));

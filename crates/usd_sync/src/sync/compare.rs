@@ -1,76 +1,128 @@
 //! Compares one entity with the prim that it came from, if any.
 
-use hierarchy::glam::DMat4;
-use hierarchy::{GeometryTable, Name};
+use std::cell::LazyCell;
+
+use hierarchy::glam::DAffine3;
+use hierarchy::{DefaultPrim, GeometryTable, Name, parent_of};
 use renew_ecs::{Entity, World};
 
-use super::edit::{Context, Edit, Key, Offset, Opinions, Ops, OwnPose, Place};
-use super::flush::handed_by_source;
-use crate::ImportedStage;
+use super::edit::{Edit, Edits, Inherited, Key, Opinions, ParentSpace, Place};
+use super::frames::Frames;
+use super::own_pose::{ExactPose, OwnPose};
 use crate::attribute::{Attribute, difference};
-use crate::content::{Content, block_other_normals};
+use crate::content::{Content, DISPLAY_COLOR, MeshReader, api_schemas, block_other_normals};
 use crate::export::Description;
-use crate::import::parent_index;
 use crate::names::name_of;
-use crate::node::{Node, is_shown};
+use crate::node::{Node, is_shown, kind_of};
 use crate::outline::order_key;
 use crate::pose::Pose;
-use crate::schema::Class;
-use crate::space::Space;
+use crate::schema::{Class, SHAPING};
+use crate::unheld::Unheld;
+use crate::{ImportedStage, Report, Units};
 
 pub(super) struct Comparison<'a> {
-    pub(super) world: &'a World,
-    pub(super) entity: Entity,
-    pub(super) source: &'a ImportedStage,
-    pub(super) prim: Option<usize>,
-    /// The entity's parent in the world, and what that hands down.
-    pub(super) parent: Key,
-    pub(super) context: Context,
-    pub(super) previous: Option<&'a Edit>,
+    world: &'a World,
+    source: &'a ImportedStage,
+    edits: &'a Edits,
+    entity: Entity,
+    key: Key,
+    prim: Option<usize>,
+    previous: Option<&'a Edit>,
+    /// The entity's parent in the world, and what it inherits from that.
+    parent: Key,
+    inherited: Inherited,
 }
 
-impl Comparison<'_> {
-    pub(super) fn edit(&self, note: &mut dyn FnMut(&str)) -> Edit {
+impl<'a> Comparison<'a> {
+    /// `edits` must be up to date for the entity's ancestors.
+    pub(super) fn new(
+        world: &'a World,
+        source: &'a ImportedStage,
+        edits: &'a Edits,
+        key: Key,
+    ) -> Self {
+        let (entity, prim, previous) = (key.entity(source), key.prim(), edits.get(key));
+        let parent = parent_of(world, entity).map_or(Key::ROOT, |it| Key::of(source, it));
+        let inherited = edits.get(parent).and_then(|edit| edit.inherited.clone());
+        let inherited = inherited.unwrap_or_else(|| Inherited::in_source(source, parent.prim()));
+        Self { world, source, edits, entity, key, prim, previous, parent, inherited }
+    }
+
+    pub(super) fn edit(&self, frames: &mut Frames, note: &mut dyn FnMut(&str)) -> Edit {
         let (pose, shown) = (Pose::of(self.world, self.entity), is_shown(self.world, self.entity));
         let node = self.prim.map(|prim| &self.source.nodes[prim]);
         let mut opinions = self.content(node, note);
         opinions.attributes.extend(self.components());
+        let kind = kind_of(self.world, self.entity);
+        if kind.as_ref() != node.and_then(|node| node.kind.as_ref()) {
+            opinions.kind = Some(kind.unwrap_or_default());
+        }
         let class = match (&opinions.type_name, node) {
             (None, Some(node)) => node.class,
             (type_name, _) => Class::of(type_name.as_deref().unwrap_or_default()),
         };
-        let own_pose = self.own_pose(pose, node, note);
+        let own_pose = self.own_pose(pose, node, frames, note);
         let own_visible = self.own_visible(shown, node);
 
         // A new type can bring to life ops and visibility that the old one ignored.
         let is_promoted = node.is_some_and(|node| node.class < class);
         if class == Class::Xformable {
             let base = node.filter(|_| !is_promoted);
-            opinions.ops = self.ops(pose.unwrap_or_default(), own_pose.as_ref(), base);
+            opinions.ops = self.ops(pose.unwrap_or_default(), own_pose.is_some(), base);
         }
         if class >= Class::Imageable {
             let own = if is_promoted { Some(shown) } else { own_visible };
-            opinions.visible = if self.context.hidden { Some(false) } else { own };
+            opinions.visible = if self.inherited.hidden { Some(false) } else { own };
         }
 
-        let handed = self.handed(class, pose, shown);
+        self.note_losses(&opinions, note);
+
+        let is_default = self.world.get::<DefaultPrim>(self.entity).is_some();
+        let inherited = self.passed_down(class, own_pose.as_deref(), shown);
         let order = order_key(self.world, self.entity);
         Edit {
             gone: false,
             place: self.place(),
             order: (Some(order) != self.prim.map(|prim| self.source.orders[prim])).then_some(order),
+            is_default: (is_default != node.is_some_and(|it| it.is_default)).then_some(is_default),
             own_pose,
             own_visible,
-            handed: (handed != handed_by_source(self.source, self.prim)).then_some(handed),
+            inherited: Some(inherited)
+                .filter(|it| *it != Inherited::in_source(self.source, self.prim)),
             opinions,
         }
     }
 
+    /// Tells, once, what the source said beyond a value that `opinions` now override.
+    fn note_losses(&self, opinions: &Opinions, note: &mut dyn FnMut(&str)) {
+        let Some(prim) = self.prim.map(|prim| self.source.prim(prim)) else { return };
+        let before = self.previous.map(|edit| &edit.opinions);
+        for name in opinions.names() {
+            if before.is_none_or(|before| before.names().all(|known| known != name))
+                && let Ok(Some(loss)) = Unheld::on_edit(prim, name)
+            {
+                note(&loss);
+            }
+        }
+        let unshapes = |it: &Opinions| api_schemas(&it.attributes).any(|it| it == (SHAPING, false));
+        let is_shaping =
+            |name: &&str| name.starts_with("inputs:shaping:") && !name.contains(":cone:");
+        if unshapes(opinions)
+            && !before.is_some_and(unshapes)
+            && prim.properties().iter().any(is_shaping)
+        {
+            note("loses its focus and its IES profile along with its cone");
+        }
+    }
+
+    fn has_source_parent(&self) -> bool {
+        self.prim.is_some_and(|prim| self.parent == Key::parent_of(self.source.prim(prim)))
+    }
+
     fn place(&self) -> Option<Place> {
-        let stays = self.prim.is_some_and(|prim| {
-            self.parent == Key::Prim(parent_index(self.source.prim(prim)))
-                && name_of(self.world, self.entity) == self.source.nodes[prim].name.as_str()
-        });
+        let name = name_of(self.world, self.entity);
+        let stays = self.has_source_parent()
+            && self.prim.is_some_and(|prim| name == self.source.nodes[prim].name.as_str());
         let name = || self.world.get::<Name>(self.entity).cloned().unwrap_or_default();
         (!stays).then(|| Place { parent: self.parent, name: name() })
     }
@@ -94,10 +146,28 @@ impl Comparison<'_> {
         let attributes = |it: Option<Content>| it.map(|it| it.attributes(type_name, table));
         let is_retyped = type_of(base) != Some(type_name);
         opinions.type_name = is_retyped.then(|| type_name.to_owned());
-        let old = attributes(base.filter(|_| !is_retyped)).unwrap_or_default();
-        opinions.attributes = difference(attributes(content).unwrap_or_default(), &old);
+        let is_collected = matches!(base, Some(Content::Mesh(mesh)) if table.is_none_or(|it| it.get(mesh).is_none()));
+        let old =
+            if is_retyped || is_collected { self.read_as(type_name) } else { attributes(base) };
+        opinions.attributes =
+            difference(attributes(content).unwrap_or_default(), &old.unwrap_or_default());
         block_other_normals(&mut opinions.attributes);
+        // A shape has one colour, where the source may have had one for each face.
+        for colour in opinions.attributes.iter_mut().filter(|it| it.name == DISPLAY_COLOR) {
+            colour.interpolation.get_or_insert("constant");
+        }
         opinions
+    }
+
+    /// Returns the attributes that the source prim would have if it were of `type_name`.
+    fn read_as(&self, type_name: &str) -> Option<Vec<Attribute>> {
+        let (prim, time) = (self.source.prim(self.prim?), self.source.content_time);
+        let (mut meshes, mut repeats) = (MeshReader::default(), Report::default());
+        let content = Content::read(prim, type_name, time, &mut meshes, &mut repeats).ok()??;
+        let mut attributes = content.attributes(type_name, Some(&meshes.table));
+        // The authored extent is that of its own type.
+        attributes.retain(|it| it.name != "extent" || type_name == prim.type_name());
+        Some(attributes)
     }
 
     /// Returns the attributes of the application's components that differ.
@@ -123,82 +193,75 @@ impl Comparison<'_> {
         &self,
         pose: Option<Pose>,
         node: Option<&Node>,
+        frames: &mut Frames,
         note: &mut dyn FnMut(&str),
-    ) -> Option<OwnPose> {
-        let base = node.and_then(|node| node.pose);
-        let (Some(pose), Some(base), true) = (pose, base, node.is_some_and(|it| it.pose_varies))
-        else {
-            return (pose != base).then_some(OwnPose::Fixed);
-        };
-        let (before, expected) = match self.previous.and_then(|it| it.own_pose.as_ref()) {
-            Some(OwnPose::Fixed) => return Some(OwnPose::Fixed),
-            Some(OwnPose::Offset(offset)) if offset.apply(base) == pose => {
-                return Some(OwnPose::Offset(offset.clone()));
-            }
-            Some(OwnPose::Offset(offset)) => (*offset.matrix, offset.apply(base)),
-            None => (DMat4::IDENTITY, base),
-        };
-        if pose == base {
+    ) -> Option<Box<OwnPose>> {
+        let previous = self.previous.and_then(|edit| edit.own_pose.as_deref());
+        let parent = parent_of(self.world, self.entity);
+        let recorded = self.edits.parent(self.source, self.key).unwrap_or(self.parent);
+        let recorded = (recorded != Key::ROOT).then(|| recorded.entity(self.source));
+        let old_parent = previous.map_or(recorded, |own| own.parent);
+
+        // An animation that passes through the edited pose does not undo the edit.
+        let varies = node.is_some_and(|node| node.pose_varies);
+        let plays = varies && previous.is_none_or(|own| own.now.offset.is_some());
+        let is_untouched =
+            old_parent == parent && previous.is_none_or(|it| Some(it.now.pose) == pose);
+        let is_as_source = pose == node.and_then(|node| node.pose)
+            && !(varies && previous.is_some() && (is_untouched || !plays));
+        if is_as_source && (self.has_source_parent() || previous.is_none() && is_untouched) {
             return None;
         }
-        let (now, then) = (pose.matrix(), expected.matrix());
-        let matrix =
-            if (now.x_axis, now.y_axis, now.z_axis) == (then.x_axis, then.y_axis, then.z_axis) {
-                // A shift needs no inverse, so it also works while the scale is zero.
-                Some(DMat4::from_translation((now.w_axis - then.w_axis).truncate()) * before)
-            } else {
-                base.matrix().try_inverse().map(|inverse| now * inverse)
-            };
-        let Some(matrix) = matrix.filter(DMat4::is_finite) else {
+
+        let local = pose.unwrap_or_default();
+        let in_source = LazyCell::new(|| {
+            self.prim.map_or_else(|| ExactPose::new(local), |it| ExactPose::of(self.source, it))
+        });
+        let mut own = previous.cloned().unwrap_or_else(|| OwnPose::new(*in_source, old_parent));
+        if old_parent == parent || local.reset || own.now.pose.reset {
+            own.edit(local, parent);
+        } else {
+            let changes = frames.changes((self.world, self.source, self.edits), old_parent, parent);
+            own.reparent(local, parent, changes);
+        }
+        if is_as_source && own.now.matrix == in_source.matrix {
+            return None;
+        }
+
+        let ExactPose { matrix, offset, .. } = own.now;
+        own.now.offset = (plays && pose.is_some())
+            .then(|| offset.unwrap_or_else(|| matrix * in_source.matrix.inverse()))
+            .filter(DAffine3::is_finite);
+        if plays && own.now.offset.is_none() {
             note("no offset leads from its animation to its pose, which therefore replaces it");
-            return Some(OwnPose::Fixed);
-        };
-        Some(OwnPose::Offset(Offset { matrix: Box::new(matrix), reset: pose.reset }))
+        }
+        Some(Box::new(own))
     }
 
     /// `base` is the source prim, if its ops count.
-    fn ops(&self, pose: Pose, own: Option<&OwnPose>, base: Option<&Node>) -> Option<Ops> {
-        let space = self.source.space;
-        let reset = pose.reset || self.context.reset;
-        let is_folded = space != Space::WORLD && (reset || self.context.topmost);
-        // From the space of the entity's parent to that of the prim's.
-        let mut outer = self.context.matrix.as_deref().copied().filter(|_| !pose.reset);
-        let is_handed = outer.is_some() || reset != pose.reset;
-        if is_folded {
-            outer = Some(space.to_stage() * outer.unwrap_or(DMat4::IDENTITY));
-        }
-
-        let offset = match own {
-            None => Some(DMat4::IDENTITY),
-            Some(OwnPose::Offset(offset)) => Some(*offset.matrix),
-            Some(OwnPose::Fixed) => None,
-        };
-        if let (Some(base), Some(offset)) = (base, offset) {
-            let was_reset = base.pose.is_some_and(|pose| pose.reset);
-            let was_folded = space != Space::WORLD && (was_reset || base.topmost);
-            if own.is_none() && !is_handed && is_folded == was_folded {
-                return None;
-            }
-            let fold = if was_folded { space.to_world() } else { DMat4::IDENTITY };
-            let matrix = Box::new(outer.unwrap_or(DMat4::IDENTITY) * offset * fold);
-            return Some(Ops::Prefix(Offset { matrix, reset }));
-        }
-        let local = outer.and_then(|outer| pose.with_matrix(outer * pose.matrix()));
-        Some(Ops::Replace(Pose { reset, ..local.unwrap_or(pose) }))
+    fn ops(&self, pose: Pose, is_edited: bool, base: Option<&Node>) -> Option<ParentSpace> {
+        let reset = pose.reset || self.inherited.reset;
+        let is_folded = reset || self.inherited.topmost;
+        let matrix = self.inherited.matrix.clone().filter(|_| !pose.reset);
+        let is_as_source = base.is_some_and(|base| {
+            (is_folded == base.is_folded() || self.source.units == Units::WORLD)
+                && (!is_edited && matrix.is_none() && reset == pose.reset)
+        });
+        (!is_as_source).then_some(ParentSpace { matrix, reset, is_folded })
     }
 
-    fn handed(&self, class: Class, pose: Option<Pose>, shown: bool) -> Context {
+    fn passed_down(&self, class: Class, own: Option<&OwnPose>, shown: bool) -> Inherited {
         if class == Class::Xformable {
-            return Context::default();
+            return Inherited::default();
         }
-        let mut handed = self.context.clone();
-        handed.hidden = class == Class::Inert && (handed.hidden || !shown);
-        if let Some(pose) = pose {
-            let above = handed.matrix.filter(|_| !pose.reset);
-            let matrix = above.map_or(pose.matrix(), |above| *above * pose.matrix());
-            handed.matrix = (matrix != DMat4::IDENTITY).then(|| Box::new(matrix));
-            handed.reset |= pose.reset;
+        let mut inherited = self.inherited.clone();
+        inherited.hidden = class == Class::Inert && (inherited.hidden || !shown);
+        if let Some(ExactPose { pose, matrix, .. }) = own.map(|own| own.now) {
+            let above = inherited.matrix.filter(|_| !pose.reset);
+            let matrix = above.map_or(matrix, |above| *above * matrix);
+            inherited.matrix = (matrix != DAffine3::IDENTITY).then(|| Box::new(matrix));
+            inherited.reset |= pose.reset;
         }
-        handed
+        inherited
     }
 }

@@ -2,14 +2,17 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use hierarchy::Name;
-use hierarchy::glam::DMat4;
+use hierarchy::glam::DAffine3;
+use hierarchy::{Kind, Name};
 use renew_ecs::Entity;
+use usd_stage::Prim;
 
+use super::own_pose::OwnPose;
 use crate::ImportedStage;
 use crate::attribute::Attribute;
 use crate::import::parent_index;
-use crate::pose::Pose;
+use crate::node::VISIBILITY;
+use crate::xform::ORDER;
 
 /// An entity, by where its prim comes from.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -24,6 +27,11 @@ impl Key {
 
     pub(super) fn of(source: &ImportedStage, entity: Entity) -> Self {
         source.prim_of(entity).map_or(Self::Spawned(entity), |prim| Self::Prim(prim.index()))
+    }
+
+    /// Returns the parent that `prim` has in the source.
+    pub(super) fn parent_of(prim: Prim<'_>) -> Self {
+        Self::Prim(parent_index(prim))
     }
 
     pub(super) fn entity(self, source: &ImportedStage) -> Entity {
@@ -49,11 +57,13 @@ pub(super) struct Edit {
     /// Set for a spawned, moved or renamed entity.
     pub(super) place: Option<Place>,
     pub(super) order: Option<u32>,
+    /// Set if the entity has gained or lost its `DefaultPrim`.
+    pub(super) is_default: Option<bool>,
     /// What the world did to the pose and the visibility, which time and reloading respect.
-    pub(super) own_pose: Option<OwnPose>,
+    pub(super) own_pose: Option<Box<OwnPose>>,
     pub(super) own_visible: Option<bool>,
-    /// Set where it is not what the source prim hands down.
-    pub(super) handed: Option<Context>,
+    /// What its children inherit, where that is not what the source prim's do.
+    pub(super) inherited: Option<Inherited>,
     pub(super) opinions: Opinions,
 }
 
@@ -63,6 +73,7 @@ impl Edit {
         self.place.is_some()
             || self.own_pose.is_some()
             || self.own_visible.is_some()
+            || self.opinions.kind.is_some()
             || !self.opinions.attributes.is_empty()
     }
 }
@@ -77,49 +88,50 @@ pub(super) struct Place {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub(super) struct Opinions {
     pub(super) type_name: Option<String>,
-    pub(super) ops: Option<Ops>,
+    /// Empty to take the source's away.
+    pub(super) kind: Option<Kind>,
+    /// Set if the source's ops will not do as they are.
+    pub(super) ops: Option<ParentSpace>,
     pub(super) visible: Option<bool>,
     pub(super) attributes: Vec<Attribute>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Ops {
-    /// These take the place of the source's.
-    Replace(Pose),
-    /// This goes before the source's, so that their animation plays on.
-    Prefix(Offset),
-}
-
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum OwnPose {
-    Fixed,
-    Offset(Offset),
-}
-
-/// A constant change to an animated pose, in its parent's space.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) struct Offset {
-    pub(super) matrix: Box<DMat4>,
-    pub(super) reset: bool,
-}
-
-impl Offset {
-    pub(super) fn apply(&self, base: Pose) -> Pose {
-        let moved = base.with_matrix(*self.matrix * base.matrix());
-        Pose { reset: self.reset, ..moved.unwrap_or(base) }
+impl Opinions {
+    /// Returns the names of the properties that these author, ops aside.
+    pub(super) fn names(&self) -> impl Iterator<Item = &str> {
+        let attributes = self.attributes.iter().map(|attribute| &*attribute.name);
+        attributes.chain(self.visible.map(|_| VISIBILITY)).chain(self.ops.as_ref().map(|_| ORDER))
     }
+}
+
+/// What lies between the space of an entity's parent and that in which its prim's ops act.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) struct ParentSpace {
+    /// The transforms of the ancestors that cannot hold one.
+    pub(super) matrix: Option<Box<DAffine3>>,
+    pub(super) reset: bool,
+    /// Whether the stage's units do too.
+    pub(super) is_folded: bool,
 }
 
 /// What a prim's ancestors leave to it. A scope or a material cannot hold a transform, nor a
 /// typeless prim visibility, so each passes its entity's down to the first prims that can.
 #[derive(Clone, Debug, Default, PartialEq)]
-pub(super) struct Context {
-    pub(super) matrix: Option<Box<DMat4>>,
+pub(super) struct Inherited {
+    pub(super) matrix: Option<Box<DAffine3>>,
     /// Whether `matrix` starts from the world.
     pub(super) reset: bool,
     /// Whether no ancestor holds a transform.
     pub(super) topmost: bool,
     pub(super) hidden: bool,
+}
+
+impl Inherited {
+    /// Returns what the children of an unedited prim inherit.
+    pub(super) fn in_source(source: &ImportedStage, prim: Option<usize>) -> Self {
+        let topmost = prim.is_some_and(|prim| source.nodes[prim].has_topmost_children());
+        Self { topmost, ..Self::default() }
+    }
 }
 
 /// Every [`Edit`], and the tree that they make of the source's.
@@ -135,6 +147,10 @@ pub(super) struct Edits {
 impl Edits {
     pub(super) fn get(&self, key: Key) -> Option<&Edit> {
         self.by_key.get(&key)
+    }
+
+    pub(super) fn own_pose_mut(&mut self, key: Key) -> Option<&mut OwnPose> {
+        self.by_key.get_mut(&key)?.own_pose.as_deref_mut()
     }
 
     pub(super) fn place(&self, key: Key) -> Option<&Place> {
@@ -203,7 +219,7 @@ impl Edits {
             Some(Edit { gone: true, .. }) => None,
             Some(Edit { place: Some(place), .. }) => Some(place.parent),
             _ if key == Key::ROOT => None,
-            _ => Some(Key::Prim(parent_index(source.prim(key.prim()?)))),
+            _ => Some(Key::parent_of(source.prim(key.prim()?))),
         }
     }
 }

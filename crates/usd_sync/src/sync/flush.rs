@@ -6,9 +6,10 @@ use hierarchy::{Transient, children_all, parent_of};
 use renew_ecs::{Entity, World};
 
 use super::compare::Comparison;
-use super::edit::{Context, Edit, Key};
+use super::edit::{Edit, Key};
+use super::frames::Frames;
 use super::{Synced, UsdSyncService};
-use crate::{ImportedStage, SyncError};
+use crate::SyncError;
 
 impl UsdSyncService {
     /// Records how the world now differs from the source, for [`save`](Self::save) to write.
@@ -32,25 +33,28 @@ impl UsdSyncService {
         }
         self.watch.pending.clear();
 
-        // Parents come first, since a child's edit depends on what its parent hands down.
-        let mut synced = Synced::default();
+        // Parents come first, since a child's edit depends on what it inherits.
+        let (mut synced, mut frames) = (Synced::default(), Frames::default());
         while let Some((depth, key)) = queue.pop_first() {
             let entity = key.entity(&self.source);
             let is_present = world.is_alive(entity) && world.get::<Transient>(entity).is_none();
             let edit = if is_present {
-                self.compare(world, key, &mut synced)
+                let subject =
+                    || self.source.path(entity).unwrap_or_else(|| format!("entity {entity}"));
+                Comparison::new(world, &self.source, &self.edits, key)
+                    .edit(&mut frames, &mut |cause| synced.report.add(cause, subject))
             } else {
                 Edit { gone: key.prim().is_some(), ..Edit::default() }
             };
 
             let was_present = self.edits.parent(&self.source, key).is_some();
-            let old = self.edits.get(key).and_then(|old| old.handed.as_ref());
+            let old = self.edits.get(key).and_then(|old| old.inherited.as_ref());
             if !world.is_alive(entity) {
                 // Its children are roots now, though none of their components has changed.
                 let former = self.edits.staying_under(&self.source, key);
                 let former = former.chain(self.edits.placed_under(key));
                 queue.extend(former.map(|child| (1, child)));
-            } else if is_present && (!was_present || old != edit.handed.as_ref()) {
+            } else if is_present && (!was_present || old != edit.inherited.as_ref()) {
                 let children = children_all(world, entity).into_iter();
                 queue.extend(children.map(|child| (depth + 1, Key::of(&self.source, child))));
             }
@@ -59,28 +63,6 @@ impl UsdSyncService {
         }
         Ok(synced)
     }
-
-    fn compare(&self, world: &World, key: Key, synced: &mut Synced) -> Edit {
-        let entity = key.entity(&self.source);
-        let parent = parent_of(world, entity).map_or(Key::ROOT, |it| Key::of(&self.source, it));
-        let context = self.edits.get(parent).and_then(|edit| edit.handed.clone());
-        let comparison = Comparison {
-            world,
-            entity,
-            source: &self.source,
-            prim: key.prim(),
-            parent,
-            context: context.unwrap_or_else(|| handed_by_source(&self.source, parent.prim())),
-            previous: self.edits.get(key),
-        };
-        let subject = || self.source.path(entity).unwrap_or_else(|| format!("entity {entity}"));
-        comparison.edit(&mut |cause| synced.report.add(cause, subject))
-    }
-}
-
-pub(super) fn handed_by_source(source: &ImportedStage, prim: Option<usize>) -> Context {
-    let topmost = prim.is_some_and(|prim| source.nodes[prim].has_topmost_children());
-    Context { topmost, ..Context::default() }
 }
 
 /// Depths in the world: 1 for a root, and 0 for a dead entity.

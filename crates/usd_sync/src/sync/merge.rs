@@ -3,13 +3,13 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use hierarchy::{
-    GeometryTable, Keep, Mesh, SiblingOrder, Transient, children_all, despawn_recursive,
-    iter_ancestors, reparent,
+    DefaultPrim, GeometryTable, Keep, Mesh, SiblingOrder, Transient, children_all,
+    despawn_recursive, iter_ancestors, reparent,
 };
 use renew_ecs::{Entity, World};
 
+use super::Synced;
 use super::edit::{Edit, Edits, Key};
-use super::{Synced, put_pose};
 use crate::ImportedStage;
 use crate::attribute::difference;
 use crate::content::Content;
@@ -17,7 +17,7 @@ use crate::import::{add_geometry, parent_index};
 use crate::names::name_of;
 use crate::node::{Node, show};
 use crate::outline::in_order;
-use crate::put::put;
+use crate::pose::Pose;
 
 pub(super) struct Merge<'a> {
     world: &'a mut World,
@@ -95,15 +95,27 @@ impl<'a> Merge<'a> {
         };
 
         if name_of(world, entity) == was.name.as_str() {
-            put(world, entity, Some(now.name.clone()));
-            put(world, entity, now.source_name.clone());
+            _ = world.set_if_changed(entity, now.name.clone());
+            _ = world.set_or_remove(entity, now.source_name.clone());
         }
         if was.type_name != now.type_name {
-            put(world, entity, Some(now.type_name.clone()));
+            _ = world.set_if_changed(entity, now.type_name.clone());
+        }
+        if was.kind != now.kind && edit.opinions.kind.is_some() {
+            conflict("the kind");
+        } else if was.kind != now.kind {
+            _ = world.set_or_remove(entity, now.kind.clone());
+        }
+        if was.is_default != now.is_default {
+            _ = world.set_or_remove(entity, now.is_default.then_some(DefaultPrim));
         }
         if was.pose != now.pose {
-            put_pose(world, entity, now.pose, edit.own_pose.as_ref());
-            edit.own_pose.iter().for_each(|_| conflict("the transform"));
+            if let Some(mut own) = edit.own_pose.clone() {
+                own.play(world, self.new, prim);
+                conflict("the transform");
+            } else {
+                Pose::put(now.pose, world, entity);
+            }
         }
         if was.visible != now.visible && edit.own_visible.is_none() {
             show(world, entity, now.visible);
@@ -174,7 +186,7 @@ impl<'a> Merge<'a> {
             self.changed.extend(before.zip(after).filter(|(a, b)| a != b).map(|(_, it)| *it));
         }
         for (&entity, key) in order.iter().zip(0..) {
-            put(self.world, entity, Some(SiblingOrder(key)));
+            _ = self.world.set_if_changed(entity, SiblingOrder(key));
         }
         let children: Vec<_> = self.new.prim(prim).children().map(|child| child.index()).collect();
         for (child, key) in children.into_iter().zip(0..) {

@@ -4,8 +4,10 @@ mod compare;
 mod edit;
 mod files;
 mod flush;
+mod frames;
 mod layer;
 mod merge;
+mod own_pose;
 mod prim_names;
 mod reload;
 mod sharing;
@@ -19,7 +21,7 @@ use std::sync::OnceLock;
 use renew_ecs::{Entity, World};
 use usd_stage::Stage;
 
-use self::edit::{Edits, Key, OwnPose};
+use self::edit::{Edits, Key};
 use self::files::SourceFiles;
 use self::layer::Link;
 use self::prim_names::PrimNames;
@@ -76,7 +78,8 @@ impl UsdSyncService {
         let (stage, watch) = Stage::open_watched(path, &options.stage);
         let stage = stage?;
         let files = SourceFiles::new(&stage, watch);
-        let source = import_stage_into_world(world, stage, options)?;
+        let mut source = import_stage_into_world(world, stage, options)?;
+        layer::report_unrepeatable(&mut source);
 
         // The imported entities are as the stage has them. Any others are news to it.
         let mut watch = Watch::new(world, source.schemas.clone());
@@ -113,10 +116,12 @@ impl UsdSyncService {
         self.source.sample(time)?;
         for &prim in &self.source.animated {
             let (node, entity) = (&self.source.nodes[prim], self.source.entities[prim]);
-            let edit = self.edits.get(Key::Prim(prim));
-            if node.pose_varies {
-                put_pose(world, entity, node.pose, edit.and_then(|edit| edit.own_pose.as_ref()));
+            match self.edits.own_pose_mut(Key::Prim(prim)) {
+                None if node.pose_varies => Pose::put(node.pose, world, entity),
+                None => {}
+                Some(own) => own.play(world, &self.source, prim),
             }
+            let edit = self.edits.get(Key::Prim(prim));
             if node.visibility_varies && edit.is_none_or(|edit| edit.own_visible.is_none()) {
                 show(world, entity, node.visible);
             }
@@ -200,14 +205,5 @@ impl UsdSyncService {
 
     fn name_of(&self, key: Key) -> &str {
         self.names.get(&self.source, key)
-    }
-}
-
-/// Gives `entity` the source's pose `base`, as far as the world's own edit allows.
-fn put_pose(world: &mut World, entity: Entity, base: Option<Pose>, own: Option<&OwnPose>) {
-    match own {
-        None => Pose::put(base, world, entity),
-        Some(OwnPose::Offset(offset)) => Pose::put(base.map(|it| offset.apply(it)), world, entity),
-        Some(OwnPose::Fixed) => {}
     }
 }

@@ -7,7 +7,7 @@ use renew_ecs::World;
 use super::edit::{Edit, Edits, Key};
 use super::merge::Merge;
 use super::sharing::Sharing;
-use super::{Synced, UsdSyncService};
+use super::{Synced, UsdSyncService, layer};
 use crate::{ImportedStage, SyncError};
 
 impl UsdSyncService {
@@ -43,6 +43,7 @@ impl UsdSyncService {
 
         let old = std::mem::replace(&mut self.source, new);
         let old_edits = std::mem::take(&mut self.edits);
+        layer::report_unrepeatable(&mut self.source);
         self.files.accept(&self.source.stage);
         self.sharing = Sharing::of(&self.source.stage);
         (self.links, self.names) = (OnceLock::new(), Default::default());
@@ -58,9 +59,13 @@ impl UsdSyncService {
             let entity = key.entity(old);
             if world.is_alive(entity) {
                 self.watch.pending.push(entity.index());
-                let (own_pose, own_visible) = (edit.own_pose.clone(), edit.own_visible);
+                let key = Key::of(&self.source, entity);
+                let (mut own_pose, own_visible) = (edit.own_pose.clone(), edit.own_visible);
+                if let (Some(own), Some(prim)) = (&mut own_pose, key.prim()) {
+                    own.reload(world, &self.source, prim);
+                }
                 let kept = Edit { own_pose, own_visible, ..Edit::default() };
-                self.edits.set(Key::of(&self.source, entity), kept);
+                self.edits.set(key, kept);
             }
         }
         for (prim, &entity) in self.source.entities.iter().enumerate().skip(1) {

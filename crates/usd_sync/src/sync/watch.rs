@@ -3,8 +3,8 @@
 use std::sync::Arc;
 
 use hierarchy::{
-    Camera, IgnoreParentTransform, Light, Mesh, Name, Parent, Shape, Shear, SiblingOrder,
-    Transform, Transient, TypeName, Visibility,
+    Camera, DefaultPrim, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent, Shape, Shear,
+    SiblingOrder, Transform, Transient, TypeName, Visibility,
 };
 use renew_ecs::{Component, Cursor, World};
 
@@ -13,7 +13,7 @@ use crate::custom::Schemas;
 /// Hands the changed slots to a callback. Returns whether the cursor had lost its place.
 type Reader = fn(&World, &mut Cursor, &mut dyn FnMut(u32)) -> bool;
 
-const READERS: [Reader; 14] = [
+const READERS: [Reader; 16] = [
     |world, cursor, changed| {
         let changes = world.entities().changes(cursor);
         let reset = changes.is_reset();
@@ -24,6 +24,8 @@ const READERS: [Reader; 14] = [
     read::<SiblingOrder>,
     read::<Name>,
     read::<TypeName>,
+    read::<Kind>,
+    read::<DefaultPrim>,
     read::<Transform>,
     read::<Shear>,
     read::<IgnoreParentTransform>,

@@ -1,36 +1,99 @@
 //! Evaluates a prim's xformOps as Pixar does.
 
-use hierarchy::glam::{DMat3, DMat4, DQuat, DVec3, DVec4};
+use hierarchy::glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4};
 use usd_stage::{Prim, Token, UsdError, Value};
 
-use super::product::Product;
+use super::product::{Multiply, Product};
 use super::{INVERT, ORDER, RESET};
 use crate::Report;
 use crate::pose::Pose;
-use crate::space::Space;
+use crate::unheld::Unheld;
+use crate::units::Units;
 
 /// Returns the prim's `xformOpOrder`.
 pub(crate) fn op_order(prim: Prim<'_>) -> &[Token] {
     prim.attribute(ORDER).and_then(|order| order.default_value()?.as_tokens()).unwrap_or_default()
 }
 
+/// Returns the ops that count: those after the last reset.
+pub(crate) fn active_ops(prim: Prim<'_>) -> &[Token] {
+    after_reset(op_order(prim))
+}
+
+fn after_reset(order: &[Token]) -> &[Token] {
+    order.rsplit(|op| op == RESET).next().unwrap_or_default()
+}
+
 /// Returns the prim's pose at `time`, and whether it may vary.
 ///
-/// `space` is folded into a prim that has no transform above it: a `topmost` one, or one that
+/// `units` are folded into a prim that has no transform above it: a `topmost` one, or one that
 /// resets the stack.
 pub(crate) fn read_pose(
     prim: Prim<'_>,
     time: f64,
-    space: Space,
+    units: Units,
     topmost: bool,
     report: &mut Report,
 ) -> Result<(Pose, bool), UsdError> {
     let order = op_order(prim);
-    let reset = order.iter().rposition(|op| op == RESET);
-    let mut product = Product::new(if topmost || reset.is_some() { space } else { Space::WORLD });
-    let mut varies = false;
+    let ops = after_reset(order);
+    let reset = ops.len() < order.len();
+    let mut product = Product::new(units.when(topmost || reset));
+    let varies = multiply(&mut product, prim, ops, time, report)?;
+    let (transform, shear) = product.finish().unwrap_or_else(|| {
+        report.add("the transform is not finite, and is ignored", || prim.path());
+        Default::default()
+    });
+    Ok((Pose { transform, shear, reset }, varies))
+}
 
-    let mut ops = order[reset.map_or(0, |at| at + 1)..].iter().map(|op| parse(op)).peekable();
+/// A prim's ops at one time, in the stage's own units and in double precision.
+pub(crate) struct Stack<'a> {
+    ops: &'a [Token],
+    pub(crate) matrix: DAffine3,
+    faults: Report,
+}
+
+impl<'a> Stack<'a> {
+    pub(crate) fn read(prim: Prim<'a>, time: f64) -> Result<Self, UsdError> {
+        let (ops, mut matrix, mut faults) =
+            (active_ops(prim), DAffine3::IDENTITY, Report::default());
+        multiply(&mut matrix, prim, ops, time, &mut faults)?;
+        Ok(Self { ops, matrix, faults })
+    }
+
+    /// Says why these may not be replaced, if one of them says more than `matrix` tells.
+    pub(crate) fn obstacle(&self, prim: Prim<'_>) -> Option<String> {
+        let unevaluated = self.ops.iter().find_map(|op| Unheld::on_edit(prim, parse(op).0).err());
+        unevaluated.or_else(|| {
+            Some(format!("the edit would drop an op: {}", self.faults.notes().first()?.cause))
+        })
+    }
+
+    /// Returns the ops that translate, rotate and scale, if they come in that order and are all.
+    pub(crate) fn runs(&self) -> Option<[&'a [Token]; 3]> {
+        let mut rest = self.ops;
+        let runs = [&["translate"][..], &["rotate", "orient"], &["scale"]].map(|kinds| {
+            let kind = |op: &'a Token| parse(op).0.trim_start_matches("xformOp:");
+            let is_in_run = |op: &&'a Token| kinds.iter().any(|it| kind(op).starts_with(it));
+            let run;
+            (run, rest) = rest.split_at(rest.iter().take_while(is_in_run).count());
+            run
+        });
+        rest.is_empty().then_some(runs)
+    }
+}
+
+/// Multiplies `product` by each of `ops`. Returns whether any may vary.
+fn multiply(
+    product: &mut impl Multiply,
+    prim: Prim<'_>,
+    ops: &[Token],
+    time: f64,
+    report: &mut Report,
+) -> Result<bool, UsdError> {
+    let mut varies = false;
+    let mut ops = ops.iter().map(|op| parse(op)).peekable();
     while let Some((name, invert)) = ops.next() {
         // An op beside its inverse cancels, even if it is singular.
         if ops.next_if_eq(&(name, !invert)).is_some() {
@@ -42,16 +105,11 @@ pub(crate) fn read_pose(
         };
         varies |= attribute.may_vary();
         let Some(value) = attribute.get(time)? else { continue };
-        if let Err(fault) = apply(&mut product, name, invert, &value) {
+        if let Err(fault) = apply(product, name, invert, &value) {
             report.add(&format!("{name} {fault}"), || prim.path());
         }
     }
-
-    let (transform, shear) = product.finish().unwrap_or_else(|| {
-        report.add("the transform is not finite, and is ignored", || prim.path());
-        Default::default()
-    });
-    Ok((Pose { transform, shear, reset: reset.is_some() }, varies))
+    Ok(varies)
 }
 
 /// Returns the name of an op's attribute, and whether the op is its inverse.
@@ -60,7 +118,12 @@ fn parse(op: &str) -> (&str, bool) {
 }
 
 /// Returns what is wrong with an op that is not applied in full.
-fn apply(product: &mut Product, name: &str, invert: bool, op: &Value) -> Result<(), &'static str> {
+fn apply(
+    product: &mut impl Multiply,
+    name: &str,
+    invert: bool,
+    op: &Value,
+) -> Result<(), &'static str> {
     const UNKNOWN: &str = "is no kind of op, and is ignored";
     const MISTYPED: &str = "has the wrong type, and is ignored";
     let kind = name.strip_prefix("xformOp:").ok_or(UNKNOWN)?;

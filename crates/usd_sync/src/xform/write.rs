@@ -1,32 +1,14 @@
 //! Writes a pose as the ops that read back as the same bits.
 
-use hierarchy::glam::{DMat4, Vec3};
+use hierarchy::Shear;
+use hierarchy::glam::{DAffine3, DMat4, Vec3};
 use usd_stage::write::{Literal, UsdaWriter};
 
-use super::{ORDER, RESET};
+use super::{ORDER, RESET, ROTATE, SCALE, SHEAR, TRANSLATE};
 use crate::pose::Pose;
 
-/// The names of the translate, rotate, scale and shear ops.
-pub(crate) struct OpNames([&'static str; 4]);
-
-impl OpNames {
-    pub(crate) const PLAIN: Self = Self([
-        "xformOp:translate",
-        "xformOp:rotateZXY",
-        "xformOp:scale",
-        "xformOp:transform:shear",
-    ]);
-    /// For use over a source's ops, which may have the plain names and other types.
-    pub(crate) const OVERRIDE: Self = Self([
-        "xformOp:translate:renew",
-        "xformOp:rotateZXY:renew",
-        "xformOp:scale:renew",
-        "xformOp:transform:renewShear",
-    ]);
-}
-
-/// Writes the ops that are not the identity, and their order. Returns whether there were any.
-pub(crate) fn write_pose(writer: &mut UsdaWriter, pose: &Pose, OpNames(names): &OpNames) -> bool {
+/// Writes the ops that are not the identity, and their order.
+pub(crate) fn write_pose(writer: &mut UsdaWriter, pose: &Pose) {
     let mut order = [RESET; 5];
     let mut len = usize::from(pose.reset);
     let mut op = |declaration, name, value: Literal<'_>| {
@@ -35,26 +17,28 @@ pub(crate) fn write_pose(writer: &mut UsdaWriter, pose: &Pose, OpNames(names): &
         len += 1;
     };
     let parts = [
-        ("double3", pose.transform.translation, Vec3::ZERO),
-        ("float3", pose.transform.rotation, Vec3::ZERO),
-        ("float3", pose.transform.scale, Vec3::ONE),
+        ("double3", TRANSLATE, pose.transform.translation, Vec3::ZERO),
+        ("float3", ROTATE, pose.transform.rotation, Vec3::ZERO),
+        ("float3", SCALE, pose.transform.scale, Vec3::ONE),
     ];
-    for ((declaration, value, identity), &name) in parts.into_iter().zip(names) {
+    for (declaration, name, value, identity) in parts {
         if value != identity {
             // Adding zero drops the sign of a zero, as reading the op will.
             op(declaration, name, Literal::Floats(&(value + Vec3::ZERO).to_array()));
         }
     }
     if let Some(shear) = pose.shear {
-        let mut matrix = DMat4::IDENTITY;
-        (matrix.y_axis.x, matrix.z_axis.x) = (shear.xy.into(), shear.xz.into());
-        matrix.z_axis.y = shear.yz.into();
-        op("matrix4d", names[3], Literal::Matrix(&matrix.to_cols_array()));
+        op("matrix4d", SHEAR, Literal::Matrix(&DMat4::from(shear_matrix(shear)).to_cols_array()));
     }
     if len > 0 {
         write_order(writer, &order[..len]);
     }
-    len > 0
+}
+
+pub(crate) fn shear_matrix(Shear { xy, xz, yz }: Shear) -> DAffine3 {
+    let mut matrix = DAffine3::IDENTITY;
+    (matrix.y_axis.x, matrix.z_axis.x, matrix.z_axis.y) = (xy.into(), xz.into(), yz.into());
+    matrix
 }
 
 pub(crate) fn write_order(writer: &mut UsdaWriter, order: &[&str]) {

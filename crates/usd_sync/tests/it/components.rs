@@ -102,6 +102,24 @@ fn every_type_of_property_survives_an_export() {
 }
 
 #[test]
+fn a_component_of_builtin_trust_is_treated_like_the_others() {
+    let (mut replicator, mut options) = (SceneReplicator::new(), ImportOptions::default());
+    let health = component_schema!(Health, "game.Health", 1, { current, max });
+    replicator.register_component::<Health>(health, ComponentTrustLevel::Builtin).unwrap();
+    options.schemas = Some(replicator.registry().clone());
+    let mut s = Session::with(&[("root.usda", &layer(&hero(50, 60)))], options);
+    let entity = s.at("/Hero");
+    s.world.get_mut::<Health>(entity).unwrap().current = 10.0;
+    assert!(s.text().contains("Health:current = 10"));
+
+    let (mut options, mut text) = (ExportOptions::default(), Vec::new());
+    options.schemas = Some(replicator.registry().clone());
+    export_world_to_writer(&s.world, &mut text, &options).unwrap();
+    let text = String::from_utf8(text).unwrap();
+    assert!(text.contains("Health:max = 60") && !text.contains("renew:renew"), "{text}");
+}
+
+#[test]
 fn a_component_that_fails_its_checks_is_reported_and_left_out() {
     let (world, imported) = import_with(&layer(&hero(101, 5)), &options());
     assert_eq!(world.query::<&Health>().count(), 0);

@@ -1,7 +1,8 @@
 use hierarchy::glam::Vec3;
 use hierarchy::{Parent, Shear, Transform, Transient, World, set_parent_local, spawn_named};
 use usd_sync::{
-    ExportError, ExportOptions, export_world_to_file, export_world_to_usd, export_world_to_writer,
+    ExportError, ExportOptions, Units, export_world_to_file, export_world_to_usd,
+    export_world_to_writer,
 };
 
 use crate::random_edit::random_edit;
@@ -15,6 +16,13 @@ fn round_trip(world: &World) -> World {
     assert!(imported.report().is_empty() && imported.left_out().is_empty(), "{text}");
     assert_eq!(export_world_to_usd(&read).unwrap(), text);
     read
+}
+
+fn export_in(world: &World, units: Units) -> String {
+    let (mut options, mut text) = (ExportOptions::default(), Vec::new());
+    options.units = units;
+    export_world_to_writer(world, &mut text, &options).unwrap();
+    String::from_utf8(text).unwrap()
 }
 
 #[test]
@@ -82,6 +90,37 @@ fn transforms_keep_their_bits() {
     let all =
         |world: &World| format!("{:?}", Vec::from_iter(world.query::<(&Transform, &Shear)>()));
     assert!(all(&round_trip(&world)) == all(&world));
+}
+
+#[test]
+fn an_export_in_the_stages_units_keeps_what_they_measure() {
+    let (mut world, imported) = import(
+        r#"#usda 1.0
+        (metersPerUnit = 0.0254; upAxis = "Z")
+        def Scope "Rig" {
+            def Camera "Eye" {
+                float2 clippingRange = (40, 300)
+                double3 xformOp:translate = (3, 5, 7)
+                token[] xformOpOrder = ["xformOp:translate"]
+                def RectLight "Flash" { bool inputs:normalize = 1; }
+            }
+        }
+        def DistantLight "Sun" { bool inputs:normalize = 1; }"#,
+    );
+    let report = imported.unit_dependent();
+    let subjects = Vec::from_iter(report.notes().iter().map(|it| (&*it.subject, it.count)));
+    assert_eq!(subjects, [("/Rig/Eye", 1), ("/Rig/Eye/Flash", 1)]);
+    let text = export_in(&world, imported.units());
+    assert!(text.contains("metersPerUnit = 0.0254") && text.contains(r#"upAxis = "Z""#), "{text}");
+    assert!(text.contains("translate = (3, 5, 7)") && text.contains("(40, 300)"), "{text}");
+    assert_eq!(text.matches("xformOp:").count(), 2, "{text}");
+
+    let mut rng = fastrand::Rng::with_seed(5);
+    for _ in 0..40 {
+        random_edit(&mut world, &mut rng);
+        assert_same_scene(&world, &import(&export_in(&world, imported.units())).0);
+    }
+    assert!(import(&export_world_to_usd(&world).unwrap()).1.unit_dependent().is_empty());
 }
 
 #[test]

@@ -9,18 +9,10 @@ use usd_sync::usd_stage::{Path, VariantSelection};
 use usd_sync::{ImportOptions, ImportedStage, SyncError, UsdSyncService};
 
 use crate::random_edit::random_edit;
-use crate::support::{Session, assert_near, layer};
+use crate::support::{Session, assert_near, assert_refused, layer};
 
 fn targets(read: &ImportedStage, path: &str, name: &str) -> Vec<String> {
     read.stage().prim(path).unwrap().targets(name).iter().map(ToString::to_string).collect()
-}
-
-#[track_caller]
-fn assert_refused(session: &mut Session, prim: &str) {
-    session.sync.sync_world_to_stage(&session.world).unwrap();
-    let error = session.sync.save(session.file("edits.usda")).unwrap_err();
-    assert!(matches!(&error, SyncError::Refused { path, .. } if path == prim), "{error}");
-    assert!(!session.file("edits.usda").exists());
 }
 
 #[test]
@@ -50,7 +42,7 @@ fn random_edits_read_back_as_the_world() {
 fn only_what_changed_is_authored() {
     let mut s = Session::workshop();
     let (unedited, window) = (s.text(), s.at("/Fittings/Window"));
-    assert!(!unedited.contains("over"));
+    assert!(!unedited.contains("over \""));
     s.sync.set_time(&mut s.world, 9.0).unwrap();
     s.world.get_mut::<Light>(window).unwrap().intensity = 7.0;
     assert_eq!(s.sync.sync_world_to_stage(&s.world).unwrap().changed, 1);

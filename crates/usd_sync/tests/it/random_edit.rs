@@ -3,7 +3,7 @@
 use fastrand::Rng;
 use hierarchy::glam::Vec3;
 use hierarchy::{
-    Camera, Entity, Keep, Light, Name, Shape, Transform, Transient, Visibility, World,
+    Camera, Entity, Keep, Kind, Light, Name, Shape, Transform, Transient, Visibility, World,
     add_geometry, despawn_recursive, geometry_of, reparent, set_sibling_index, spawn_named,
 };
 
@@ -15,7 +15,7 @@ pub(crate) fn random_edit(world: &mut World, rng: &mut Rng) {
     let Some(&entity) = rng.choice(&all) else { return };
     let other = rng.choice(&all).copied().filter(|_| rng.u8(..6) > 0);
     let name = NAMES[rng.usize(..NAMES.len())];
-    match rng.u8(..16) {
+    match rng.u8(..17) {
         0..=2 => _ = reparent(world, entity, other, Keep::WorldWithShear),
         3 => _ = reparent(world, entity, other, Keep::Local),
         4 => _ = world.insert(entity, transform(rng)),
@@ -40,7 +40,22 @@ pub(crate) fn random_edit(world: &mut World, rng: &mut Rng) {
                 _ = world.insert(entity, Transient);
             }
         }
+        13 => _ = world.set_or_remove(entity, rng.bool().then(|| Kind::new("group"))),
         _ => edit_content(world, entity, rng),
+    }
+}
+
+/// Makes one edit that leaves the origin of every entity where it is.
+pub(crate) fn edit_in_place(world: &mut World, rng: &mut Rng) {
+    let all: Vec<_> = world.entities().iter().collect();
+    let Some(&entity) = rng.choice(&all) else { return };
+    let other = rng.choice(&all).copied().filter(|_| rng.u8(..6) > 0);
+    let (new, is_leaf) = (transform(rng), hierarchy::children(world, entity).is_empty());
+    match (rng.u8(..6), world.get_mut::<Transform>(entity).filter(|_| is_leaf)) {
+        (0 | 1, Some(old)) => old.rotation = new.rotation,
+        (2, Some(old)) => old.scale = new.scale,
+        (3, _) => _ = world.insert(entity, Name::new(NAMES[rng.usize(..NAMES.len())])),
+        _ => _ = reparent(world, entity, other, Keep::WorldWithShear),
     }
 }
 

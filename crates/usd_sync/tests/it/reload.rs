@@ -3,8 +3,8 @@ use std::{fs, thread};
 
 use hierarchy::glam::Vec3;
 use hierarchy::{
-    GeometryTable, Light, Shape, Transform, Visibility, World, is_visible, set_parent_local,
-    set_sibling_index, spawn_named, world_position,
+    DefaultPrim, GeometryTable, Kind, Light, Shape, Transform, Visibility, World, is_visible,
+    set_parent_local, set_sibling_index, spawn_named, world_position,
 };
 use usd_sync::{ImportOptions, Synced, UsdSyncService, export_world_to_usd};
 
@@ -60,6 +60,26 @@ fn the_world_wins_a_conflict_value_by_value() {
     let light = s.world.get::<Light>(light).unwrap();
     assert_eq!((light.intensity, light.radius), (9.0, 2.0));
     assert_eq!(Vec::from_iter(synced.report.notes().iter().map(|it| &it.subject)), ["/A", "/L"]);
+}
+
+#[test]
+fn the_default_prim_and_kinds_are_synced_both_ways() {
+    let stage = |default, kind| {
+        format!(
+            "#usda 1.0\n(defaultPrim = {default:?})\ndef \"A\" (kind = {kind:?}) {{}}\ndef \"B\" {{}}"
+        )
+    };
+    let mut s = Session::with(&[("root.usda", &stage("A", "group"))], Default::default());
+    let (a, b) = (s.at("/A"), s.at("/B"));
+    fs::write(s.file("root.usda"), stage("B", "assembly")).unwrap();
+    s.sync.sync_stage_to_world(&mut s.world).unwrap();
+    assert_eq!(s.world.get(a), Some(&Kind::new("assembly")));
+    assert_eq!([a, b].map(|it| s.world.remove(it)), [None, Some(DefaultPrim)]);
+
+    s.world.insert(a, DefaultPrim).unwrap();
+    s.world.remove::<Kind>(a);
+    let (read, imported) = s.round_trip();
+    assert_eq!(read.get(imported.entity("/A").unwrap()), Some(&DefaultPrim));
 }
 
 #[test]

@@ -4,12 +4,12 @@ use std::fs;
 use std::path::PathBuf;
 
 use hierarchy::glam::Vec3;
-use hierarchy::{Entity, Light, Mesh, Transform, World, global_matrix, is_visible, name_of};
+use hierarchy::{Entity, Kind, Light, Mesh, Transform, World, global_matrix, is_visible, name_of};
 use tempfile::TempDir;
 use usd_sync::usd_stage::Stage;
 use usd_sync::{
-    ImportOptions, ImportedStage, UsdSyncService, import_stage_into_world, import_usd_into_world,
-    outline,
+    ImportOptions, ImportedStage, Report, SyncError, UsdSyncService, import_stage_into_world,
+    import_usd_into_world, outline,
 };
 
 pub(crate) const WORKSHOP: &str =
@@ -40,6 +40,18 @@ pub(crate) fn names(world: &World) -> Vec<&str> {
     outline(world).map(|entry| name_of(world, entry.entity)).collect()
 }
 
+pub(crate) fn causes(report: &Report) -> Vec<&str> {
+    report.notes().iter().map(|note| note.cause.as_str()).collect()
+}
+
+#[track_caller]
+pub(crate) fn assert_refused(session: &mut Session, prim: &str) {
+    session.sync.sync_world_to_stage(&session.world).unwrap();
+    let error = session.sync.save(session.file("edits.usda")).unwrap_err();
+    assert!(matches!(&error, SyncError::Refused { path, .. } if path == prim), "{error}");
+    assert!(!session.file("edits.usda").exists());
+}
+
 /// Asserts that `read`, which was imported, is the scene that `world` is.
 #[track_caller]
 pub(crate) fn assert_same_scene(world: &World, read: &World) {
@@ -55,6 +67,7 @@ pub(crate) fn assert_same_scene(world: &World, read: &World) {
             assert_eq!(is_visible(read, got), is_visible(world, want), "{name}");
         }
         assert_eq!(read.get::<Light>(got), world.get::<Light>(want), "{name}");
+        assert_eq!(read.get::<Kind>(got), world.get::<Kind>(want), "{name}");
         assert_eq!(read.get::<Mesh>(got), world.get::<Mesh>(want), "{name}");
     }
 }

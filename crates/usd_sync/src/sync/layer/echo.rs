@@ -7,7 +7,9 @@ use usd_stage::Prim;
 
 use super::{Plan, SpecId, refusal};
 use crate::SyncError;
+use crate::content::api_schemas;
 use crate::node::VISIBILITY;
+use crate::schema::has_schema;
 use crate::sync::UsdSyncService;
 use crate::sync::edit::Key;
 
@@ -18,6 +20,8 @@ struct Leak<'a> {
     retyping: bool,
     ops: bool,
     order: bool,
+    kind: bool,
+    schemas: Vec<&'a str>,
     /// Names and declarations.
     attributes: Vec<(&'a str, &'a str)>,
     links: Vec<&'a str>,
@@ -59,6 +63,8 @@ impl<'a> Plan<'a> {
         leak.new_children.extend(service.edits.placed_under(key).map(|it| service.name_of(it)));
         if let Some(opinions) = service.edits.get(key).map(|edit| &edit.opinions) {
             leak.retyping = opinions.type_name.is_some();
+            leak.kind = opinions.kind.is_some();
+            leak.schemas.extend(api_schemas(&opinions.attributes).map(|(schema, _)| schema));
             leak.ops = opinions.ops.is_some();
             leak.attributes.extend(opinions.visible.map(|_| (VISIBILITY, "token")));
             for attribute in &opinions.attributes {
@@ -80,6 +86,8 @@ impl<'a> Plan<'a> {
             spec.active = Some(true);
         }
         spec.keeps_ops |= leak.ops;
+        spec.keeps_kind |= leak.kind;
+        spec.keeps_schemas.extend(leak.schemas.iter().map(|&it| (it, has_schema(echo, it))));
         spec.keeps.extend(leak.attributes.iter().copied());
         for &name in &leak.links {
             spec.links.entry(name).or_insert(echo);

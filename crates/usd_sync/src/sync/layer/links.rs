@@ -5,7 +5,6 @@ use std::collections::{BTreeMap, HashMap};
 use usd_stage::{Path, Prim, Stage};
 
 use super::{Plan, SpecId};
-use crate::import::parent_index;
 use crate::schema::Class;
 use crate::sync::edit::Key;
 use crate::sync::sharing::lineage;
@@ -78,7 +77,7 @@ impl<'a> Plan<'a> {
         let parent = self.service.edits.parent(source, Key::Prim(moved.index()));
         let is_shading =
             source.nodes[moved.index()].class == Class::Inert && !moved.type_name().is_empty();
-        if is_shading || parent == Some(Key::Prim(parent_index(moved))) {
+        if is_shading || parent == Some(Key::parent_of(moved)) {
             return;
         }
         let mut winners = BTreeMap::new();

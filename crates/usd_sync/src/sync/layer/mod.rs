@@ -5,7 +5,9 @@
 //! still sees the rest of the stage, so material bindings keep their targets.
 
 mod echo;
+mod header;
 mod links;
+mod ops;
 mod text;
 mod verify;
 
@@ -14,12 +16,12 @@ use std::path::Path;
 
 use usd_stage::Prim;
 
+pub(super) use self::header::report_unrepeatable;
 pub(super) use self::links::Link;
 use super::UsdSyncService;
 use super::edit::{Key, Opinions};
 use super::sharing::lineage;
 use crate::SyncError;
-use crate::import::parent_index;
 
 pub(super) fn write(
     service: &UsdSyncService,
@@ -62,6 +64,10 @@ struct Spec<'a> {
     selections: Vec<(&'a str, &'a str)>,
     /// Whether it repeats the source prim's `xformOpOrder`.
     keeps_ops: bool,
+    /// Whether it repeats the source prim's `kind`.
+    keeps_kind: bool,
+    /// API schemas that it keeps applied, or not, as in the source.
+    keeps_schemas: BTreeMap<&'a str, bool>,
     /// Attributes whose source values it repeats, with a declaration for those that have none.
     keeps: BTreeMap<&'a str, &'a str>,
 }
@@ -72,6 +78,9 @@ struct Plan<'a> {
     by_name: HashMap<(SpecId, &'a str), SpecId>,
     /// `None` for an entity that has no prim.
     by_key: HashMap<Key, Option<SpecId>>,
+    /// Whether a prim may have moved under a parent so far off that the last bit of that parent's
+    /// rotation or scale would displace it.
+    is_exact: bool,
 }
 
 impl<'a> Plan<'a> {
@@ -79,7 +88,9 @@ impl<'a> Plan<'a> {
         let site = Some(service.source.stage.root());
         let root = Spec { key: Some(Key::ROOT), site, ..Spec::default() };
         let by_key = HashMap::from([(Key::ROOT, Some(ROOT))]);
-        Self { service, specs: vec![root], by_name: HashMap::new(), by_key }
+        let mut poses = service.source.nodes.iter().filter_map(|node| node.pose);
+        let is_exact = service.edits.has_moves() && poses.any(|pose| pose.is_far());
+        Self { service, specs: vec![root], by_name: HashMap::new(), by_key, is_exact }
     }
 
     fn prim(&self, index: usize) -> Prim<'a> {
@@ -120,7 +131,7 @@ impl<'a> Plan<'a> {
         for (key, edit) in edits.iter() {
             let prim = key.prim().map(|prim| self.prim(prim));
             if let Some(prim) = prim.filter(|_| edit.gone || edit.place.is_some())
-                && let Some(parent) = self.spec(Key::Prim(parent_index(prim)))
+                && let Some(parent) = self.spec(Key::parent_of(prim))
             {
                 let vacated = self.child(parent, prim.name());
                 self.specs[vacated].active = Some(false);

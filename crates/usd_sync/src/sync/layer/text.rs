@@ -1,37 +1,19 @@
 //! Writes a planned override layer.
 
+use usd_stage::Prim;
 use usd_stage::write::{Literal, UsdaWriter};
-use usd_stage::{Path, Prim, Value};
 
 use super::links::{BINDING, BINDING_STRENGTH, is_forceful};
+use super::ops::write_ops;
 use super::{Plan, ROOT, Spec, SpecId, refusal};
 use crate::SyncError;
 use crate::content::api_schemas;
 use crate::export::{write_real_name, write_visibility};
-use crate::names::{REAL_NAME, numbered};
-use crate::node::VISIBILITY;
-use crate::pose::Pose;
-use crate::sync::edit::{Key, Offset, Opinions, Ops};
-use crate::xform::{OpNames, RESET, op_order, write_order, write_pose};
-
-/// Stage metadata counts only in the root layer, which the override layer becomes.
-const REPEATED: [&str; 14] = [
-    "colorManagementSystem",
-    "customLayerData",
-    "endFrame",
-    "endTimeCode",
-    "expressionVariables",
-    "fallbackPrimTypes",
-    "framePrecision",
-    "framesPerSecond",
-    "kilogramsPerUnit",
-    "metersPerUnit",
-    "startFrame",
-    "startTimeCode",
-    "timeCodesPerSecond",
-    "upAxis",
-];
-const OFFSET_OP: &str = "xformOp:transform:offset";
+use crate::names::REAL_NAME;
+use crate::node::KIND;
+use crate::sync::edit::{Key, Opinions};
+use crate::unheld::Unheld;
+use crate::xform::{ORDER, op_order, write_order};
 
 impl<'a> Plan<'a> {
     pub(super) fn text(&self, source_asset: &str) -> Result<String, SyncError> {
@@ -51,31 +33,6 @@ impl<'a> Plan<'a> {
         Ok(writer.finish())
     }
 
-    fn header(&self, source_asset: &str) -> UsdaWriter {
-        let stage = &self.service.source.stage;
-        let own = stage.metadata();
-        let path = |key| {
-            let text = own.get(key)?.as_str()?.trim_start_matches('/');
-            self.follow(&Path::parse(&format!("/{text}"))?).filter(|path| path != "/")
-        };
-        let (default_prim, settings) = (path("defaultPrim"), path("renderSettingsPrimPath"));
-        let default_prim = default_prim
-            .as_deref()
-            .map(|path| Some(&path[1..]).filter(|name| !name.contains('/')).unwrap_or(path));
-
-        let mut metadata = Vec::new();
-        metadata.extend(default_prim.map(|name| ("defaultPrim", Literal::Text(name))));
-        metadata
-            .extend(settings.as_deref().map(|it| ("renderSettingsPrimPath", Literal::Text(it))));
-        for key in REPEATED {
-            let value = own.get(key).filter(|it| !matches!(it, Value::Opaque(_) | Value::Block));
-            metadata.extend(value.map(|value| (key, Literal::Value(value))));
-        }
-        let sublayers = [source_asset];
-        metadata.push(("subLayers", Literal::Assets(&sublayers)));
-        UsdaWriter::new(&metadata)
-    }
-
     /// New prims take their order from the text, so it follows the world's.
     fn children_backwards(&self, parent: SpecId) -> impl Iterator<Item = Option<SpecId>> + use<> {
         let mut children = self.specs[parent].children.clone();
@@ -90,6 +47,11 @@ impl<'a> Plan<'a> {
         let opinions = edit.map_or(&none, |edit| &edit.opinions);
         let place = edit.and_then(|edit| edit.place.as_ref());
         let prim = spec.key.and_then(Key::prim).map(|prim| self.prim(prim));
+        if let Some(prim) = prim {
+            for name in opinions.names().chain(spec.keeps_ops.then_some(ORDER)) {
+                Unheld::on_edit(prim, name).map_err(|reason| refusal(prim, reason))?;
+            }
+        }
         open(writer, spec, opinions, place.is_some(), prim);
 
         if let Some(place) = place
@@ -101,19 +63,13 @@ impl<'a> Plan<'a> {
         let path_of = |entity| self.service.layer_path(entity);
         opinions.attributes.iter().for_each(|attribute| attribute.write(writer, &path_of));
         opinions.visible.inspect(|&visible| write_visibility(writer, visible));
-        match (&opinions.ops, prim) {
-            (Some(Ops::Replace(pose)), _) => write_replacement(writer, pose, prim.is_some()),
-            (Some(Ops::Prefix(offset)), Some(prim)) => write_offset(writer, offset, prim),
-            (None, Some(prim)) if spec.keeps_ops => {
-                write_order(writer, &Vec::from_iter(op_order(prim).iter().map(|op| op.as_str())));
-            }
-            _ => {}
+        if let (Some(edit), Some(space)) = (edit, &opinions.ops) {
+            write_ops(writer, &self.service.source, prim, edit, space, self.is_exact)?;
+        } else if let Some(prim) = prim.filter(|_| spec.keeps_ops) {
+            write_order(writer, &Vec::from_iter(op_order(prim).iter().map(|op| op.as_str())));
         }
 
-        let is_edited = |name: &str| {
-            opinions.attributes.iter().any(|attribute| attribute.name == name)
-                || name == VISIBILITY && opinions.visible.is_some()
-        };
+        let is_edited = |name: &str| opinions.names().any(|edited| edited == name);
         for (&name, &owner) in spec.links.iter().filter(|(name, _)| !is_edited(name)) {
             self.write_link(writer, owner, name);
         }
@@ -143,16 +99,26 @@ fn open(
     is_placed: bool,
     prim: Option<Prim<'_>>,
 ) {
-    let mut schemas = api_schemas(&opinions.attributes);
+    let mut schemas = spec.keeps_schemas.clone();
+    for (schema, is_applied) in api_schemas(&opinions.attributes) {
+        schemas.insert(schema, is_applied);
+    }
     let is_carried = |owner: &Prim<'_>| Some(owner.index()) != prim.map(Prim::index);
     if spec.links.iter().any(|(name, owner)| name.starts_with(BINDING) && is_carried(owner)) {
-        schemas.push("MaterialBindingAPI");
+        schemas.insert("MaterialBindingAPI", true);
     }
+    let (applied, deleted): (Vec<&str>, Vec<&str>) = schemas.keys().partition(|&it| schemas[it]);
+    let source_kind = prim.filter(|_| spec.keeps_kind).map(|prim| prim.metadata(KIND));
+    let kind = opinions.kind.as_ref().map(|kind| kind.as_str()).or_else(|| {
+        Some(source_kind.as_ref()?.as_ref().and_then(|kind| kind.as_str()).unwrap_or_default())
+    });
     let origin = prim.filter(|_| is_placed).map(|prim| [prim.path().to_string()]);
     let metadata = [
         spec.active.map(|active| ("active", Literal::Bool(active))),
         spec.opened.then_some(("instanceable", Literal::Bool(false))),
-        (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas))),
+        kind.map(|kind| (KIND, Literal::Text(kind))),
+        (!deleted.is_empty()).then_some(("delete apiSchemas", Literal::Texts(&deleted))),
+        (!applied.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&applied))),
         origin.as_ref().map(|origin| ("prepend references", Literal::Paths(origin))),
         (!spec.selections.is_empty())
             .then_some(("variants", Literal::Selections(&spec.selections))),
@@ -166,25 +132,6 @@ fn open(
     }
 }
 
-fn write_replacement(writer: &mut UsdaWriter, pose: &Pose, is_over_source: bool) {
-    let names = if is_over_source { &OpNames::OVERRIDE } else { &OpNames::PLAIN };
-    if !write_pose(writer, pose, names) && is_over_source {
-        write_order(writer, &[]);
-    }
-}
-
-fn write_offset(writer: &mut UsdaWriter, offset: &Offset, prim: Prim<'_>) {
-    let is_free = |name: &str| prim.attribute(name).is_none();
-    let name =
-        if is_free(OFFSET_OP) { OFFSET_OP.into() } else { numbered(OFFSET_OP, &mut 0, is_free) };
-    writer.property("matrix4d", &name, Literal::Matrix(&offset.matrix.to_cols_array()));
-    let source_ops = op_order(prim).rsplit(|op| op == RESET).next().unwrap_or_default();
-    let mut order = Vec::from_iter(offset.reset.then_some(RESET));
-    order.push(&name);
-    order.extend(source_ops.iter().map(|op| op.as_str()));
-    write_order(writer, &order);
-}
-
 /// Authors the value that `prim` has in the source. A block stands for the schema's fallback.
 fn repeat(
     writer: &mut UsdaWriter,
@@ -196,8 +143,8 @@ fn repeat(
         writer.property(declaration, name, Literal::Block);
         return Ok(());
     };
-    if attribute.may_vary() {
-        let reason = format!("an edit to a prim that it is made of would stop its animated {name}");
+    if let Some(unheld) = Unheld::of(prim, name).filter(|&it| it != Unheld::Connection) {
+        let reason = format!("an edit to a prim that it is made of would drop {unheld} of {name}");
         return Err(refusal(prim, reason));
     }
     let (value, interpolation) = (attribute.get(0.0)?, attribute.metadata("interpolation"));

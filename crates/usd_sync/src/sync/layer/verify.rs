@@ -12,7 +12,6 @@ use super::refusal;
 use crate::SyncError;
 use crate::content::value_of;
 use crate::names::REAL_NAME;
-use crate::node::VISIBILITY;
 use crate::sync::UsdSyncService;
 use crate::sync::edit::Opinions;
 
@@ -71,12 +70,7 @@ fn invalid_arcs(stage: &Stage) -> Vec<&usd_stage::Warning> {
 
 /// Returns whether the type, and each attribute that `opinions` leave alone, are the same.
 fn is_intact(before: Prim<'_>, after: Prim<'_>, opinions: &Opinions, time: f64) -> bool {
-    let is_edited = |name: &str| {
-        name == REAL_NAME
-            || name == VISIBILITY && opinions.visible.is_some()
-            || name.starts_with("xformOp") && opinions.ops.is_some()
-            || opinions.attributes.iter().any(|attribute| attribute.name == name)
-    };
+    let is_edited = |name: &str| name == REAL_NAME || opinions.names().any(|edited| edited == name);
     let is_same = |name: &str| {
         let [old, new] = [before, after].map(|prim| value_of(prim, name, time).ok());
         // A NaN is not equal to itself, but prints the same.

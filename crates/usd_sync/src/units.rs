@@ -1,0 +1,78 @@
+//! A stage's up axis and units, against the world's Y up and metres.
+
+use hierarchy::glam::{DAffine3, DMat3, DVec3, Vec3};
+use hierarchy::{Transform, decompose};
+use usd_stage::{Stage, Value};
+
+use crate::Report;
+use crate::pose::{Pose, turn, widen};
+
+/// A stage's unit of length and up axis.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub struct Units {
+    pub(crate) z_up: bool,
+    pub(crate) metres_per_unit: f64,
+}
+
+impl Units {
+    /// Metres with Y up, as in a world.
+    pub const WORLD: Self = Self { z_up: false, metres_per_unit: 1.0 };
+    /// The turn about X, in degrees, that takes Z up to Y up.
+    pub(crate) const Z_UP_PITCH: f32 = -90.0;
+    const UNAUTHORED_UNIT: f64 = 0.01;
+
+    pub(crate) fn of(stage: &Stage, report: &mut Report) -> Self {
+        let z_up = stage.metadata().get("upAxis").is_some_and(|axis| axis.as_str() == Some("Z"));
+        let metres_per_unit = match stage.metadata().get("metersPerUnit").map(Value::as_f64) {
+            Some(Some(unit)) if unit.is_normal() => unit,
+            Some(_) => {
+                report.add("metersPerUnit is not a usable number, so 0.01 stands", || "/");
+                Self::UNAUTHORED_UNIT
+            }
+            None => Self::UNAUTHORED_UNIT,
+        };
+        Self { z_up, metres_per_unit }
+    }
+
+    /// Returns these units if `folded`, and else the world's, which change nothing.
+    pub(crate) fn when(self, folded: bool) -> Self {
+        if folded { self } else { Self::WORLD }
+    }
+
+    pub(crate) fn to_world(self) -> DAffine3 {
+        DAffine3::from_mat3(self.upright() * self.metres_per_unit)
+    }
+
+    pub(crate) fn to_stage(self) -> DAffine3 {
+        DAffine3::from_mat3(self.upright().transpose() / self.metres_per_unit)
+    }
+
+    /// Returns `pose` in these units, part by part, so that it keeps its zeros and mirrored axes.
+    pub(crate) fn unfold(self, pose: Pose) -> Pose {
+        if self == Self::WORLD {
+            return pose;
+        }
+        let Transform { translation, mut rotation, scale } = pose.transform;
+        let unscaled = |vector| -> DVec3 { widen(vector) / self.metres_per_unit };
+        let tilt = self.upright().transpose();
+        if self.z_up && rotation.y == 0.0 {
+            rotation.x -= Self::Z_UP_PITCH;
+        } else if self.z_up {
+            let turned = DAffine3::from_mat3(tilt * turn(rotation)).into();
+            rotation = decompose(turned, &Transform::IDENTITY).map_or(rotation, |it| it.0.rotation);
+        }
+        let translation = (tilt * unscaled(translation)).as_vec3();
+        let transform = Transform { translation, rotation, scale: unscaled(scale).as_vec3() };
+        Pose { transform, ..pose }
+    }
+
+    fn upright(self) -> DMat3 {
+        if self.z_up { turn(Vec3::X * Self::Z_UP_PITCH) } else { DMat3::IDENTITY }
+    }
+}
+
+impl Default for Units {
+    fn default() -> Self {
+        Self::WORLD
+    }
+}
