@@ -19,6 +19,7 @@ const LAYERS: &[(&str, &[&[&str]])] = &[
     ("renew_fixed", &[SPACE, THREADS, NETWORK, USD]),
     ("renew_derive", &[SPACE, THREADS, NETWORK, USD]),
     ("renew_ecs", &[SPACE, THREADS, NETWORK, USD]),
+    ("renew_tree", &[SPACE, THREADS, NETWORK, USD]),
     ("renew_scene", &[SPACE, THREADS, NETWORK, USD]),
     ("hierarchy", &[THREADS, NETWORK, USD]),
     ("replicate", &[THREADS, NETWORK, USD]),

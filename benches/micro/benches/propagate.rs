@@ -1,7 +1,8 @@
 //! Both passes with every node moved, writes included, and the 3D kernels beside their reference.
 
 use criterion::{BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput, measurement};
-use hierarchy::internal::{Engine, Kernel, configure};
+use hierarchy::renew_tree::Propagator;
+use hierarchy::{Kernel, configure_propagation};
 use renew_benches::{Contender, Ours2d, Ours3d, Scene, Shape};
 
 type Group<'a> = BenchmarkGroup<'a, measurement::WallTime>;
@@ -34,7 +35,7 @@ fn kernels(group: &mut Group<'_>) {
     for kernel in Kernel::available() {
         frames(group, &format!("{kernel:?}"), 100_000, || {
             let mut ours = Ours3d::new(&Scene::new(Shape::Rigs, 100_000));
-            configure(&mut ours.world, kernel, Engine::default());
+            configure_propagation(&mut ours.world, kernel, Propagator::default());
             ours
         });
     }

@@ -63,6 +63,13 @@ impl Affine {
     }
 }
 
+impl Transform {
+    /// Returns the local matrix, with the bits that propagation uses.
+    pub fn matrix(&self) -> Mat4 {
+        Affine::local(self, None).to_mat4()
+    }
+}
+
 /// The one NaN that is handed out. The bits of `f32::NAN` are not promised.
 pub(crate) const NAN: f32 = f32::from_bits(0x7fc0_0000);
 

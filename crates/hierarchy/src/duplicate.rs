@@ -3,7 +3,6 @@
 use std::iter;
 
 use renew_ecs::{CloneError, Entity, World};
-use renew_scene::structure;
 
 use crate::{EditError, iter_descendants, parent_of, register_components};
 
@@ -30,6 +29,6 @@ pub fn clone_subtree(world: &mut World, root: Entity) -> Result<Entity, EditErro
         }
         _ => EditError::Dead(root),
     })?;
-    structure::adopt_copies(world, root, &copies);
+    renew_tree::adopt_copies(world, root, &copies);
     Ok(copies[0])
 }

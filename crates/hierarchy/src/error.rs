@@ -1,5 +1,5 @@
 use renew_ecs::Entity;
-use renew_scene::structure::LinkError;
+use renew_tree::LinkError;
 
 /// Why an edit or a conversion was refused. The world is as it was.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,13 +1,12 @@
 //! Finding the local pose that gives a node a wanted world matrix.
 
 use glam::{DAffine3, DMat3, DVec3};
-use renew_ecs::{Entity, World};
+use renew_ecs::Entity;
 
-use crate::affine::Affine;
 use crate::decompose::split;
 use crate::precise::{self, columns};
 use crate::space::Space;
-use crate::{EditError, Shear, Transform, rotation};
+use crate::{EditError, LocalPose, Transform, rotation};
 
 /// How far an accepted edit may move a world axis, as a share of that axis's length.
 pub(crate) const AXIS_TOLERANCE: f64 = 5e-4;
@@ -16,60 +15,26 @@ const SHEARED: f64 = 1e-4;
 /// A shear that moves no world axis by more than this share is rounding, and is not stored.
 const NEGLIGIBLE: f64 = 1e-5;
 
-/// The components that make up a node's local matrix.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub(crate) struct Pose {
-    pub(crate) transform: Transform,
-    pub(crate) shear: Option<Shear>,
-}
-
-impl Pose {
-    pub(crate) fn of(world: &World, entity: Entity) -> Option<Self> {
-        Some(Self { transform: *world.get(entity)?, shear: world.get(entity).copied() })
-    }
-
-    pub(crate) fn matrix(&self) -> DAffine3 {
-        precise::local(&self.transform, self.shear.as_ref())
-    }
-
-    pub(crate) fn affine(&self) -> Affine {
-        Affine::local(&self.transform, self.shear.as_ref())
-    }
-
-    /// Stores the pose on a living entity. What is already right is not reported as changed.
-    pub(crate) fn write(self, world: &mut World, entity: Entity) {
-        if world.get(entity) != Some(&self.transform) {
-            world.store_mut().overwrite(entity, self.transform);
-        }
-        if world.get(entity) != self.shear.as_ref() {
-            match self.shear {
-                Some(shear) => world.store_mut().overwrite(entity, shear),
-                None => world.remove(entity),
-            };
-        }
-    }
-}
-
 /// A world matrix for an entity, and how to settle what the matrix leaves open.
 pub(crate) struct Goal {
     pub(crate) entity: Entity,
     pub(crate) matrix: DAffine3,
     /// The mirrored axes and the Euler angles to stay near.
-    pub(crate) hint: Transform,
+    pub(crate) hint: LocalPose,
     /// The local rotation to follow where an axis has collapsed.
     pub(crate) turn: DMat3,
 }
 
 impl Goal {
     /// Returns the goal of giving `entity` a `matrix`, with as little change to `old` as may be.
-    pub(crate) fn near(entity: Entity, matrix: DAffine3, old: &Transform) -> Self {
-        Self { entity, matrix, hint: *old, turn: rotation::from_euler(old.rotation) }
+    pub(crate) fn near(entity: Entity, matrix: DAffine3, old: &LocalPose) -> Self {
+        Self { entity, matrix, hint: *old, turn: rotation::from_euler(old.transform.rotation) }
     }
 
     /// Returns the pose that meets the goal within `parent`, with a shear if it takes one.
-    pub(crate) fn fit(&self, parent: &Space) -> Result<Pose, EditError> {
+    pub(crate) fn fit(&self, parent: &Space) -> Result<LocalPose, EditError> {
         let pose = self.nearest(parent)?;
-        let plain = Pose { shear: None, ..pose };
+        let plain = LocalPose { shear: None, ..pose };
         if self.is_met(parent, &plain, NEGLIGIBLE) {
             Ok(plain)
         } else if self.is_met(parent, &pose, AXIS_TOLERANCE) {
@@ -80,10 +45,10 @@ impl Goal {
     }
 
     /// As [`fit`](Self::fit), for a pose that must do without shear.
-    pub(crate) fn fit_unsheared(&self, parent: &Space) -> Result<Pose, EditError> {
+    pub(crate) fn fit_unsheared(&self, parent: &Space) -> Result<LocalPose, EditError> {
         let pose = self.nearest(parent)?;
-        let plain = Pose { shear: None, ..pose };
-        let [x, y, z] = columns(&pose.matrix().matrix3).map(DVec3::normalize_or_zero);
+        let plain = LocalPose { shear: None, ..pose };
+        let [x, y, z] = columns(&pose.precise().matrix3).map(DVec3::normalize_or_zero);
         let sheared = [x.dot(y), x.dot(z), y.dot(z)].iter().any(|dot| dot.abs() > SHEARED);
         if !sheared && self.is_met(parent, &plain, AXIS_TOLERANCE) {
             Ok(plain)
@@ -94,20 +59,21 @@ impl Goal {
         }
     }
 
-    fn nearest(&self, parent: &Space) -> Result<Pose, EditError> {
+    fn nearest(&self, parent: &Space) -> Result<LocalPose, EditError> {
         let non_finite = EditError::NonFinite(self.entity);
         if !precise::fits(&self.matrix) {
             return Err(non_finite);
         }
         let translation = parent.translation_to(self.entity, self.matrix.translation)?;
         let local = DAffine3::from_mat3(parent.inverse()? * self.matrix.matrix3);
-        let (transform, shear) = split(&local, &self.hint, &self.turn).ok_or(non_finite)?;
-        Ok(Pose { transform: Transform { translation, ..transform }, shear })
+        let (transform, shear) =
+            split(&local, &self.hint.transform, &self.turn).ok_or(non_finite)?;
+        Ok(LocalPose { transform: Transform { translation, ..transform }, shear, ..self.hint })
     }
 
     /// A distorted parent magnifies the rounding of `pose`, so only the result can tell.
-    fn is_met(&self, parent: &Space, pose: &Pose, tolerance: f64) -> bool {
-        let result = parent.matrix.matrix3 * pose.matrix().matrix3;
+    fn is_met(&self, parent: &Space, pose: &LocalPose, tolerance: f64) -> bool {
+        let result = parent.matrix.matrix3 * pose.precise().matrix3;
         let mut axes = columns(&result).into_iter().zip(columns(&self.matrix.matrix3));
         axes.all(|(axis, wanted)| axis.distance(wanted) <= tolerance * wanted.length())
     }

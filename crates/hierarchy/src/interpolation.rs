@@ -2,11 +2,11 @@
 
 use glam::{DQuat, DVec3, Mat4, Vec3};
 use renew_ecs::{Entity, World};
-use renew_scene::structure::{Blend, History, Watch};
+use renew_tree::{Blend, PoseHistory};
 
 use crate::affine::Affine;
-use crate::fit::Pose;
-use crate::{IgnoreParentTransform, Parent, Shear, Transform, precise, rotation, trig};
+use crate::local_pose::{LocalPose, PoseCursor, PoseStores};
+use crate::{Transform, rotation, trig};
 
 /// Remembers how a scene stood before a tick, to draw it part of the way to how it stands now.
 ///
@@ -27,7 +27,10 @@ use crate::{IgnoreParentTransform, Parent, Shear, Transform, precise, rotation, 
 /// assert_eq!(interpolator.matrix(&world, ball, 0.25).w_axis.x, 1.0);
 /// ```
 #[derive(Debug, Default)]
-pub struct Interpolator(History<Pose>);
+pub struct Interpolator {
+    history: PoseHistory<LocalPose>,
+    cursor: PoseCursor,
+}
 
 impl Interpolator {
     /// Returns one that remembers nothing, and so draws everything where it is now.
@@ -39,7 +42,8 @@ impl Interpolator {
     ///
     /// Costs in proportion to what changed since the last call.
     pub fn begin_tick(&mut self, world: &World) {
-        self.0.record(world);
+        let stores = PoseStores::of(world);
+        self.history.record(world, stores, &stores.changes(&mut self.cursor));
     }
 
     /// Returns the world matrix of `entity` at `alpha`: 0 is the start of the tick and 1 is now.
@@ -48,48 +52,47 @@ impl Interpolator {
     /// moved, the result equals [`global_matrix`](crate::global_matrix). Costs in proportion to the
     /// depth.
     pub fn matrix(&self, world: &World, entity: Entity, alpha: f32) -> Mat4 {
-        self.0.pose(world, entity, alpha).unwrap_or(Affine::IDENTITY).to_mat4()
+        let drawn = self.history.pose(world, PoseStores::of(world), entity, alpha);
+        drawn.unwrap_or(Affine::IDENTITY).to_mat4()
     }
 
     /// Returns every entity that has a [`Transform`] with its [`matrix`](Self::matrix), in index
     /// order, in time linear in the world. A malformed loop is cut at some member.
     pub fn matrices(&self, world: &World, alpha: f32) -> impl Iterator<Item = (Entity, Mat4)> {
-        self.0.poses(world, alpha).map(|(entity, pose)| (entity, pose.to_mat4()))
+        let drawn = self.history.poses(world, PoseStores::of(world), alpha);
+        drawn.map(|(entity, pose)| (entity, pose.to_mat4()))
     }
 }
 
-impl Blend for Pose {
+impl Blend for PoseStores<'_> {
+    type Local = LocalPose;
     type Placed = Affine;
     type Alpha = f32;
     const PASSES_THROUGH: bool = true;
 
-    fn watch(watch: &mut Watch<'_>) {
-        watch.store::<Transform>();
-        watch.store::<Shear>();
-        watch.store::<IgnoreParentTransform>();
+    /// The history follows what a pose is relative to by itself.
+    #[inline]
+    fn local(&self, entity: Entity) -> Option<LocalPose> {
+        self.get(entity).map(|pose| LocalPose { ignores_parent: false, ..pose })
     }
 
-    fn read(world: &World, entity: Entity) -> Option<Self> {
-        Self::of(world, entity)
+    #[inline]
+    fn ignores_parent(&self, entity: Entity) -> bool {
+        PoseStores::ignores_parent(self, entity)
     }
 
-    fn link(world: &World, entity: Entity) -> Option<Entity> {
-        let follows = world.get::<IgnoreParentTransform>(entity).is_none();
-        world.get::<Parent>(entity).filter(|_| follows).map(|parent| parent.0)
+    fn place(local: &LocalPose) -> Affine {
+        local.affine()
     }
 
-    fn place(&self) -> Affine {
-        self.affine()
-    }
-
-    fn blend(&self, now: &Self, alpha: f32) -> Affine {
+    fn blend(before: &LocalPose, now: &LocalPose, alpha: f32) -> Affine {
         if alpha.is_nan() || alpha >= 1.0 {
             return now.affine();
         }
         if alpha <= 0.0 {
-            return self.affine();
+            return before.affine();
         }
-        let (from, to, alpha) = (self.transform, now.transform, f64::from(alpha));
+        let (from, to, alpha) = (before.transform, now.transform, f64::from(alpha));
         let lerp = |from: Vec3, to: Vec3| {
             (from.as_dvec3() + (to.as_dvec3() - from.as_dvec3()) * alpha).as_vec3()
         };
@@ -98,13 +101,14 @@ impl Blend for Pose {
             scale: lerp(from.scale, to.scale),
             ..to
         };
-        let parts = |pose: &Self| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
-        let shear = self.shear.or(now.shear).map(|_| bytemuck::cast(lerp(parts(self), parts(now))));
+        let parts = |pose: &LocalPose| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
+        let shear =
+            before.shear.or(now.shear).map(|_| bytemuck::cast(lerp(parts(before), parts(now))));
         if from.rotation == to.rotation {
             return Affine::local(&transform, shear.as_ref());
         }
         let turn = rotation::from_quat(slerp(quat(from.rotation), quat(to.rotation), alpha));
-        let matrix = precise::turned(&turn, &transform, shear.as_ref()).to_cols_array_2d();
+        let matrix = transform.turned(&turn, shear.as_ref()).to_cols_array_2d();
         Affine([0, 1, 2].map(|row| matrix.map(|column| column[row] as f32)))
     }
 

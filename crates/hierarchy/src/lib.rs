@@ -12,6 +12,7 @@ mod geometry;
 mod global;
 mod interpolation;
 mod listing;
+mod local_pose;
 mod meshes;
 mod names;
 mod place;
@@ -29,6 +30,7 @@ mod visibility;
 pub use glam;
 pub use renew_ecs;
 pub use renew_scene;
+pub use renew_tree;
 
 pub use chain::{global_matrix, global_transform, world_position};
 pub use components::{
@@ -45,6 +47,7 @@ pub use geometry::{
 pub use global::GlobalTransform;
 pub use interpolation::Interpolator;
 pub use listing::{ancestors_count, children, children_all, descendants, is_ancestor, roots};
+pub use local_pose::{LocalPose, PoseChanges, PoseCursor};
 pub use meshes::{add_geometry, collect_assets, geometry_of, world_bounds};
 pub use names::{
     find_all_by_name, find_by_name, find_by_path, find_descendant, name_of, spawn_named,
@@ -53,13 +56,13 @@ pub use place::{
     look_at, rotate_around, set_world_matrix, set_world_pose, set_world_position,
     set_world_rotation, try_set_world_position,
 };
-pub use propagate::update_globals;
+pub use propagate::{Kernel, configure_propagation, update_globals};
 pub use register::{built_ins, register_components};
 pub use renew_ecs::{Cursor, Entity, RegisterError, World};
-pub use renew_scene::{
+pub use renew_tree::{
     Parent, Propagated, SiblingOrder, Teleport, despawn_recursive, iter_ancestors,
-    iter_descendants, mark_teleported, ordered_children, ordered_roots, parent_of, sibling_index,
-    take_teleport,
+    iter_descendants, mark_teleported, ordered_children, ordered_roots, parent_loops, parent_of,
+    sibling_index, take_teleport,
 };
 pub use reparent::{
     Keep, reparent, reparent_at, set_parent, set_parent_local, set_sibling_index, try_set_parent,
@@ -69,11 +72,3 @@ pub use scene_graph::SceneGraph;
 pub use space::{convert_direction, convert_point, world_rotation};
 pub use transform::{IgnoreParentTransform, Shear, Transform};
 pub use visibility::{inherited_visibility, is_visible};
-
-/// Switches for the suites that compare kernels and thread counts. Not part of the API.
-#[doc(hidden)]
-pub mod internal {
-    pub use renew_scene::engine::Engine;
-
-    pub use crate::propagate::{Kernel, configure};
-}

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use renew_ecs::{Entity, UnregisteredError, World};
 
 use crate::affine::Affine;
-use crate::fit::Pose;
+use crate::local_pose::LocalPose;
 use crate::{
     Aabb, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Mesh, Shape,
     global_transform, ordered_children, register_components,
@@ -58,5 +58,5 @@ pub fn world_bounds(world: &World, root: Entity) -> Option<Aabb> {
 fn below(world: &World, parent: &Affine, child: Entity) -> Affine {
     let ignores = world.get::<IgnoreParentTransform>(child).is_some();
     let parent = if ignores { &Affine::IDENTITY } else { parent };
-    Pose::of(world, child).map_or(*parent, |pose| parent.compose(&pose.affine()))
+    LocalPose::of(world, child).map_or(*parent, |pose| parent.compose(&pose.affine()))
 }

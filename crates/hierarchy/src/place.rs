@@ -4,9 +4,9 @@ use glam::{DAffine3, DMat3, DVec3, Mat4, Quat, Vec3};
 use renew_ecs::{Entity, World};
 
 use crate::decompose::Frame;
-use crate::fit::{AXIS_TOLERANCE, Goal, Pose};
+use crate::fit::{AXIS_TOLERANCE, Goal};
 use crate::space::Space;
-use crate::{EditError, Transform, precise, rotation, world_position};
+use crate::{EditError, LocalPose, Transform, rotation, world_position};
 
 /// Changes only the translation of `entity`, to put it at `position` in the world.
 ///
@@ -75,7 +75,7 @@ pub fn set_world_pose(
 pub fn set_world_matrix(world: &mut World, entity: Entity, matrix: Mat4) -> Result<(), EditError> {
     edit(world, entity, |pose, parent| {
         let matrix = DAffine3::from_mat4(matrix.as_dmat4());
-        *pose = Goal::near(entity, matrix, &pose.transform).fit(parent)?;
+        *pose = Goal::near(entity, matrix, pose).fit(parent)?;
         Ok(())
     })
 }
@@ -95,10 +95,10 @@ pub fn rotate_around(
 ) -> Result<(), EditError> {
     edit(world, entity, |pose, parent| {
         let (pivot, turn) = (pivot.as_dvec3(), rotation::from_quat(rotation.as_dquat()));
-        let old = parent.matrix * pose.matrix();
+        let old = parent.matrix * pose.precise();
         let translation = pivot + turn * (old.translation - pivot);
         let matrix = DAffine3 { matrix3: turn * old.matrix3, translation };
-        let mut goal = Goal::near(entity, matrix, &pose.transform);
+        let mut goal = Goal::near(entity, matrix, pose);
         goal.turn = parent.turn.transpose() * turn * parent.turn * goal.turn;
         *pose = goal.fit(parent)?;
         Ok(())
@@ -121,7 +121,7 @@ pub fn look_at(world: &mut World, entity: Entity, target: Vec3, up: Vec3) -> Res
         let inverse = parent.inverse()?;
         let eye = parent.matrix.transform_point3(pose.transform.translation.as_dvec3());
         let back = eye - target.as_dvec3();
-        if !(back.is_finite() && up.is_finite() && pose.matrix().is_finite()) {
+        if !(back.is_finite() && up.is_finite() && pose.precise().is_finite()) {
             return Err(EditError::NonFinite(entity));
         }
         let back = back.try_normalize().filter(|_| !at_the_eye);
@@ -130,7 +130,7 @@ pub fn look_at(world: &mut World, entity: Entity, target: Vec3, up: Vec3) -> Res
         // The entity's axes after its scale and shear. A collapsed one is aimed as if it were not.
         let scale = pose.transform.scale.map(|scale| if scale == 0.0 { 1.0 } else { scale });
         let unturned = pose.transform.with_scale(scale);
-        let own = precise::turned(&DMat3::IDENTITY, &unturned, pose.shear.as_ref()).matrix3;
+        let own = unturned.turned(&DMat3::IDENTITY, pose.shear.as_ref()).matrix3;
         let own_frame = sight(own.z_axis, own.y_axis, &DMat3::IDENTITY);
 
         let up = up.as_dvec3().normalize_or_zero();
@@ -181,18 +181,17 @@ fn turn_to(
 fn edit(
     world: &mut World,
     entity: Entity,
-    change: impl FnOnce(&mut Pose, &Space) -> Result<(), EditError>,
+    change: impl FnOnce(&mut LocalPose, &Space) -> Result<(), EditError>,
 ) -> Result<(), EditError> {
     if !world.is_alive(entity) {
         return Err(EditError::Dead(entity));
     }
-    let mut pose = Pose::of(world, entity).ok_or(EditError::NoTransform(entity))?;
+    let mut pose = LocalPose::of(world, entity).ok_or(EditError::NoTransform(entity))?;
     let (old, parent) = (pose, Space::above(world, entity).finite()?);
     change(&mut pose, &parent)?;
     // A pose that was not finite may be mended one part at a time.
     if !parent.can_place(&pose.affine()) && parent.can_place(&old.affine()) {
         return Err(EditError::NonFinite(entity));
     }
-    pose.write(world, entity);
-    Ok(())
+    pose.write(world, entity).map_err(|_| EditError::Dead(entity))
 }

@@ -1,11 +1,10 @@
 //! Changing a node's parent.
 
 use renew_ecs::{Entity, World};
-use renew_scene::structure;
 
-use crate::fit::{Goal, Pose};
+use crate::fit::Goal;
 use crate::space::Space;
-use crate::{EditError, IgnoreParentTransform, ReparentError, parent_of, rotation};
+use crate::{EditError, IgnoreParentTransform, LocalPose, ReparentError, parent_of, rotation};
 
 /// What stays the same when a node changes parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -83,11 +82,11 @@ pub fn reparent(
     parent: Option<Entity>,
     keep: Keep,
 ) -> Result<(), ReparentError> {
-    structure::relink(world, child, parent, |world| {
+    renew_tree::relink(world, child, parent, |world| {
         if keep != Keep::Local
             && let Some(pose) = pose_under(world, child, parent, keep)?
         {
-            pose.write(world, child);
+            pose.write(world, child).map_err(|_| EditError::Dead(child))?;
         }
         Ok(())
     })
@@ -118,7 +117,7 @@ pub fn reparent_at(
 ///
 /// If `entity` is dead.
 pub fn set_sibling_index(world: &mut World, entity: Entity, index: usize) -> Result<(), EditError> {
-    Ok(structure::move_to_index(world, entity, index)?)
+    Ok(renew_tree::set_sibling_index(world, entity, index)?)
 }
 
 /// Returns the pose that keeps `child` still under `parent`, or `None` if it needs no other.
@@ -127,13 +126,13 @@ fn pose_under(
     child: Entity,
     parent: Option<Entity>,
     keep: Keep,
-) -> Result<Option<Pose>, EditError> {
+) -> Result<Option<LocalPose>, EditError> {
     if world.get::<IgnoreParentTransform>(child).is_some() {
         return Space::checked(world, Some(child)).map(|_| None);
     }
-    let pose = Pose::of(world, child).unwrap_or_default();
+    let pose = LocalPose::of(world, child).unwrap_or_default();
     let from = Space::above(world, child);
-    let own = from.then(&pose.transform, pose.shear.as_ref()).blaming(child);
+    let own = from.then(&pose).blaming(child);
     let matrix = own.finite()?.matrix;
     // The world has no handle, so a pose that it cannot hold is the child's fault.
     let to = Space::checked(world, parent)?.blaming(parent.unwrap_or(child));
@@ -143,13 +142,13 @@ fn pose_under(
         return Ok(None);
     }
 
-    let mut hint = pose.transform;
+    let mut hint = pose;
     let mirror = from.signs * to.signs;
     if mirror.element_product() < 0.0 {
         // Undo the mirror on the axes that the parents have it on, so that moving back restores it.
-        hint.scale *= mirror;
+        hint.transform.scale *= mirror;
     }
-    let turn = to.turn.transpose() * from.turn * rotation::from_euler(hint.rotation);
+    let turn = to.turn.transpose() * from.turn * rotation::from_euler(pose.transform.rotation);
     let goal = Goal { entity: child, matrix, hint, turn };
     let pose = if keep == Keep::World { goal.fit_unsheared(&to) } else { goal.fit(&to) }?;
     if to.can_place(&pose.affine()) { Ok(Some(pose)) } else { Err(EditError::NonFinite(child)) }

@@ -96,6 +96,7 @@ impl SceneGraph {
         fn name_of(entity: Entity) -> &str;
         fn ordered_children(parent: Entity) -> impl Iterator<Item = Entity> + Clone;
         fn ordered_roots() -> Vec<Entity>;
+        fn parent_loops() -> Vec<Vec<Entity>>;
         fn parent_of(entity: Entity) -> Option<Entity>;
         fn roots() -> Vec<Entity>;
         fn sibling_index(entity: Entity) -> Option<usize>;

@@ -4,10 +4,10 @@ use glam::{DAffine3, DMat3, DVec3, Quat, Vec3};
 use renew_ecs::{Entity, World};
 
 use crate::affine::Affine;
-use crate::chain::{lineage, locals};
+use crate::chain::poses_down_to;
 use crate::decompose::Frame;
 use crate::precise::{self, narrow};
-use crate::{EditError, Shear, Transform, parent_of, rotation};
+use crate::{EditError, LocalPose, Transform, parent_of, rotation};
 
 /// Returns the rotation of `entity` in the world, which [`set_world_rotation`] sets.
 ///
@@ -87,28 +87,28 @@ impl Space {
         match entity {
             None => Ok(Self::WORLD),
             Some(entity) if !world.is_alive(entity) => Err(EditError::Dead(entity)),
-            Some(entity) => Self::along(world, entity, lineage(world, entity)).finite(),
+            Some(entity) => Self::along(entity, poses_down_to(world, entity, true)).finite(),
         }
     }
 
     /// Returns the space in which the transform of `entity` is expressed.
     pub(crate) fn above(world: &World, entity: Entity) -> Self {
         let parent = parent_of(world, entity).unwrap_or(entity);
-        Self::along(world, parent, lineage(world, entity).skip(1))
+        Self::along(parent, poses_down_to(world, entity, false))
     }
 
-    fn along(world: &World, entity: Entity, lineage: impl Iterator<Item = Entity>) -> Self {
-        let top = Self { entity, ..Self::WORLD };
-        locals(world, lineage).fold(top, |space, (transform, shear)| space.then(transform, shear))
+    fn along(entity: Entity, poses: impl Iterator<Item = LocalPose>) -> Self {
+        poses.fold(Self { entity, ..Self::WORLD }, |space, pose| space.then(&pose))
     }
 
-    pub(crate) fn then(self, transform: &Transform, shear: Option<&Shear>) -> Self {
+    pub(crate) fn then(self, pose: &LocalPose) -> Self {
+        let transform = &pose.transform;
         let turn = rotation::from_euler(transform.rotation);
-        let matrix = self.matrix * precise::turned(&turn, transform, shear);
+        let matrix = self.matrix * transform.turned(&turn, pose.shear.as_ref());
         Self {
             entity: self.entity,
             matrix,
-            rounded: self.rounded.compose(&Affine::local(transform, shear)),
+            rounded: self.rounded.compose(&pose.affine()),
             turn: self.turn * turn,
             signs: self.signs * signs(transform.scale),
             collapsed: self.collapsed || transform.scale.cmpeq(Vec3::ZERO).any(),

@@ -1,11 +1,10 @@
 //! The authored pose of a node.
 
 use bytemuck::{Pod, Zeroable};
-use glam::{Mat4, Quat, Vec3};
+use glam::{DAffine3, DMat3, DMat4, Quat, Vec3};
 use renew_ecs::Persist;
 
-use crate::affine::Affine;
-use crate::{precise, rotation};
+use crate::rotation;
 
 /// Where a node sits relative to its parent, or to the world when it has none.
 ///
@@ -69,21 +68,36 @@ impl Transform {
         rotation::to_quat(&rotation::from_euler(self.rotation))
     }
 
-    /// Returns the local matrix, with the bits that propagation uses.
-    pub fn matrix(&self) -> Mat4 {
-        Affine::local(self, None).to_mat4()
-    }
-
     /// Returns the local matrix in double precision, with a node's [`Shear`] if it has one.
     ///
     /// This is the inverse of [`decompose`](crate::decompose).
-    pub fn to_dmat4(&self, shear: Option<&Shear>) -> glam::DMat4 {
-        precise::local(self, shear).into()
+    pub fn to_dmat4(&self, shear: Option<&Shear>) -> DMat4 {
+        self.precise(shear).into()
     }
 
     /// Returns whether no field holds a NaN or an infinity.
     pub fn is_finite(&self) -> bool {
         self.translation.is_finite() && self.rotation.is_finite() && self.scale.is_finite()
+    }
+
+    /// Returns `T * R * S * H`.
+    pub(crate) fn precise(&self, shear: Option<&Shear>) -> DAffine3 {
+        self.turned(&rotation::from_euler(self.rotation), shear)
+    }
+
+    /// As [`precise`](Self::precise), with `turn` in place of the transform's own rotation.
+    pub(crate) fn turned(&self, turn: &DMat3, shear: Option<&Shear>) -> DAffine3 {
+        let scale = self.scale.as_dvec3();
+        let (x, y, z) = (turn.x_axis * scale.x, turn.y_axis * scale.y, turn.z_axis * scale.z);
+        let matrix3 = match shear {
+            None => DMat3::from_cols(x, y, z),
+            Some(h) => DMat3::from_cols(
+                x,
+                x * f64::from(h.xy) + y,
+                x * f64::from(h.xz) + y * f64::from(h.yz) + z,
+            ),
+        };
+        DAffine3 { matrix3, translation: self.translation.as_dvec3() }
     }
 }
 
@@ -119,7 +133,7 @@ impl Shear {
 /// Places an entity relative to the world, whatever its parent does.
 ///
 /// The entity is still a child in every other way: it is hidden, cloned and despawned with its
-/// parent.
+/// parent, and a loop of parents through it is still refused by edits.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Pod, Zeroable, Persist)]
 #[persist(name = "renew.IgnoreParentTransform")]
 #[repr(C)]

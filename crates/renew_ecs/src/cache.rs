@@ -52,7 +52,6 @@ impl World {
     /// A cache holds only what can be derived from the world: it is never saved or digested, and may
     /// be reset to its default at any time. Both closures run under the lock on this world's caches,
     /// so they must not read another.
-    #[doc(hidden)]
     pub fn cache<C: Component + Default>(
         &self,
         is_fresh: impl FnOnce(&C) -> bool,
@@ -70,7 +69,6 @@ impl World {
     /// Lends the world together with its cache of type `C`, as it was last left, without locking.
     ///
     /// The cache is out of the world meanwhile: asking for `C` again inside `work` builds another.
-    #[doc(hidden)]
     pub fn with_cache<C: Component + Default, R>(
         &mut self,
         work: impl FnOnce(&mut World, &mut C) -> R,

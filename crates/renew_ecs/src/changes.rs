@@ -29,7 +29,6 @@ pub struct Changes<'a, T> {
 
 impl<'a, T> Changes<'a, T> {
     /// Reads a store that may not have been made yet.
-    #[doc(hidden)]
     #[inline]
     pub fn of(store: Option<&'a Store<T>>, cursor: &mut Cursor) -> Self {
         match store {
@@ -48,7 +47,7 @@ impl<'a, T> Changes<'a, T> {
         self.slots.is_reset()
     }
 
-    #[doc(hidden)]
+    /// The indices alone, which spares looking up each occupant.
     #[inline]
     pub fn into_slots(self) -> ChangedSlots<'a> {
         self.slots

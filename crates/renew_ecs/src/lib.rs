@@ -2,6 +2,7 @@
 #![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
 mod asset;
+pub mod bulk;
 mod bundle;
 mod cache;
 mod change_log;
@@ -13,7 +14,6 @@ mod entity;
 mod filter;
 mod patch;
 mod query;
-mod raw_store;
 mod stable_id;
 mod state;
 mod store;
@@ -23,9 +23,8 @@ mod world;
 
 pub use asset::{Asset, AssetId, AssetTable, Assets};
 pub use bundle::Bundle;
-#[doc(hidden)]
 pub use cache::Cached;
-pub use change_log::Cursor;
+pub use change_log::{ChangeLog, ChangedSlots, Cursor};
 pub use changes::{Change, Changes};
 pub use commands::Commands;
 pub use entities::Entities;
@@ -43,11 +42,3 @@ pub use state::{
 pub use state::{LoadError, SavedWorld};
 pub use store::Store;
 pub use world::{Component, World};
-
-/// What the propagation engine needs of the storage layout. Not part of the API.
-#[doc(hidden)]
-pub mod internal {
-    pub use crate::change_log::{ChangeLog, ChangedSlots};
-    pub use crate::raw_store::{RawStore, Rewriter, Window};
-    pub use crate::store::Slot;
-}

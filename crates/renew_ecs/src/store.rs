@@ -1,6 +1,8 @@
 use std::num::NonZeroU32;
 use std::{fmt, iter, mem};
 
+use prefetch_index::prefetch_index;
+
 use crate::change_log::{ChangeLog, PAGE_SLOTS};
 use crate::{Changes, Cursor, Entity, StaleEntityError};
 
@@ -9,10 +11,9 @@ const NO_SLOT: u32 = u32::MAX;
 
 /// An occupied slot. The generation shares the value's cache line, and makes `Option` free.
 #[derive(Clone, Copy, Debug)]
-pub struct Slot<T> {
+pub(crate) struct Slot<T> {
     pub(crate) generation: NonZeroU32,
-    /// The component.
-    pub value: T,
+    pub(crate) value: T,
 }
 
 /// Empty until a slot in it is first filled.
@@ -155,6 +156,21 @@ impl<T> Store<T> {
     #[inline]
     pub fn changes(&self, cursor: &mut Cursor) -> Changes<'_, T> {
         Changes { store: Some(self), slots: self.log.read(cursor) }
+    }
+
+    /// Asks the CPU for a slot's memory, so that a loop over scattered slots need not wait for each.
+    #[inline(always)]
+    pub fn prefetch(&self, index: u32) {
+        Self::prefetch_in(&self.pages, index);
+    }
+
+    #[inline(always)]
+    pub(crate) fn prefetch_in(pages: &[Page<T>], index: u32) {
+        if let Some(page) = pages.get(index as usize / Self::PAGE_LEN) {
+            // A slot may reach into the cache line in which the next one starts.
+            prefetch_index(page, index as usize % Self::PAGE_LEN);
+            prefetch_index(page, index as usize % Self::PAGE_LEN + 1);
+        }
     }
 
     #[inline]

@@ -1,8 +1,8 @@
-use renew_ecs::{Entity, World};
+use renew_ecs::{Cursor, Entity, Store, World};
 use renew_fixed::Fixed;
+use renew_tree::{Blend, PoseHistory};
 
-use crate::structure::{Blend, History, Watch};
-use crate::{Global, Local, Parent};
+use crate::{Global, Local};
 
 /// Remembers how a scene stood before a tick, to draw it part of the way to how it stands now.
 ///
@@ -26,7 +26,10 @@ use crate::{Global, Local, Parent};
 /// # Ok::<(), Box<dyn std::error::Error>>(())
 /// ```
 #[derive(Debug, Default)]
-pub struct Interpolator(History<Local>);
+pub struct Interpolator {
+    history: PoseHistory<Local>,
+    locals: Cursor,
+}
 
 impl Interpolator {
     /// Returns one that remembers nothing, and so draws everything where it is now.
@@ -38,7 +41,8 @@ impl Interpolator {
     ///
     /// Costs in proportion to what changed since the last call.
     pub fn begin_tick(&mut self, world: &World) {
-        self.0.record(world);
+        let changes = [world.changes::<Local>(&mut self.locals).into_slots()];
+        self.history.record(world, Placements(world.store()), &changes);
     }
 
     /// Returns where a node is in the world at `alpha`: 0 is the start of the tick and 1 is now.
@@ -47,45 +51,40 @@ impl Interpolator {
     /// pass derived it, or `None` for a stale handle or an entity that is not a node. Costs in
     /// proportion to the depth.
     pub fn placement(&self, world: &World, entity: Entity, alpha: Fixed) -> Option<Local> {
-        self.0.pose(world, entity, alpha)
+        self.history.pose(world, Placements(world.store()), entity, alpha)
     }
 
     /// Returns every node with its [`placement`](Self::placement), in index order, in time linear
     /// in the world. A malformed loop is cut at some member.
     pub fn placements(&self, world: &World, alpha: Fixed) -> impl Iterator<Item = (Entity, Local)> {
-        self.0.poses(world, alpha)
+        self.history.poses(world, Placements(world.store()), alpha)
     }
 }
 
-impl Blend for Local {
-    type Placed = Self;
+struct Placements<'w>(Option<&'w Store<Local>>);
+
+impl Blend for Placements<'_> {
+    type Local = Local;
+    type Placed = Local;
     type Alpha = Fixed;
     const PASSES_THROUGH: bool = false;
 
-    fn watch(watch: &mut Watch<'_>) {
-        watch.store::<Local>();
+    fn local(&self, entity: Entity) -> Option<Local> {
+        self.0?.get(entity).copied()
     }
 
-    fn read(world: &World, entity: Entity) -> Option<Self> {
-        world.get(entity).copied()
+    fn place(local: &Local) -> Local {
+        *local
     }
 
-    fn link(world: &World, entity: Entity) -> Option<Entity> {
-        world.get::<Parent>(entity).map(|parent| parent.0)
-    }
-
-    fn place(&self) -> Self {
-        *self
-    }
-
-    fn blend(&self, now: &Self, alpha: Fixed) -> Self {
+    fn blend(before: &Local, now: &Local, alpha: Fixed) -> Local {
         let alpha = alpha.clamp(Fixed::ZERO, Fixed::ONE);
-        let translation = self.translation.lerp(now.translation, alpha);
-        Self::new(translation, self.rotation.lerp(now.rotation, alpha))
+        let translation = before.translation.lerp(now.translation, alpha);
+        Local::new(translation, before.rotation.lerp(now.rotation, alpha))
     }
 
-    fn compose(parent: &Self, local: &Self) -> Self {
+    fn compose(parent: &Local, local: &Local) -> Local {
         let global = Global::of_root(parent).of_child(local);
-        Self::new(global.translation(), global.rotation())
+        Local::new(global.translation(), global.rotation())
     }
 }

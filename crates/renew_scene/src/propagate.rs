@@ -1,24 +1,11 @@
-use renew_ecs::{Cursor, Entities, Entity, Store, World};
-use renew_fixed::{Angle, Rotor};
+use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 
-use crate::engine::{BLOCK, Batch, ChildIndex, Engine, Space, Structure};
-use crate::{Global, Local, Parent, SiblingOrder};
+use renew_ecs::bulk::{Batch, LANES};
+use renew_ecs::{Cursor, Entities, Store, World};
+use renew_fixed::{Angle, Rotor, add_saturations, isolate_saturations};
+use renew_tree::{ChildIndex, Locals, Parent, Propagated, Propagator, SiblingOrder, Structure};
 
-/// What the world held at a pass, however little of it was recomputed.
-///
-/// `roots`, `orphaned` and `cyclic` never count the same node.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-#[non_exhaustive]
-pub struct Propagated {
-    /// Living entities with a local placement. Each now has a global one.
-    pub nodes: u32,
-    /// Nodes with no [`Parent`].
-    pub roots: u32,
-    /// Nodes placed like roots because their parent is dead or, in 2D, has no [`Local`].
-    pub orphaned: u32,
-    /// Loops of parents: one for each, whatever its length.
-    pub cyclic: u32,
-}
+use crate::{Global, Local};
 
 /// Reusable buffers for [`propagate`].
 ///
@@ -36,9 +23,9 @@ impl Scratch {
         Self::default()
     }
 
-    #[doc(hidden)]
-    pub fn with_engine(engine: Engine) -> Self {
-        Self { pass: Pass { engine, locals: Cursor::new() }, ..Self::default() }
+    /// Empty buffers, with a propagator that may be [tuned](Propagator::with_grain).
+    pub fn with_propagator(propagator: Propagator) -> Self {
+        Self { pass: Pass { propagator, locals: Cursor::new() }, ..Self::default() }
     }
 }
 
@@ -58,7 +45,7 @@ pub fn propagate(
     locals: &Store<Local>,
     globals: &mut Store<Global>,
 ) -> Propagated {
-    let structure = Structure { entities, parents: Some(parents), orders: None };
+    let structure = Structure::new(entities, parents, None);
     scratch.pass.run(structure, &mut scratch.index, locals, globals)
 }
 
@@ -68,7 +55,7 @@ pub fn propagate_world(world: &mut World) -> Propagated {
         world.with_cache(|world, pass: &mut Pass| {
             let (entities, (parents, orders, locals, globals)) =
                 world.stores::<(&Parent, &SiblingOrder, &Local, &mut Global)>();
-            let structure = Structure { entities, parents: Some(parents), orders: Some(orders) };
+            let structure = Structure::new(entities, parents, Some(orders));
             pass.run(structure, index, locals, globals)
         })
     })
@@ -76,7 +63,7 @@ pub fn propagate_world(world: &mut World) -> Propagated {
 
 #[derive(Debug, Default)]
 struct Pass {
-    engine: Engine,
+    propagator: Propagator,
     locals: Cursor,
 }
 
@@ -88,14 +75,20 @@ impl Pass {
         locals: &Store<Local>,
         globals: &mut Store<Global>,
     ) -> Propagated {
-        index.catch_up(structure);
-        let inputs = [locals.changes(&mut self.locals).into_slots()];
-        self.engine.run(&Plane { locals }, &inputs, structure, index, globals)
+        let changes = [locals.changes(&mut self.locals).into_slots()];
+        let plane = Plane { locals, saturations: AtomicU64::new(0) };
+        let counts = self.propagator.run(&plane, &changes, structure, index, globals);
+        if let saturations @ 1.. = plane.saturations.into_inner() {
+            add_saturations(saturations);
+        }
+        counts
     }
 }
 
 struct Plane<'a> {
     locals: &'a Store<Local>,
+    /// Those of every thread, for the caller's to be credited with.
+    saturations: AtomicU64,
 }
 
 impl Plane<'_> {
@@ -103,37 +96,19 @@ impl Plane<'_> {
     fn local(&self, slot: u32) -> &Local {
         self.locals.at(slot).map_or(&Local::IDENTITY, |(_, local)| local)
     }
-}
 
-impl Space for Plane<'_> {
-    type Local = Local;
-    type Global = Global;
-
-    const PLACEHOLDER: Global = Global::IDENTITY;
-    const PASSES_THROUGH: bool = false;
-
-    #[inline(always)]
-    fn locals(&self) -> &Store<Local> {
-        self.locals
-    }
-
-    #[inline]
-    fn ignores_parent(&self, _: Entity) -> bool {
-        false
-    }
-
-    fn place<'a>(&self, mut batch: impl Batch<'a, Global>) {
+    fn compose<'a>(&self, mut batch: impl Batch<'a, Global>) {
         let mut last = (Angle::ZERO, Rotor::IDENTITY);
-        let mut locals = [&Local::IDENTITY; BLOCK];
+        let mut locals = [&Local::IDENTITY; LANES];
         while let Some(block) = batch.next_block() {
             block.gather(self.locals, |at, local| locals[at] = local);
-            batch.place(
+            batch.write(
                 block,
                 #[inline(always)]
                 |at, parent| match parent {
                     Some(parent) => {
                         // Siblings share a sine and cosine. Among scattered nodes, asking would cost more.
-                        if !block.is_row() || parent.rotation() != last.0 {
+                        if !block.is_dense() || parent.rotation() != last.0 {
                             last = (parent.rotation(), Rotor::new(parent.rotation()));
                         }
                         parent.of_child_turned_by(last.1, locals[at])
@@ -143,6 +118,23 @@ impl Space for Plane<'_> {
                 Global::replace,
             );
         }
+    }
+}
+
+impl Locals for Plane<'_> {
+    type Local = Local;
+    type Global = Global;
+
+    const PLACEHOLDER: Global = Global::IDENTITY;
+    const PASSES_THROUGH: bool = false;
+
+    #[inline(always)]
+    fn store(&self) -> &Store<Local> {
+        self.locals
+    }
+
+    fn place<'a>(&self, batch: impl Batch<'a, Global>) {
+        self.saturations.fetch_add(isolate_saturations(|| self.compose(batch)).1, Relaxed);
     }
 
     /// The member that the climb reached last is cut from its parent.

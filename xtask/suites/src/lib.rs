@@ -7,11 +7,11 @@ pub mod digests;
 pub mod relabel;
 
 mod arithmetic;
+mod dimension;
 mod plane;
 mod rng;
 mod scenarios;
 mod setup;
-mod space;
 mod trace;
 mod volume;
 

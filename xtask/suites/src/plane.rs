@@ -3,14 +3,14 @@
 use renew_ecs::{Entity, World};
 use renew_scene::{Angle, Fixed, Global, Interpolator, Keep, Local, Parent, Scratch, Vec2};
 
+use crate::dimension::Dimension;
 use crate::rng::Rng;
-use crate::space::Space;
 use crate::trace::Trace;
 use crate::{Pass, Setup};
 
 pub(crate) struct Plane;
 
-/// The buffers of the pass on bare stores, which alone can be given an engine.
+/// The buffers of the pass on bare stores, which alone can be given a propagator.
 #[derive(Default)]
 struct Bare(Option<Scratch>);
 
@@ -21,7 +21,7 @@ fn bits(translation: Vec2, rotation: Angle) -> Trace {
     trace
 }
 
-impl Space for Plane {
+impl Dimension for Plane {
     type Local = Local;
     type Interpolator = Interpolator;
 
@@ -38,7 +38,7 @@ impl Space for Plane {
     fn world(setup: &Setup) -> World {
         let mut world = World::new();
         renew_scene::register_components(&mut world).expect("the world is new");
-        let scratch = setup.threads.map(|_| Scratch::with_engine(setup.engine()));
+        let scratch = setup.threads.map(|_| Scratch::with_propagator(setup.propagator()));
         world.with_cache(|_, bare| *bare = Bare(scratch));
         world
     }

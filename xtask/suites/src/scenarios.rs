@@ -7,16 +7,16 @@ use renew_ecs::{Entity, World, WorldSnapshot};
 use renew_scene::Parent;
 
 use crate::Setup;
+use crate::dimension::Dimension;
 use crate::rng::Rng;
-use crate::space::Space;
 use crate::trace::Trace;
 
 pub(crate) type Outcome = Result<Trace, Box<dyn Error + Send + Sync>>;
 
 /// Frames in which everything, a part, a little or nothing moves, so that each path of the pass runs.
-pub(crate) fn propagation<S: Space>(setup: &Setup) -> Outcome {
+pub(crate) fn propagation<D: Dimension>(setup: &Setup) -> Outcome {
     let (mut rng, mut trace) = (Rng(2), Trace::default());
-    let mut scene = Scene::<S>::new(setup, 3000, &mut rng);
+    let mut scene = Scene::<D>::new(setup, 3000, &mut rng);
     for writes in [6000, 30, 0, 300, 1].repeat(4) {
         scene.write(writes, &mut rng);
         scene.propagate(&mut trace);
@@ -25,24 +25,24 @@ pub(crate) fn propagation<S: Space>(setup: &Setup) -> Outcome {
 }
 
 /// Reparenting, decomposition, `look_at` and the other edits, with the poses drawn between ticks.
-pub(crate) fn edits<S: Space>(setup: &Setup) -> Outcome {
+pub(crate) fn edits<D: Dimension>(setup: &Setup) -> Outcome {
     let (mut rng, mut trace) = (Rng(3), Trace::default());
-    let mut scene = Scene::<S>::new(setup, 120, &mut rng);
-    let mut interpolator = S::Interpolator::default();
+    let mut scene = Scene::<D>::new(setup, 120, &mut rng);
+    let mut interpolator = D::Interpolator::default();
     for _ in 0..100 {
-        S::begin_tick(&mut interpolator, &scene.world);
+        D::begin_tick(&mut interpolator, &scene.world);
         scene.write(10, &mut rng);
         scene.edit(40, &mut rng, &mut trace);
         scene.end_frame(&mut trace)?;
-        S::draw(&interpolator, &scene.world, &mut rng, &mut trace);
+        D::draw(&interpolator, &scene.world, &mut rng, &mut trace);
     }
     Ok(trace)
 }
 
 /// Spawns, despawns and raw links, which recycle slots, orphan nodes, and make and break loops.
-pub(crate) fn churn<S: Space>(setup: &Setup) -> Outcome {
+pub(crate) fn churn<D: Dimension>(setup: &Setup) -> Outcome {
     let (mut rng, mut trace) = (Rng(4), Trace::default());
-    let mut scene = Scene::<S>::new(setup, 400, &mut rng);
+    let mut scene = Scene::<D>::new(setup, 400, &mut rng);
     for changes in [5, 100, 20].repeat(30) {
         scene.churn(changes, &mut rng);
         scene.end_frame(&mut trace)?;
@@ -51,12 +51,12 @@ pub(crate) fn churn<S: Space>(setup: &Setup) -> Outcome {
 }
 
 /// Mispredicts a few frames before each real one, and must match a peer that never did.
-pub(crate) fn rollback<S: Space>(setup: &Setup) -> Outcome {
+pub(crate) fn rollback<D: Dimension>(setup: &Setup) -> Outcome {
     const WINDOW: usize = 4;
 
     let mut rng = Rng(5);
     let [mut steady, mut predicting] =
-        [(); 2].map(|()| Scene::<S>::new(setup, 150, &mut rng.clone()));
+        [(); 2].map(|()| Scene::<D>::new(setup, 150, &mut rng.clone()));
     let (mut expected, mut found) = (Trace::default(), Trace::default());
     let mut snapshots: [WorldSnapshot; WINDOW] = Default::default();
     for frame in 0..40 {
@@ -80,16 +80,16 @@ pub(crate) fn rollback<S: Space>(setup: &Setup) -> Outcome {
     Ok(expected)
 }
 
-struct Scene<'a, S> {
+struct Scene<'a, D> {
     world: World,
     setup: &'a Setup,
-    space: PhantomData<S>,
+    dimension: PhantomData<D>,
 }
 
-impl<'a, S: Space> Scene<'a, S> {
+impl<'a, D: Dimension> Scene<'a, D> {
     /// A forest of chains and bushes whose slots are in no order.
     fn new(setup: &'a Setup, size: usize, rng: &mut Rng) -> Self {
-        let mut scene = Self { world: S::world(setup), setup, space: PhantomData };
+        let mut scene = Self { world: D::world(setup), setup, dimension: PhantomData };
         let entities = rng.shuffled((0..size).map(|_| scene.world.spawn()));
         for (at, &entity) in entities.iter().enumerate() {
             scene.place(entity, rng);
@@ -104,11 +104,11 @@ impl<'a, S: Space> Scene<'a, S> {
     /// A dead entity refuses these writes, and that is part of the scenario.
     fn place(&mut self, entity: Entity, rng: &mut Rng) {
         if rng.one_in(50) {
-            self.world.remove::<S::Local>(entity);
+            self.world.remove::<D::Local>(entity);
         } else {
-            _ = self.world.insert(entity, S::local(rng));
+            _ = self.world.insert(entity, D::local(rng));
         }
-        S::decorate(&mut self.world, entity, rng);
+        D::decorate(&mut self.world, entity, rng);
     }
 
     fn write(&mut self, count: usize, rng: &mut Rng) {
@@ -119,7 +119,7 @@ impl<'a, S: Space> Scene<'a, S> {
 
     fn edit(&mut self, count: usize, rng: &mut Rng, trace: &mut Trace) {
         for _ in 0..count {
-            S::edit(&mut self.world, rng, trace);
+            D::edit(&mut self.world, rng, trace);
         }
     }
 
@@ -156,12 +156,12 @@ impl<'a, S: Space> Scene<'a, S> {
     }
 
     fn propagate(&mut self, trace: &mut Trace) {
-        let counts = S::propagate(&mut self.world, self.setup);
+        let counts = D::propagate(&mut self.world, self.setup);
         [counts.nodes, counts.roots, counts.orphaned, counts.cyclic]
             .into_iter()
             .for_each(|count| trace.add(count));
         for entity in self.world.entities().iter() {
-            trace.add(S::global(&self.world, entity).unwrap_or_default().0);
+            trace.add(D::global(&self.world, entity).unwrap_or_default().0);
         }
     }
 

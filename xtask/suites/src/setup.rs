@@ -2,7 +2,8 @@
 
 use std::fmt;
 
-use hierarchy::internal::{Engine, Kernel};
+use hierarchy::Kernel;
+use hierarchy::renew_tree::Propagator;
 use renew_ecs::World;
 use renew_scene::Propagated;
 
@@ -40,9 +41,9 @@ impl Setup {
         Self { wrapper, ..Self::default() }
     }
 
-    /// An engine that splits even these small scenes between threads.
-    pub(crate) fn engine(&self) -> Engine {
-        self.threads.map_or_else(Engine::default, |_| Engine::with_grain(32))
+    /// A propagator that splits even these small scenes between threads.
+    pub(crate) fn propagator(&self) -> Propagator {
+        self.threads.map_or_else(Propagator::default, |_| Propagator::with_grain(32))
     }
 
     /// Runs `work` on a pool with this many threads.

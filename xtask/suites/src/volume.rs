@@ -6,8 +6,8 @@ use hierarchy::{
 };
 use renew_ecs::{Entity, World};
 
+use crate::dimension::Dimension;
 use crate::rng::Rng;
-use crate::space::Space;
 use crate::trace::Trace;
 use crate::{Pass, Setup};
 
@@ -17,7 +17,7 @@ pub(crate) struct Volume;
 const AWKWARD: [f32; 12] =
     [0.0, -0.0, -1.0, 90.0, -270.0, 1e-40, 1e-20, 3e7, -1e30, f32::INFINITY, f32::NAN, -f32::NAN];
 
-impl Space for Volume {
+impl Dimension for Volume {
     type Local = Transform;
     type Interpolator = Interpolator;
 
@@ -27,7 +27,7 @@ impl Space for Volume {
     fn world(setup: &Setup) -> World {
         let mut world = World::new();
         hierarchy::register_components(&mut world).expect("the world is new");
-        hierarchy::internal::configure(&mut world, setup.kernel, setup.engine());
+        hierarchy::configure_propagation(&mut world, setup.kernel, setup.propagator());
         world
     }
 

@@ -1,13 +1,18 @@
 use std::fmt;
 
 use fearless_simd::{Level, dispatch};
-use renew_scene::engine::{BLOCK, Batch};
+use renew_ecs::bulk::{Batch, LANES};
 
-use super::{Locals, lanes};
+use super::lanes;
+use super::nodes::Nodes;
 use crate::GlobalTransform;
 use crate::affine::Affine;
 
-/// An implementation of the arithmetic. All give the same bits; the default is this CPU's fastest.
+/// An implementation of the arithmetic of a pass, for [`configure_propagation`].
+///
+/// All give the same bits. The default is this CPU's fastest.
+///
+/// [`configure_propagation`]: crate::configure_propagation
 #[derive(Clone, Copy)]
 pub struct Kernel {
     name: &'static str,
@@ -34,10 +39,10 @@ impl Kernel {
         [Self::SCALAR].into_iter().chain(vector.map(|(name, level)| Self { name, level })).collect()
     }
 
-    pub(super) fn place<'a>(self, locals: &Locals<'_>, batch: impl Batch<'a, GlobalTransform>) {
+    pub(super) fn place<'a>(self, nodes: &Nodes<'_>, batch: impl Batch<'a, GlobalTransform>) {
         match self.level {
-            Some(level) => dispatch!(level, simd => lanes::place(simd, locals, batch)),
-            None => place_one_by_one(locals, batch),
+            Some(level) => dispatch!(level, simd => lanes::place(simd, nodes, batch)),
+            None => place_one_by_one(nodes, batch),
         }
     }
 }
@@ -54,12 +59,12 @@ impl fmt::Debug for Kernel {
     }
 }
 
-fn place_one_by_one<'a>(locals: &Locals<'_>, mut batch: impl Batch<'a, GlobalTransform>) {
+fn place_one_by_one<'a>(nodes: &Nodes<'_>, mut batch: impl Batch<'a, GlobalTransform>) {
     let bits = |matrix: Affine| bytemuck::cast::<_, [[u32; 4]; 3]>(matrix.0);
     while let Some(block) = batch.next_block() {
-        let mut matrices = [Affine::IDENTITY; BLOCK];
-        block.lanes().for_each(|(lane, slot)| matrices[lane] = locals.matrix(slot));
-        batch.place(
+        let mut matrices = [Affine::IDENTITY; LANES];
+        block.lanes().for_each(|(lane, slot)| matrices[lane] = nodes.matrix(slot));
+        batch.write(
             block,
             |lane, parent| parent.map_or(matrices[lane], |up| up.0.compose(&matrices[lane])),
             |held, new| bits(std::mem::replace(&mut held.0, new)) != bits(new),

@@ -8,9 +8,9 @@
 
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x4, u32x4};
-use renew_scene::engine::{BLOCK, Batch, Block};
+use renew_ecs::bulk::{Batch, Block, LANES};
 
-use super::Locals;
+use super::nodes::Nodes;
 use crate::affine::Affine;
 use crate::trig::{COS, EXACT_LIMIT, QUARTERS_PER_DEGREE, RADIANS_PER_DEGREE, ROUND, SIN};
 use crate::{GlobalTransform, Transform};
@@ -21,12 +21,12 @@ type Rows<S> = [f32x4<S>; 3];
 /// Four numbers for each node of a block.
 #[derive(Clone, Copy)]
 #[repr(align(64))]
-struct Quads([[f32; 4]; BLOCK]);
+struct Quads([[f32; 4]; LANES]);
 
 struct Lanes {
     /// The nine numbers of each [`Transform`], as four, four and one.
     fields: [Quads; 2],
-    last_field: [f32; BLOCK],
+    last_field: [f32; LANES],
     /// The rows of each local matrix.
     rows: [Quads; 3],
 }
@@ -34,21 +34,21 @@ struct Lanes {
 #[inline(always)]
 pub(super) fn place<'a, S: Simd>(
     simd: S,
-    locals: &Locals<'_>,
+    nodes: &Nodes<'_>,
     mut batch: impl Batch<'a, GlobalTransform>,
 ) {
-    let zeros = Quads([[0.0; 4]; BLOCK]);
-    let mut lanes = Lanes { fields: [zeros; 2], last_field: [0.0; BLOCK], rows: [zeros; 3] };
+    let zeros = Quads([[0.0; 4]; LANES]);
+    let mut lanes = Lanes { fields: [zeros; 2], last_field: [0.0; LANES], rows: [zeros; 3] };
     while let Some(block) = batch.next_block() {
-        block.gather(locals.transforms, |node, transform| lanes.set(node, transform));
+        block.gather(nodes.transforms, |node, transform| lanes.set(node, transform));
         let mut is_ordinary = true;
         for first in (0..block.width()).step_by(S::f32s::LEN) {
             is_ordinary &= lanes.make_rows(simd, first);
         }
-        if !is_ordinary || !locals.shears.is_empty() {
-            lanes.mend(locals, block, is_ordinary);
+        if !is_ordinary || nodes.has_shear() {
+            lanes.mend(nodes, block, is_ordinary);
         }
-        batch.place(
+        batch.write(
             block,
             #[inline(always)]
             |node, parent| {
@@ -99,10 +99,10 @@ impl Lanes {
 
     /// What is too rare to be worth lanes: shear, and angles that need an exact remainder.
     #[inline(never)]
-    fn mend(&mut self, locals: &Locals<'_>, block: Block<'_>, is_ordinary: bool) {
+    fn mend(&mut self, nodes: &Nodes<'_>, block: Block<'_>, is_ordinary: bool) {
         for (node, slot) in block.lanes() {
-            let matrix = match locals.shear(slot) {
-                _ if !is_ordinary => locals.matrix(slot),
+            let matrix = match nodes.shear(slot) {
+                _ if !is_ordinary => nodes.matrix(slot),
                 Some(shear) => self.matrix(node).sheared(shear),
                 None => continue,
             };

@@ -1,15 +1,17 @@
-//! The 3D pass: `renew_scene`'s engine picks the nodes, and a kernel does the arithmetic.
+//! The 3D pass: `renew_tree` picks the nodes, and a kernel does the arithmetic.
 
 mod kernel;
 mod lanes;
+mod nodes;
 
-use renew_ecs::{Cursor, Entity, Store, World};
-use renew_scene::engine::{Batch, ChildIndex, Engine, Space, Structure};
-use renew_scene::{Parent, Propagated, SiblingOrder};
+use renew_ecs::bulk::Batch;
+use renew_ecs::{Entity, Store, World};
+use renew_tree::{ChildIndex, Locals, Parent, Propagated, Propagator, SiblingOrder, Structure};
 
-pub use kernel::Kernel;
-
+pub use self::kernel::Kernel;
+use self::nodes::Nodes;
 use crate::affine::Affine;
+use crate::local_pose::{PoseCursor, PoseStores};
 use crate::{GlobalTransform, IgnoreParentTransform, Shear, Transform};
 
 /// Gives every entity that has a [`Transform`] its [`GlobalTransform`], and takes it from the rest.
@@ -27,16 +29,19 @@ pub fn update_globals(world: &mut World) -> Propagated {
     })
 }
 
-/// Makes this world's [`update_globals`] start afresh, with the given kernel and engine.
-pub fn configure(world: &mut World, kernel: Kernel, engine: Engine) {
-    world.with_cache(|_, pass: &mut Pass| *pass = Pass { kernel, engine, ..Pass::default() });
+/// Makes this world's [`update_globals`] start afresh, with the given kernel and propagator.
+///
+/// No result depends on either, which this lets a test show, and a benchmark compare their speed.
+/// They are no part of the world's state, so a clone has the defaults.
+pub fn configure_propagation(world: &mut World, kernel: Kernel, propagator: Propagator) {
+    world.with_cache(|_, pass| *pass = Pass { kernel, propagator, cursor: PoseCursor::new() });
 }
 
 #[derive(Default)]
 struct Pass {
     kernel: Kernel,
-    engine: Engine,
-    cursors: [Cursor; 3],
+    propagator: Propagator,
+    cursor: PoseCursor,
 }
 
 impl Pass {
@@ -50,45 +55,20 @@ impl Pass {
             &mut GlobalTransform,
         )>(
         );
-        let structure = Structure { entities, parents: Some(parents), orders: Some(orders) };
-        index.catch_up(structure);
-        let inputs = [
-            transforms.changes(&mut self.cursors[0]).into_slots(),
-            shears.changes(&mut self.cursors[1]).into_slots(),
-            ignoring.changes(&mut self.cursors[2]).into_slots(),
-        ];
-        let space = Locals { transforms, shears, ignoring, kernel: self.kernel };
-        self.engine.run(&space, &inputs, structure, index, globals)
+        let structure = Structure::new(entities, parents, Some(orders));
+        let (shears, ignoring) = (Some(shears), Some(ignoring));
+        let poses = PoseStores { transforms: Some(transforms), shears, ignoring };
+        let scene = Scene { nodes: Nodes { transforms, poses }, kernel: self.kernel };
+        self.propagator.run(&scene, &poses.changes(&mut self.cursor), structure, index, globals)
     }
 }
 
-/// All that says where a node sits under its parent.
-struct Locals<'a> {
-    transforms: &'a Store<Transform>,
-    shears: &'a Store<Shear>,
-    ignoring: &'a Store<IgnoreParentTransform>,
+struct Scene<'a> {
+    nodes: Nodes<'a>,
     kernel: Kernel,
 }
 
-impl Locals<'_> {
-    #[inline(always)]
-    fn transform(&self, slot: u32) -> &Transform {
-        self.transforms.at(slot).map_or(&Transform::IDENTITY, |(_, transform)| transform)
-    }
-
-    #[inline]
-    fn shear(&self, slot: u32) -> Option<&Shear> {
-        let (owner, shear) = self.shears.at(slot)?;
-        self.transforms.contains(owner).then_some(shear)
-    }
-
-    #[inline]
-    fn matrix(&self, slot: u32) -> Affine {
-        Affine::local(self.transform(slot), self.shear(slot))
-    }
-}
-
-impl Space for Locals<'_> {
+impl Locals for Scene<'_> {
     type Local = Transform;
     type Global = GlobalTransform;
 
@@ -96,23 +76,23 @@ impl Space for Locals<'_> {
     const PASSES_THROUGH: bool = true;
 
     #[inline(always)]
-    fn locals(&self) -> &Store<Transform> {
-        self.transforms
+    fn store(&self) -> &Store<Transform> {
+        self.nodes.transforms
     }
 
     #[inline]
     fn ignores_parent(&self, entity: Entity) -> bool {
-        self.ignoring.contains(entity)
+        self.nodes.poses.ignores_parent(entity)
     }
 
     fn place<'a>(&self, batch: impl Batch<'a, GlobalTransform>) {
-        self.kernel.place(self, batch);
+        self.kernel.place(&self.nodes, batch);
     }
 
     /// A climb from one node passes the rest of the list, and then the nodes before it. Prefix and
     /// suffix products give every such climb in linear time.
     fn place_loop(&self, nodes: &[u32], mut write: impl FnMut(u32, GlobalTransform)) {
-        let locals: Vec<Affine> = nodes.iter().map(|&slot| self.matrix(slot)).collect();
+        let locals: Vec<Affine> = nodes.iter().map(|&slot| self.nodes.matrix(slot)).collect();
         let mut rests = locals.clone();
         for at in (1..rests.len()).rev() {
             rests[at - 1] = rests[at].compose(&locals[at - 1]);

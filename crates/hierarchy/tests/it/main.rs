@@ -3,6 +3,7 @@
 mod accuracy;
 mod geometry;
 mod interpolation;
+mod local_pose;
 mod poses;
 mod propagate;
 mod queries;

@@ -1,11 +1,11 @@
 //! `update_globals` against a fresh scalar pass and against `global_matrix`.
 
 use hierarchy::glam::Vec3;
-use hierarchy::internal::{Engine, Kernel, configure};
+use hierarchy::renew_tree::Propagator;
 use hierarchy::{
-    Cursor, Entity, GlobalTransform, IgnoreParentTransform, Parent, Shear, Transform, World,
-    global_transform, iter_ancestors, parent_of, register_components, set_parent_local,
-    update_globals,
+    Cursor, EditError, Entity, GlobalTransform, IgnoreParentTransform, Kernel, Parent, Shear,
+    Transform, World, configure_propagation, global_transform, iter_ancestors, parent_loops,
+    parent_of, register_components, set_parent_local, try_set_parent_local, update_globals,
 };
 use proptest::prelude::*;
 use renew_ecs::{Store, WorldSnapshot};
@@ -60,6 +60,25 @@ fn each_member_of_a_loop_is_evaluated_once_around() {
     assert_eq!([counts.nodes, counts.roots, counts.orphaned, counts.cyclic], [3, 0, 0, 1]);
     let want = [Vec3::Y, Vec3::X, Vec3::new(0.0, 1.0, 5.0)];
     assert_eq!([a, b, below].map(|entity| position(&world, entity)), want.map(Some));
+}
+
+#[test]
+fn a_loop_through_a_member_that_ignores_its_parent_is_placed_as_a_tree_and_listed() {
+    let mut world = World::new();
+    let a = add(&mut world, Transform::from_xyz(1.0, 0.0, 0.0), None);
+    let b = add(&mut world, Transform::from_xyz(0.0, 2.0, 0.0), Some(a));
+    let other = add(&mut world, Transform::IDENTITY, None);
+    world.insert(a, Parent(b)).unwrap();
+    world.insert(b, IgnoreParentTransform).unwrap();
+
+    assert_eq!(update_globals(&mut world).cyclic, 0);
+    let want = [Vec3::new(1.0, 2.0, 0.0), Vec3::new(0.0, 2.0, 0.0)];
+    assert_eq!([a, b].map(|entity| position(&world, entity)), want.map(Some));
+    assert_eq!(parent_loops(&world), [[a, b]]);
+    assert_eq!(try_set_parent_local(&mut world, other, Some(a)), Err(EditError::InvalidChain(a)));
+
+    world.remove::<IgnoreParentTransform>(b);
+    assert_eq!(update_globals(&mut world).cyclic, 1);
 }
 
 /// What to do, two picks among all the handles ever made, and a value.
@@ -124,7 +143,7 @@ impl History {
 
     fn check(&mut self) {
         let mut fresh = self.world.try_clone().unwrap();
-        configure(&mut fresh, Kernel::SCALAR, Engine::default());
+        configure_propagation(&mut fresh, Kernel::SCALAR, Propagator::default());
         let counts = update_globals(&mut self.world);
         assert_eq!(counts, update_globals(&mut fresh));
 
@@ -149,7 +168,7 @@ impl History {
     }
 
     fn run(mut self, grain: usize, frames: Vec<Vec<Edit>>) {
-        configure(&mut self.world, Kernel::default(), Engine::with_grain(grain));
+        configure_propagation(&mut self.world, Kernel::default(), Propagator::with_grain(grain));
         for edits in frames {
             edits.into_iter().for_each(|edit| self.apply(edit));
             self.check();
@@ -204,7 +223,7 @@ proptest! {
         }
         for kernel in Kernel::available() {
             *world.store_mut() = Store::<GlobalTransform>::new();
-            configure(&mut world, kernel, Engine::default());
+            configure_propagation(&mut world, kernel, Propagator::default());
             update_globals(&mut world);
             for &entity in &entities {
                 let want = global_transform(&world, entity);
@@ -217,7 +236,7 @@ proptest! {
 proptest! {
     #![proptest_config(crate::seeded(3))]
 
-    /// Large enough for rows of slots, which entities without a transform make holes in.
+    /// Large enough for dense blocks, which entities without a transform make holes in.
     #[test]
     fn large_scenes_equal_a_fresh_pass(bare_every in 3..40_usize, frames in frames()) {
         let mut history = History::new(0, false);

@@ -13,7 +13,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering::Relaxed};
 use self::page::Page;
 pub use self::reader::ChangedSlots;
 
-/// Slots in a group, groups in a page, and pages on a shelf.
+/// Slots in a group, groups in a page, and pages in a directory.
 pub(crate) const FAN: usize = 32;
 pub(crate) const PAGE_SLOTS: usize = FAN * FAN;
 
@@ -44,7 +44,8 @@ struct Place {
     page: Option<Box<Page>>,
 }
 
-/// The write history of an array of slots.
+/// The write history of an array of slots. Each [`Store`](crate::Store) has one, and an index that is
+/// derived from stores can keep its own, to be read by [`Cursor`] in the same way.
 #[derive(Debug)]
 pub struct ChangeLog {
     /// Only ever compared, so that its value reaches no result.
@@ -56,7 +57,7 @@ pub struct ChangeLog {
     /// When a slot last gained or lost an occupant.
     latest_turnover: u32,
     /// A tick for every 32 pages.
-    shelves: Vec<u32>,
+    directories: Vec<u32>,
     places: Vec<Place>,
 }
 
@@ -67,8 +68,8 @@ fn unique_id() -> u64 {
 
 impl Default for ChangeLog {
     fn default() -> Self {
-        let (clock, shelves, places) = (AtomicU32::new(1), Vec::new(), Vec::new());
-        Self { id: unique_id(), clock, latest: 0, latest_turnover: 0, shelves, places }
+        let (clock, directories, places) = (AtomicU32::new(1), Vec::new(), Vec::new());
+        Self { id: unique_id(), clock, latest: 0, latest_turnover: 0, directories, places }
     }
 }
 
@@ -78,7 +79,7 @@ impl Clone for ChangeLog {
         Self {
             id: unique_id(),
             clock,
-            shelves: self.shelves.clone(),
+            directories: self.directories.clone(),
             places: self.places.clone(),
             ..*self
         }
@@ -105,23 +106,23 @@ impl ChangeLog {
 
     /// Records a write to slot `first + n` for each bit `n` of `lanes`. `first` is a multiple of 32.
     #[inline(never)]
-    pub fn mark_group(&mut self, first: u32, lanes: u32) {
+    pub(crate) fn mark_group(&mut self, first: u32, lanes: u32) {
         if lanes == 0 {
             return;
         }
         let (at, now) = (first as usize / PAGE_SLOTS, self.begin_write());
         if self.places.len() <= at {
             self.places.resize_with(at + 1, Place::default);
-            self.shelves.resize(at / FAN + 1, 0);
+            self.directories.resize(at / FAN + 1, 0);
         }
-        self.shelves[at / FAN] = now;
+        self.directories[at / FAN] = now;
         self.places[at].tick = now;
         self.places[at].page.get_or_insert_default().mark_group(first, lanes, now);
     }
 
     /// Asks the CPU for the memory that marking a slot will write.
     #[inline(always)]
-    pub fn prefetch(&self, index: u32) {
+    pub(crate) fn prefetch(&self, index: u32) {
         if let Some(Place { page: Some(page), .. }) = self.places.get(index as usize / PAGE_SLOTS) {
             page.prefetch(index);
         }
@@ -138,7 +139,7 @@ impl ChangeLog {
     /// most of them. The inner ticks are raised for all, so the next read looks at every slot.
     pub(crate) fn open_pages(&mut self) -> (u32, Vec<&mut [u32]>) {
         let now = self.begin_write();
-        self.shelves.fill(now);
+        self.directories.fill(now);
         let pages = self.places.iter_mut().map(|Place { tick, page }| {
             *tick = now;
             page.as_mut().map_or(&mut [][..], |page| page.open(now))
@@ -155,10 +156,10 @@ impl ChangeLog {
         if self.latest_turnover > since {
             self.latest_turnover = now;
         }
-        let shelves = self.shelves.iter_mut().zip(self.places.chunks_mut(FAN)).enumerate();
-        for (shelf, (tick, places)) in shelves.filter(|(_, (tick, _))| **tick > since) {
+        let directories = self.directories.iter_mut().zip(self.places.chunks_mut(FAN)).enumerate();
+        for (directory, (tick, places)) in directories.filter(|(_, (tick, _))| **tick > since) {
             *tick = now;
-            for (at, Place { tick, page }) in (shelf * FAN..).zip(places) {
+            for (at, Place { tick, page }) in (directory * FAN..).zip(places) {
                 let Some(page) = page.as_mut().filter(|_| *tick > since) else { continue };
                 *tick = now;
                 page.repeat(since, now, |offset, lanes| {
@@ -183,7 +184,7 @@ impl ChangeLog {
         let places = self.places.iter_mut().flat_map(|Place { tick, page }| {
             page.iter_mut().flat_map(|page| page.ticks_mut()).chain([tick])
         });
-        places.chain(&mut self.shelves).for_each(|tick| *tick = (*tick).min(1));
+        places.chain(&mut self.directories).for_each(|tick| *tick = (*tick).min(1));
         self.id = unique_id();
         (self.latest, self.latest_turnover, *self.clock.get_mut()) = (1, 1, 1);
     }

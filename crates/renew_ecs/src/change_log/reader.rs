@@ -9,7 +9,7 @@ pub struct ChangedSlots<'a> {
     since: u32,
     reset: bool,
     turnover: bool,
-    next_shelf: usize,
+    next_directory: usize,
     page: Option<&'a Page>,
     /// The first slot of the current page, and of the current group.
     page_start: u32,
@@ -28,7 +28,7 @@ impl<'a> ChangedSlots<'a> {
             since: 0,
             reset,
             turnover: false,
-            next_shelf: 0,
+            next_directory: 0,
             page: None,
             page_start: 0,
             group_start: 0,
@@ -85,17 +85,17 @@ impl<'a> ChangedSlots<'a> {
                 self.group_start = self.page_start + (group * FAN) as u32;
                 self.lanes = page.newer_lanes(group, self.since);
             } else if self.pages != 0 {
-                let page = (self.next_shelf - 1) * FAN + pop_lowest(&mut self.pages);
+                let page = (self.next_directory - 1) * FAN + pop_lowest(&mut self.pages);
                 self.page_start = (page * PAGE_SLOTS) as u32;
                 self.page = log.places[page].page.as_deref();
                 self.groups = self.page.map_or(0, |page| page.newer_groups(self.since));
-            } else if let Some(&tick) = log.shelves.get(self.next_shelf) {
+            } else if let Some(&tick) = log.directories.get(self.next_directory) {
                 if tick > self.since {
-                    let pages = log.places[self.next_shelf * FAN..].iter().take(FAN).rev();
+                    let pages = log.places[self.next_directory * FAN..].iter().take(FAN).rev();
                     self.pages =
                         pages.fold(0, |mask, it| mask << 1 | u32::from(it.tick > self.since));
                 }
-                self.next_shelf += 1;
+                self.next_directory += 1;
             } else {
                 return false;
             }

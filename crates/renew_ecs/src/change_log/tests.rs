@@ -9,7 +9,7 @@ use super::*;
 type Op = (u8, u32, u32, usize);
 
 fn op() -> impl Strategy<Value = Op> {
-    // Around the edges of pages and shelves.
+    // Around the edges of pages and directories.
     let first = prop::sample::select(vec![0, 32, 992, 1024, 32_736, 32_768, 70_400]);
     let lanes = prop_oneof![Just(u32::MAX), any::<u32>(), (0..32).prop_map(|lane| 1_u32 << lane)];
     (0..8_u8, first, lanes, 0..3_usize)

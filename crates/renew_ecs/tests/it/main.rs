@@ -1,6 +1,7 @@
 //! Tests of the public API.
 
 mod assets;
+mod bulk;
 mod description;
 #[cfg(feature = "serde")]
 mod evolution;

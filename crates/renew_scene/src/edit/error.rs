@@ -1,6 +1,5 @@
 use renew_ecs::Entity;
-
-use crate::structure::LinkError;
+use renew_tree::LinkError;
 
 /// Why an edit or a conversion was refused. Nothing was changed.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]

@@ -1,9 +1,8 @@
 use renew_ecs::{Entity, Store};
 use renew_fixed::{Vec2, isolate_saturations};
+use renew_tree::{Structure, climb};
 
 use super::EditError;
-use crate::engine::Structure;
-use crate::structure::{climb, living_parent};
 use crate::{Global, Local};
 
 /// What stays the same when a node changes parent.
@@ -74,7 +73,7 @@ impl Nodes<'_> {
     /// Returns what a pass would give `entity`, or the origin for `None`.
     fn placement(self, entity: Option<Entity>) -> Result<Global, EditError> {
         let Some(entity) = entity else { return Ok(Global::IDENTITY) };
-        if !self.structure.entities.is_alive(entity) {
+        if !self.structure.entities().is_alive(entity) {
             return Err(EditError::Dead(entity));
         }
         self.local(entity).ok_or(EditError::NoLocal(entity))?;
@@ -87,7 +86,7 @@ impl Nodes<'_> {
     }
 
     fn above(self, entity: Entity) -> Option<Entity> {
-        living_parent(self.structure, entity).filter(|&parent| self.local(parent).is_some())
+        self.structure.parent(entity).filter(|&parent| self.local(parent).is_some())
     }
 
     fn local(self, entity: Entity) -> Option<Local> {

@@ -1,10 +1,9 @@
 use renew_ecs::{Entities, Entity, Store};
 use renew_fixed::Vec2;
+use renew_tree::{Structure, relink_stores};
 
 use super::nodes::Nodes;
 use super::{EditError, Keep};
-use crate::engine::Structure;
-use crate::structure::{check_link, doomed, note_link, set_link};
 use crate::{Local, Parent, Scratch};
 
 /// Checked edits for a program that keeps its own stores and calls [`propagate`](crate::propagate).
@@ -53,17 +52,14 @@ impl<'a> Stores<'a> {
         parent: Option<Entity>,
         keep: Keep,
     ) -> Result<(), EditError> {
-        let index = &mut self.scratch.index;
-        let before = structure(self.entities, self.parents);
-        index.catch_up(before);
-        check_link(self.entities, index, child, parent)?;
-        let nodes = Nodes { structure: before, locals: Some(self.locals) };
-        if let Some(local) = nodes.local_under(child, parent, keep)? {
-            self.locals.overwrite(child, local);
-        }
-        set_link(self.parents, child, parent);
-        note_link(structure(self.entities, self.parents), index, child);
-        Ok(())
+        let Self { scratch, entities, parents, locals } = self;
+        relink_stores(&mut scratch.index, entities, parents, child, parent, |structure| {
+            let nodes = Nodes { structure, locals: Some(locals) };
+            if let Some(local) = nodes.local_under(child, parent, keep)? {
+                locals.overwrite(child, local);
+            }
+            Ok(())
+        })
     }
 
     /// Despawns `root` and all its descendants, and removes their [`Parent`] and [`Local`].
@@ -71,7 +67,9 @@ impl<'a> Stores<'a> {
     /// Returns them, children before parents, for the caller to clear from its other stores. A stale
     /// handle gives none. Costs in proportion to the subtree.
     pub fn despawn_recursive(&mut self, root: Entity) -> Vec<Entity> {
-        let doomed = doomed(&mut self.scratch.index, structure(self.entities, self.parents), root);
+        let structure = Structure::new(self.entities, self.parents, None);
+        let mut doomed = self.scratch.index.subtree(structure, root);
+        doomed.reverse();
         for &entity in &doomed {
             self.entities.despawn(entity);
             self.parents.remove(entity);
@@ -91,11 +89,7 @@ impl<'a> Stores<'a> {
         to: Option<Entity>,
         point: Vec2,
     ) -> Result<Vec2, EditError> {
-        let structure = structure(self.entities, self.parents);
+        let structure = Structure::new(self.entities, self.parents, None);
         Nodes { structure, locals: Some(self.locals) }.convert_point(from, to, point)
     }
-}
-
-fn structure<'a>(entities: &'a Entities, parents: &'a Store<Parent>) -> Structure<'a> {
-    Structure { entities, parents: Some(parents), orders: None }
 }

@@ -1,10 +1,9 @@
 use renew_ecs::{Entity, World};
 use renew_fixed::Vec2;
+use renew_tree::{Structure, relink};
 
 use super::nodes::Nodes;
 use super::{EditError, Keep};
-use crate::engine::Structure;
-use crate::structure;
 
 /// Makes `child` the last child of `parent`, or a root. With the parent it has, it keeps its place.
 ///
@@ -24,7 +23,7 @@ pub fn reparent(
     parent: Option<Entity>,
     keep: Keep,
 ) -> Result<(), EditError> {
-    structure::relink(world, child, parent, |world| {
+    relink(world, child, parent, |world| {
         if let Some(local) = nodes(world).local_under(child, parent, keep)? {
             world.store_mut().overwrite(child, local);
         }
@@ -57,7 +56,7 @@ pub fn reparent_at(
 ///
 /// If `entity` is dead.
 pub fn set_sibling_index(world: &mut World, entity: Entity, index: usize) -> Result<(), EditError> {
-    Ok(structure::move_to_index(world, entity, index)?)
+    Ok(renew_tree::set_sibling_index(world, entity, index)?)
 }
 
 /// Returns where a point in the space of `from` lies in the space of `to`. `None` is the world.

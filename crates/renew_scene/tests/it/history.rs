@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use renew_ecs::Cursor;
-use renew_scene::engine::{ChildIndex, Engine, Structure};
 use renew_scene::{Entity, Global, Parent, Scratch, SiblingOrder, Store};
+use renew_tree::{ChildIndex, Propagator, Structure};
 
 use crate::scene::{Scene, at};
 
@@ -71,7 +71,7 @@ fn frames() -> impl Strategy<Value = Vec<Vec<Edit>>> {
 }
 
 fn check(mut history: History, grain: usize, frames: Vec<Vec<Edit>>) {
-    let mut scratch = Scratch::with_engine(Engine::with_grain(grain));
+    let mut scratch = Scratch::with_propagator(Propagator::with_grain(grain));
     for edits in frames {
         edits.into_iter().for_each(|edit| history.apply(edit));
         let scene = &mut history.scene;
@@ -114,16 +114,16 @@ proptest! {
             let skips_sorting = edits.len() == 1;
             edits.into_iter().for_each(|edit| history.apply(edit));
             let (Scene { entities, parents, .. }, orders) = (&history.scene, &history.orders);
-            let structure = Structure { entities, parents: Some(parents), orders: Some(orders) };
+            let structure = Structure::new(entities, parents, Some(orders));
             if skips_sorting {
-                index.catch_up(structure);
+                index.update(structure);
                 continue;
             }
-            index.refresh(structure);
+            index.sort(structure);
 
             let mut sorted: Vec<Entity> = entities.iter().collect();
             sorted.sort_by_key(|&entity| orders.get(entity).copied().unwrap_or_default());
-            let parent = |e| structure.link(e).filter(|&p| entities.is_alive(p)).map(Entity::index);
+            let parent = |e| structure.parent(e).map(Entity::index);
             let under = |slot| sorted.iter().copied().filter(move |&e| parent(e) == slot);
             for slot in 0..entities.slot_count() {
                 prop_assert_eq!(index.parent(slot), entities.at(slot).and_then(parent));
@@ -131,8 +131,8 @@ proptest! {
                 prop_assert_eq!(index.last_child(slot), index.children(slot).last());
             }
             let keyed = under(None).filter(|&root| orders.contains(root));
-            prop_assert!(index.keyed_roots().eq(keyed.map(Entity::index)));
-            prop_assert_eq!(index.last_keyed_root(), index.keyed_roots().last());
+            prop_assert!(index.children(None).eq(keyed.map(Entity::index)));
+            prop_assert_eq!(index.last_child(None), index.children(None).last());
         }
     }
 }
@@ -140,8 +140,8 @@ proptest! {
 proptest! {
     #![proptest_config(crate::seeded(8))]
 
-    /// Large enough for rows of slots, with holes in them and parents on other pages, and for more
-    /// changed subtrees than a flood takes at once.
+    /// Large enough for dense blocks, with holes in them and parents on other pages, and for more
+    /// changed subtrees than a search takes at once.
     #[test]
     fn large_scenes_equal_naive(
         nodes in 2_100..2_600_u16,

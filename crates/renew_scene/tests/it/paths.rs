@@ -1,4 +1,4 @@
-//! Scenes shaped to reach the paths of the engine that random histories seldom do.
+//! Scenes shaped to reach the paths of the planner that random histories seldom do.
 
 use renew_fixed::saturations;
 use renew_scene::{Angle, Entity, Fixed, Local, Scratch, Vec2};
@@ -39,7 +39,7 @@ fn rows_may_have_their_parents_in_later_slots_and_pages() {
 }
 
 #[test]
-fn a_change_with_more_branches_than_a_flood_takes_at_once_places_only_itself() {
+fn a_change_with_more_branches_than_a_search_takes_at_once_places_only_itself() {
     let (mut scene, mut scratch) = (Scene::default(), Scratch::new());
     let tree = roots(&mut scene, 1_500);
     (1..tree.len()).for_each(|at| scene.link(tree[at], tree[(at - 1) / 3]));
@@ -69,7 +69,32 @@ fn nested_changes_and_new_orphans_place_only_themselves() {
 fn saturations_of_workers_are_counted_once_on_the_calling_thread() {
     let mut scene = Scene::default();
     bystanders(&mut scene, 500);
-    let mut scratch = Scratch::with_engine(renew_scene::engine::Engine::with_grain(16));
+    let mut scratch = Scratch::with_propagator(renew_tree::Propagator::with_grain(16));
     let pool = rayon::ThreadPoolBuilder::new().num_threads(3).build().unwrap();
     assert_eq!(pool.install(|| check(&mut scene, &mut scratch)), 500);
+}
+
+#[test]
+fn edits_beside_an_unrelated_loop_place_only_themselves() {
+    let (mut scene, mut scratch) = (Scene::default(), Scratch::new());
+    let [leaf, root, other, a, b, below] = roots(&mut scene, 6)[..] else { unreachable!() };
+    [(a, b), (b, a), (below, a), (leaf, root)].into_iter().for_each(|(x, y)| scene.link(x, y));
+    bystanders(&mut scene, 200);
+    assert_eq!(check(&mut scene, &mut scratch), 200);
+
+    // More of them than the plan of a full pass takes note of.
+    for _ in 0..50 {
+        scene.add(at(1, 2, 3), Some(root));
+        assert_eq!(check(&mut scene, &mut scratch), 0);
+    }
+    scene.link(leaf, other);
+    scene.entities.despawn(other);
+    scene.locals.overwrite(below, at(9, 9, 9));
+    assert_eq!(check(&mut scene, &mut scratch), 0);
+
+    // The lowest slot below the loop decides where that is cut.
+    scene.link(leaf, b);
+    check(&mut scene, &mut scratch);
+    scene.link(leaf, root);
+    check(&mut scene, &mut scratch);
 }

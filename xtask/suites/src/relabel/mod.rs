@@ -9,9 +9,9 @@ use renew_scene::{Parent, Propagated};
 
 use self::shape::{Link, Shape};
 use crate::Setup;
+use crate::dimension::Dimension;
 use crate::plane::Plane;
 use crate::rng::Rng;
-use crate::space::Space;
 use crate::volume::Volume;
 
 /// How many ways each shape is built, besides the plain one.
@@ -45,8 +45,8 @@ pub fn check(setup: Setup, seed: u64, cases: u64) -> Result<String, String> {
     ))
 }
 
-fn shrunk_fault<S: Space>(setup: &Setup, shape: &Shape, labelling: u64) -> Option<String> {
-    let failing = |shape: Shape| fault::<S>(setup, &shape, labelling).map(|fault| (shape, fault));
+fn shrunk_fault<D: Dimension>(setup: &Setup, shape: &Shape, labelling: u64) -> Option<String> {
+    let failing = |shape: Shape| fault::<D>(setup, &shape, labelling).map(|fault| (shape, fault));
     let mut smallest = failing(shape.clone())?;
     while let Some(smaller) = { smallest.0.simpler().find_map(failing) } {
         smallest = smaller;
@@ -54,20 +54,20 @@ fn shrunk_fault<S: Space>(setup: &Setup, shape: &Shape, labelling: u64) -> Optio
     Some(smallest.1)
 }
 
-fn fault<S: Space>(setup: &Setup, shape: &Shape, labelling: u64) -> Option<String> {
+fn fault<D: Dimension>(setup: &Setup, shape: &Shape, labelling: u64) -> Option<String> {
     let rng = &mut Rng(labelling);
-    let plain = Built::plain::<S>(setup, shape);
+    let plain = Built::plain::<D>(setup, shape);
     let check = |built: &Built| {
-        let fault = built.compare::<S>(&plain, shape).err()?;
+        let fault = built.compare::<D>(&plain, shape).err()?;
         let members =
             shape.0.iter().zip(&built.entities).enumerate().map(|(at, (member, entity))| {
-                let local = member.local.map(|seed| S::local(&mut Rng(seed)));
+                let local = member.local.map(|seed| D::local(&mut Rng(seed)));
                 format!("\n  member {at}: entity {entity}, {:?}, {local:?}", member.link)
             });
-        Some(format!("{}: {fault}{}", S::NAME, members.collect::<String>()))
+        Some(format!("{}: {fault}{}", D::NAME, members.collect::<String>()))
     };
     check(&plain)
-        .or_else(|| (0..LABELLINGS).find_map(|_| check(&Built::scrambled::<S>(setup, shape, rng))))
+        .or_else(|| (0..LABELLINGS).find_map(|_| check(&Built::scrambled::<D>(setup, shape, rng))))
 }
 
 /// A shape in a world, propagated.
@@ -80,46 +80,46 @@ struct Built {
 
 impl Built {
     /// In a new world, in order.
-    fn plain<S: Space>(setup: &Setup, shape: &Shape) -> Self {
-        let mut world = S::world(setup);
+    fn plain<D: Dimension>(setup: &Setup, shape: &Shape) -> Self {
+        let mut world = D::world(setup);
         let entities: Vec<Entity> = shape.0.iter().map(|_| world.spawn()).collect();
         for at in 0..entities.len() {
-            place::<S>(&mut world, shape, &entities, at);
+            place::<D>(&mut world, shape, &entities, at);
             link(&mut world, shape, &entities, at, Entity::NULL);
         }
-        Self { counts: S::propagate(&mut world, setup), world, entities }
+        Self { counts: D::propagate(&mut world, setup), world, entities }
     }
 
     /// In the slots that earlier scenes freed, in any order, with passes on the half-built scene.
-    fn scrambled<S: Space>(setup: &Setup, shape: &Shape, rng: &mut Rng) -> Self {
-        let (mut world, size) = (S::world(setup), shape.0.len());
+    fn scrambled<D: Dimension>(setup: &Setup, shape: &Shape, rng: &mut Rng) -> Self {
+        let (mut world, size) = (D::world(setup), shape.0.len());
         let mut dead = vec![Entity::NULL];
         for _ in 0..rng.below(3) {
             let earlier: Vec<Entity> =
                 (0..rng.below(2 * size + 2)).map(|_| world.spawn()).collect();
             for &entity in &earlier {
-                _ = world.insert(entity, S::local(rng));
+                _ = world.insert(entity, D::local(rng));
                 _ = world.insert(entity, Parent(rng.pick(&earlier)));
             }
-            S::propagate(&mut world, setup);
+            D::propagate(&mut world, setup);
             dead.extend(rng.shuffled(earlier).into_iter().filter(|&entity| world.despawn(entity)));
         }
 
         let entities = rng.shuffled(shape.0.iter().map(|_| world.spawn()));
         for step in rng.shuffled(0..2 * size) {
             if step < size {
-                place::<S>(&mut world, shape, &entities, step);
+                place::<D>(&mut world, shape, &entities, step);
             } else {
                 link(&mut world, shape, &entities, step - size, rng.pick(&dead));
             }
             if rng.one_in(size) {
-                S::propagate(&mut world, setup);
+                D::propagate(&mut world, setup);
             }
         }
-        Self { counts: S::propagate(&mut world, setup), world, entities }
+        Self { counts: D::propagate(&mut world, setup), world, entities }
     }
 
-    fn compare<S: Space>(&self, plain: &Self, shape: &Shape) -> Result<(), String> {
+    fn compare<D: Dimension>(&self, plain: &Self, shape: &Shape) -> Result<(), String> {
         // The lowest slot in or below each loop, from which the pass first climbs into it.
         let mut seeds = BTreeMap::new();
         let loops: Vec<_> = (0..shape.0.len()).map(|at| shape.loop_above(at)).collect();
@@ -132,12 +132,12 @@ impl Built {
             seeds.values().filter_map(|&seed| shape.climb(seed).pop()).collect();
 
         for (at, member) in shape.0.iter().enumerate() {
-            let found = S::global(&self.world, self.entities[at]);
+            let found = D::global(&self.world, self.entities[at]);
             if found.is_some() != member.local.is_some() {
                 return Err(format!("member {at} has only one of a local and a global placement"));
             }
             if loops[at].is_none() {
-                if found != S::global(&plain.world, plain.entities[at]) {
+                if found != D::global(&plain.world, plain.entities[at]) {
                     return Err(format!(
                         "member {at} is placed otherwise than with the slots in order"
                     ));
@@ -147,7 +147,7 @@ impl Built {
             let path = shape.climb(at);
             let to_cut = path.split_inclusive(|member| cuts.contains(member)).take(1).flatten();
             let chain: Vec<Entity> = to_cut.map(|&member| self.entities[member]).collect();
-            if S::cut_chain(&self.world, &chain).is_some_and(|expected| found != Some(expected)) {
+            if D::cut_chain(&self.world, &chain).is_some_and(|expected| found != Some(expected)) {
                 return Err(format!("member {at} is not placed as cuts at {cuts:?} require"));
             }
         }
@@ -167,9 +167,9 @@ impl Built {
     }
 }
 
-fn place<S: Space>(world: &mut World, shape: &Shape, entities: &[Entity], at: usize) {
+fn place<D: Dimension>(world: &mut World, shape: &Shape, entities: &[Entity], at: usize) {
     if let Some(seed) = shape.0[at].local {
-        _ = world.insert(entities[at], S::local(&mut Rng(seed)));
+        _ = world.insert(entities[at], D::local(&mut Rng(seed)));
     }
 }
 

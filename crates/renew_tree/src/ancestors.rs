@@ -2,15 +2,14 @@ use std::iter;
 
 use renew_ecs::{Entity, World};
 
-use crate::engine::Structure;
+use crate::loops::find_loops;
+use crate::parent::Parent;
+use crate::structure::Structure;
 
 /// Returns the living parent of `entity`, or `None` for a root, a dangling link or a stale handle.
 #[inline]
 pub fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
-    world
-        .get::<crate::Parent>(entity)
-        .map(|parent| parent.0)
-        .filter(|&parent| world.is_alive(parent))
+    world.get::<Parent>(entity).map(|parent| parent.0).filter(|&parent| world.is_alive(parent))
 }
 
 /// Returns the living ancestors of `entity`, nearest first.
@@ -20,23 +19,28 @@ pub fn parent_of(world: &World, entity: Entity) -> Option<Entity> {
 pub fn iter_ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Entity> + Clone {
     let structure = Structure::of(world);
     let start = world.is_alive(entity).then_some(entity);
-    climb(start, move |entity| living_parent(structure, entity)).skip(1)
+    climb(start, move |entity| structure.parent(entity)).skip(1)
 }
 
-#[inline]
-pub(crate) fn living_parent(structure: Structure<'_>, entity: Entity) -> Option<Entity> {
-    structure.link(entity).filter(|&parent| structure.entities.is_alive(parent))
+/// Returns the members of every loop of [`Parent`] links, each followed by its parent.
+///
+/// Only a directly written `Parent` can make one. Costs time linear in the world.
+pub fn parent_loops(world: &World) -> Vec<Vec<Entity>> {
+    let (structure, entities) = (Structure::of(world), world.entities());
+    let parent = |slot| structure.parent(entities.at(slot)?).map(Entity::index);
+    let handles = |slots: Vec<u32>| slots.into_iter().filter_map(|at| entities.at(at)).collect();
+    find_loops(entities.iter().map(Entity::index), parent).into_iter().map(handles).collect()
 }
 
 /// Returns `start` and whatever `up` leads to from there, and stops before the first repeat.
 ///
-/// A scout runs ahead at twice the speed. By Floyd's argument it either falls off the top, or laps
-/// the climber before the climber repeats itself.
-pub(crate) fn climb<T: Copy + PartialEq>(
+/// It allocates nothing, and calls `up` a few times for each item.
+pub fn climb<T: Copy + PartialEq>(
     start: Option<T>,
     up: impl Fn(T) -> Option<T> + Copy,
 ) -> impl Iterator<Item = T> + Clone {
-    let (mut next, mut scout) = (start, start);
+    // Floyd's hare either falls off the top, or laps the climb before that repeats itself.
+    let (mut next, mut hare) = (start, start);
     // The member by which the climb enters a loop, once known, and whether that has been passed.
     let (mut entry, mut entered) = (None, false);
     let mut steps = 0_usize;
@@ -47,12 +51,12 @@ pub(crate) fn climb<T: Copy + PartialEq>(
         }
         next = up(here);
         steps += 1;
-        scout = scout.and_then(up).and_then(up);
-        if scout.is_some() && scout == next {
+        hare = hare.and_then(up).and_then(up);
+        if hare.is_some() && hare == next {
             let from = |node| iter::successors(node, |&node| up(node));
             let (tail, (first, _)) =
                 from(start).zip(from(next)).enumerate().find(|(_, (a, b))| a == b)?;
-            (entry, entered, scout) = (Some(first), tail < steps, None);
+            (entry, entered, hare) = (Some(first), tail < steps, None);
         }
         Some(here)
     })

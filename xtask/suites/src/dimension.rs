@@ -9,7 +9,7 @@ use crate::rng::Rng;
 use crate::trace::Trace;
 use crate::{Pass, Setup};
 
-pub(crate) trait Space {
+pub(crate) trait Dimension {
     /// The component that makes an entity a node.
     type Local: Component + Debug;
     type Interpolator: Default;

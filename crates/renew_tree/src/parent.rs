@@ -14,12 +14,16 @@ use renew_ecs::{Entity, Persist};
 #[repr(transparent)]
 pub struct Parent(#[persist(name = "entity")] pub Entity);
 
-/// A node's place among its siblings, which sort by this key and then by index.
-///
-/// Reparenting writes it. A node without one has the key zero.
-#[derive(
-    Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Pod, Zeroable, Persist,
-)]
-#[persist(name = "renew.SiblingOrder")]
-#[repr(transparent)]
-pub struct SiblingOrder(#[persist(name = "key")] pub u32);
+/// Why an edit of the structure was refused. Nothing was changed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+pub enum LinkError {
+    /// The child or the parent is not alive.
+    #[error("entity {0} is not alive")]
+    Dead(Entity),
+    /// The child is the parent, or above it.
+    #[error("entity {0} would become its own ancestor")]
+    Cycle(Entity),
+    /// The parent is in or below a loop.
+    #[error("the parents of entity {0} run in a loop")]
+    InvalidChain(Entity),
+}

@@ -1,82 +1,84 @@
 use prefetch_index::prefetch_index;
+use renew_ecs::bulk::Step;
 
-use super::child_index::Link;
-use super::roles::{LINKED, LOOP, NODE, Roles, SEEN};
-use super::{ChildIndex, NONE, Step};
+use super::roles::{IN_LOOP, LINKED, NODE, Roles, SEEN};
+use crate::forest::{Forest, NONE, Relatives};
 
-/// How many entities a flood has under way at once.
+/// How many entities a search has under way at once.
 const ROUND: usize = 64;
 
 /// Lists the subtrees under a set of slots, parents first, at a cost of their size alone.
 ///
-/// It never climbs to find the topmost slots, which would cost their depth. It floods down from all
-/// of them, and a flood that meets another's source has found one that is not topmost.
+/// It never climbs to find the topmost slots, which would cost their depth. It searches down from all
+/// of them, and a search that meets another's start has found one that is not topmost.
 ///
-/// A flood advances in many subtrees at once, and has no branch on their shapes. So its cache misses
-/// overlap, where a descent would wait for each in turn.
+/// The search is breadth first, in many subtrees at once, and has no branch on their shapes. So its
+/// cache misses overlap, where a descent would wait for each in turn.
 #[derive(Debug, Default)]
 pub(super) struct Walk {
     steps: Vec<Step>,
-    /// The slots to flood from, each marked `SEEN` until a flood meets it.
-    sources: Vec<Step>,
+    /// The slots to search from, each marked `SEEN` until a search meets it.
+    starts: Vec<Step>,
     /// Children that are still to visit, each standing for its later siblings too.
     frontier: Vec<Step>,
 }
 
 impl Walk {
-    /// The nodes in and under `seeds`, or `None` on meeting a loop or more than `budget` entities.
+    /// The nodes in and under `changed`, or `None` on meeting a loop or more than `budget` entities.
     pub(super) fn subtrees(
         &mut self,
-        seeds: &[u32],
-        index: &ChildIndex,
+        changed: &[u32],
+        forest: &Forest,
         roles: &mut Roles,
         budget: usize,
     ) -> Option<&[Step]> {
         // Room for the usual frame, so that a slightly larger one does not allocate.
-        let rooms = [budget + 2 * ROUND, seeds.len().min(budget).next_power_of_two(), 16 * ROUND];
-        let lists = [&mut self.steps, &mut self.sources, &mut self.frontier];
+        let rooms = [budget + 2 * ROUND, changed.len().min(budget).next_power_of_two(), 16 * ROUND];
+        let lists = [&mut self.steps, &mut self.starts, &mut self.frontier];
         for (list, room) in lists.into_iter().zip(rooms) {
             list.clear();
             list.reserve(room);
         }
-        let outcome = self.try_subtrees(seeds, index, roles, budget);
-        self.sources.iter().for_each(|source| roles.unset(source.slot, SEEN));
+        let outcome = self.try_subtrees(changed, forest, roles, budget);
+        self.starts.iter().for_each(|start| roles.unset(start.slot, SEEN));
         outcome.map(|()| self.steps.as_slice())
     }
 
     fn try_subtrees(
         &mut self,
-        seeds: &[u32],
-        index: &ChildIndex,
+        changed: &[u32],
+        forest: &Forest,
         roles: &mut Roles,
         mut budget: usize,
     ) -> Option<()> {
-        for (at, &slot) in seeds.iter().enumerate() {
-            seeds.get(at + 32).inspect(|&&soon| index.prefetch(soon));
+        for (at, &slot) in changed.iter().enumerate() {
+            changed
+                .get(at + 32)
+                .inspect(|&&soon| prefetch_index(forest.relatives(), soon as usize));
             match roles.flags.get(slot as usize) {
-                Some(flags) if flags & LOOP != 0 => return None,
+                Some(flags) if flags & IN_LOOP != 0 => return None,
                 Some(flags) if flags & SEEN == 0 => {
-                    let base = nearest_node_above(slot, index, roles, &mut budget)?;
-                    self.sources.push(Step { slot, base });
+                    let source = nearest_node_above(slot, forest, roles, &mut budget)?;
+                    self.starts.push(Step { slot, source });
                     roles.set(slot, SEEN);
                 }
                 _ => {}
             }
         }
-        let (reached, sources) = (self.flood(index, roles, budget)?, self.sources.len());
-        self.sources.retain(|source| roles.is(source.slot, SEEN));
-        // On a loop every source is met, so nothing leads there the second time.
-        (self.sources.len() == sources || self.flood(index, roles, budget)? == reached)
+        let (reached, starts) = (self.search(forest, roles, budget)?, self.starts.len());
+        self.starts.retain(|start| roles.is(start.slot, SEEN));
+        // On a loop every start is met, so nothing leads there the second time.
+        (self.starts.len() == starts || self.search(forest, roles, budget)? == reached)
             .then_some(())
     }
 
-    /// Lists what the sources reach, and returns how many entities those are.
-    fn flood(&mut self, index: &ChildIndex, roles: &mut Roles, budget: usize) -> Option<usize> {
-        let Self { steps, sources, frontier } = self;
+    /// Lists what the starts reach, and returns how many entities those are.
+    fn search(&mut self, forest: &Forest, roles: &mut Roles, budget: usize) -> Option<usize> {
+        let Self { steps, starts, frontier } = self;
         steps.clear();
-        let (links, flags) = (index.links(), roles.flags.as_mut_slice());
-        let (mut unstarted, mut visited, mut skipped) = (sources.as_slice(), 0, 0);
-        let mut buffers = [[Step { slot: NONE, base: NONE }; 256]; 2];
+        let (relatives, flags) = (forest.relatives(), roles.flags.as_mut_slice());
+        let (mut unstarted, mut visited, mut skipped) = (starts.as_slice(), 0, 0);
+        let mut buffers = [[Step { slot: NONE, source: NONE }; 256]; 2];
         while !frontier.is_empty() || !unstarted.is_empty() {
             let [mut nodes, mut queue] = buffers.each_mut().map(|steps| Found { steps, len: 0 });
             queue.take_last(frontier, ROUND);
@@ -84,24 +86,24 @@ impl Walk {
             for &step in unstarted.split_off(..room.min(unstarted.len())).unwrap_or_default() {
                 let is_node = flags[step.slot as usize] & NODE != 0;
                 nodes.push_if(is_node, step);
-                let child = links.get(step.slot as usize).map_or(NONE, |link| link.first_child);
-                queue.follow(links, child, if is_node { step.slot } else { step.base });
+                let child = relatives.get(step.slot as usize).map_or(NONE, |own| own.first_child);
+                queue.follow(relatives, child, if is_node { step.slot } else { step.source });
             }
             let mut done = 0;
             while done < ROUND
                 && let Some(&step) = queue.as_slice().get(done)
             {
                 done += 1;
-                let Link { first_child, next, .. } = links[step.slot as usize];
-                queue.follow(links, next, step.base);
+                let Relatives { first_child, next, .. } = relatives[step.slot as usize];
+                queue.follow(relatives, next, step.source);
                 let flags = &mut flags[step.slot as usize];
                 if *flags & (NODE | LINKED | SEEN) == NODE | LINKED {
                     nodes.push_if(true, step);
-                    queue.follow(links, first_child, step.slot);
+                    queue.follow(relatives, first_child, step.slot);
                 } else if *flags & (LINKED | SEEN) == LINKED {
-                    queue.follow(links, first_child, step.base);
+                    queue.follow(relatives, first_child, step.source);
                 } else {
-                    // A source that ignores its parent stays topmost.
+                    // A start that ignores its parent stays topmost.
                     *flags &= if *flags & LINKED == 0 { !0 } else { !SEEN };
                     skipped += 1;
                 }
@@ -113,7 +115,7 @@ impl Walk {
             frontier.extend_from_slice(&queue.as_slice()[done..]);
             steps.extend_from_slice(nodes.as_slice());
         }
-        Some(sources.len() + visited - skipped)
+        Some(starts.len() + visited - skipped)
     }
 }
 
@@ -138,12 +140,12 @@ impl Found<'_> {
         self.len += u8::from(is_wanted);
     }
 
-    /// Adds `slot` unless it is `NONE`, and asks the CPU for its links.
+    /// Adds `slot` unless it is `NONE`, and asks the CPU for its relatives.
     #[inline(always)]
-    fn follow(&mut self, links: &[Link], slot: u32, base: u32) {
+    fn follow(&mut self, relatives: &[Relatives], slot: u32, source: u32) {
         // Sign extension keeps `NONE` next to the array, where it costs no page walk.
-        prefetch_index(links, slot as i32 as usize);
-        self.push_if(slot != NONE, Step { slot, base });
+        prefetch_index(relatives, slot as i32 as usize);
+        self.push_if(slot != NONE, Step { slot, source });
     }
 
     #[inline(always)]
@@ -156,7 +158,7 @@ impl Found<'_> {
 #[inline]
 fn nearest_node_above(
     mut slot: u32,
-    index: &ChildIndex,
+    forest: &Forest,
     roles: &Roles,
     budget: &mut usize,
 ) -> Option<u32> {
@@ -165,7 +167,7 @@ fn nearest_node_above(
         if !roles.is(slot, LINKED) {
             return Some(NONE);
         }
-        slot = index.parent(slot)?;
+        slot = forest.parent(slot)?;
         if roles.is(slot, NODE) {
             return Some(slot);
         }

@@ -1,0 +1,130 @@
+use crate::Store;
+use crate::store::Slot;
+
+/// The most steps in a [`Block`].
+pub const LANES: usize = u64::BITS as usize;
+
+/// One slot to write, and the slot whose value it is derived from.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Step {
+    /// The slot to write.
+    pub slot: u32,
+    /// The slot to read, or [`NO_SOURCE`](Self::NO_SOURCE).
+    pub source: u32,
+}
+
+impl Step {
+    /// The one index that no entity has.
+    pub const NO_SOURCE: u32 = u32::MAX;
+
+    /// Returns the step that writes `slot`, from `source` if there is one.
+    #[inline]
+    pub fn new(slot: u32, source: Option<u32>) -> Self {
+        Self { slot, source: source.unwrap_or(Self::NO_SOURCE) }
+    }
+}
+
+/// Steps that are still to be written, in their order, and the values that they write.
+pub trait Batch<'a, T> {
+    /// Returns the steps that [`write`](Self::write) takes next, or `None` when all are done.
+    fn next_block(&self) -> Option<Block<'a>>;
+
+    /// Writes the block that [`next_block`](Self::next_block) gave, one step after another.
+    ///
+    /// `derive` gets a step's lane, and the value of its source if it has one. `replace` puts the
+    /// result in the step's slot, and returns whether that is to count as a change.
+    fn write<V>(
+        &mut self,
+        block: Block<'a>,
+        derive: impl FnMut(usize, Option<&T>) -> V,
+        replace: impl Fn(&mut T, V) -> bool,
+    );
+}
+
+/// Up to [`LANES`] steps, each in a lane of its own.
+#[derive(Clone, Copy, Debug)]
+pub struct Block<'a> {
+    pub(super) steps: &'a [Step],
+    /// Of a dense block, the slot of lane 0. Other blocks give out their lanes in order.
+    pub(super) first: Option<u32>,
+}
+
+impl<'a> Block<'a> {
+    /// Returns the first block of `steps` that write a store of `T`.
+    #[inline(always)]
+    pub(super) fn first_of<T>(steps: &'a [Step]) -> Option<Self> {
+        let first = aligned(steps.first()?.slot);
+        let (steps, rest) = steps.split_at(steps.len().min(LANES));
+        // One look at the last step spares most scattered blocks the look at all.
+        let full = steps.first_chunk::<LANES>().filter(|all| aligned(all[LANES - 1].slot) == first);
+        let strays = full.map(|all| aligned(all.iter().fold(0, |any, it| any | it.slot ^ first)));
+        let near = match strays {
+            Some(0) => LANES,
+            _ => steps.iter().take_while(|step| aligned(step.slot) == first).count(),
+        };
+        if near >= LANES / 2 && Store::<T>::PAGE_LEN >= LANES {
+            return Some(Self { steps: &steps[..near], first: Some(first) });
+        }
+        // Stop short of neighbours that go on, or no later block would be dense.
+        let next = rest.first().map(|step| aligned(step.slot));
+        let last = steps.iter().rposition(|step| Some(aligned(step.slot)) != next);
+        Some(Self { steps: &steps[..=last.unwrap_or(0)], first: None })
+    }
+
+    /// Returns whether the steps fill most of one aligned run of [`LANES`] slots, which is the
+    /// fastest kind to read and write.
+    #[inline(always)]
+    pub fn is_dense(&self) -> bool {
+        self.first.is_some()
+    }
+
+    /// Returns a number above every lane in use.
+    #[inline(always)]
+    pub fn width(&self) -> usize {
+        if self.is_dense() { LANES } else { self.steps.len() }
+    }
+
+    /// Returns the lane and slot of each step.
+    #[inline(always)]
+    pub fn lanes(&self) -> impl Iterator<Item = (usize, u32)> {
+        let lane = |at, slot| if self.is_dense() { slot as usize } else { at } % LANES;
+        self.steps.iter().enumerate().map(move |(at, step)| (lane(at, step.slot), step.slot))
+    }
+
+    /// Hands `take` each step's lane and its value in `store`, and perhaps values for idle lanes.
+    #[inline(always)]
+    pub fn gather<'s, T>(&self, store: &'s Store<T>, mut take: impl FnMut(usize, &'s T)) {
+        if let Some(slots) = self.first.and_then(|first| store.neighbours(first)) {
+            for (lane, slot) in slots.iter().enumerate() {
+                if let Some(slot) = slot {
+                    take(lane, &slot.value);
+                }
+            }
+        } else if self.is_dense() {
+            for (lane, slot) in self.lanes() {
+                store.slot(slot).inspect(|slot| take(lane, &slot.value));
+            }
+        } else {
+            for (lane, step) in (0..LANES).zip(self.steps) {
+                if let Some(slot) = store.slot(step.slot) {
+                    take(lane, &slot.value);
+                }
+            }
+        }
+    }
+}
+
+impl<T> Store<T> {
+    /// The [`LANES`] slots from `first`, if one page holds them all.
+    #[inline(always)]
+    pub(super) fn neighbours(&self, first: u32) -> Option<&[Option<Slot<T>>; LANES]> {
+        let (first, len) = (first as usize, Self::PAGE_LEN);
+        self.pages.get(first / len)?.get(first % len..)?.first_chunk()
+    }
+}
+
+/// The first slot of the aligned run of [`LANES`] that holds `slot`.
+#[inline(always)]
+pub(super) fn aligned(slot: u32) -> u32 {
+    slot & !(LANES as u32 - 1)
+}
