@@ -132,7 +132,9 @@ fuzz_target!(|script: &[u8]| {
         let [action, length, rest @ ..] = script else { break };
         let (data, rest) = rest.split_at(rest.len().min(usize::from(*length)));
         script = rest;
-        let message = [&(data.len() as u32).to_le_bytes()[..], &[action / 8 % 8], data].concat();
+        // The top bit chooses the kinds that belong to features.
+        let kind = (action / 8 % 8) | (action & 0x80);
+        let message = [&(data.len() as u32).to_le_bytes()[..], &[kind], data].concat();
         match action % 8 {
             0 | 1 => pair.all_or_nothing(|client, world| client.handle_stream(world, &message)),
             2 => pair.all_or_nothing(|client, world| client.handle_datagram(world, data)),

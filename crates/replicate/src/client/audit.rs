@@ -1,36 +1,89 @@
-//! The client's answer to a digest.
+//! The client's answer to a digest or an audit.
+
+use std::iter;
 
 use renew_ecs::{Entity, World};
 
 use super::binding::Bindings;
 use super::replica::Replica;
 use crate::PropertyType;
+use crate::collections::BitSet;
 use crate::schema::Fnv;
-use crate::wire::digest::{Group, hash_entity};
+use crate::wire::digest::{Group, Ids, MAX_GROUPS, hash_entity};
+use crate::wire::{Message, Outbox};
 
-/// Returns whether the world is known to differ from what the server had at `tick`.
-pub(super) fn differs(
-    group: Group,
-    tick: u64,
-    world: &World,
-    replica: &Replica,
-    bindings: &Bindings,
-) -> bool {
-    // Datagrams can overtake the digest, and then there is nothing left to compare it with.
-    let has_moved_on = |id| replica.ticks.iter().any(|ticks| ticks[id] > tick);
-    !group.ids().any(has_moved_on) && hash(group, world, replica, bindings) != Some(group.hash)
+/// Compares the world with what the server had at one tick.
+pub(super) struct Audit<'a> {
+    pub(super) tick: u64,
+    pub(super) world: &'a World,
+    pub(super) replica: &'a Replica,
+    pub(super) bindings: &'a Bindings,
 }
 
-/// Hashes what the world holds, in the server's terms, unless it has no such form.
-fn hash(group: Group, world: &World, replica: &Replica, bindings: &Bindings) -> Option<u64> {
-    let mut hash = Fnv::new();
-    for id in group.ids() {
-        let remote = replica.tree.get(id).filter(|_| replica.tree.is_intact(world, id))?;
-        hash_entity(&mut hash, remote.generation, remote.place);
+/// The ids whose hashes are not the server's.
+#[derive(Default)]
+pub(super) struct Findings {
+    /// Of groups in which some member differs.
+    pub(super) suspects: BitSet,
+    /// Those that differ themselves.
+    pub(super) differing: BitSet,
+    /// Those of either for which a local edit is the only explanation. A datagram that overtook the
+    /// audit is another.
+    pub(super) edited: BitSet,
+}
+
+impl Audit<'_> {
+    pub(super) fn check(&self, groups: &[Group]) -> Findings {
+        let mut findings = Findings::default();
+        for group in groups {
+            match group.hashes[..] {
+                [hash] if group.ids.members.count_ones() > 1 => {
+                    if !self.matches(group, group.ids.iter(), hash) {
+                        self.blame(group.ids, &mut findings.suspects, &mut findings.edited);
+                    }
+                }
+                _ => {
+                    for (id, &hash) in group.ids.iter().zip(&group.hashes) {
+                        if !self.matches(group, iter::once(id), hash) {
+                            let ids = Ids { members: 1 << (id % 64), ..group.ids };
+                            self.blame(ids, &mut findings.differing, &mut findings.edited);
+                        }
+                    }
+                }
+            }
+        }
+        findings
+    }
+
+    fn matches(&self, group: &Group, mut ids: impl Iterator<Item = u32>, expected: u64) -> bool {
+        let mut hash = Fnv::new();
+        ids.all(|id| self.hash(group, id, &mut hash)) && hash.finish() == expected
+    }
+
+    fn blame(&self, ids: Ids, found: &mut BitSet, edited: &mut BitSet) {
+        let has_moved_on = |id| self.replica.ticks.iter().any(|ticks| ticks[id] > self.tick);
+        let is_overtaken = ids.iter().any(has_moved_on);
+        for id in ids.iter().filter(|&id| self.replica.tree.get(id).is_some()) {
+            found.insert(id);
+            if !is_overtaken {
+                edited.insert(id);
+            }
+        }
+    }
+
+    /// Hashes what the world holds, in the server's terms. Returns whether it has such a form.
+    fn hash(&self, group: &Group, id: u32, hash: &mut Fnv) -> bool {
+        let Self { world, replica, bindings, .. } = self;
+        let Some(remote) = replica.tree.get(id).filter(|_| replica.tree.is_intact(world, id))
+        else {
+            return false;
+        };
+        hash_entity(hash, remote.generation, remote.place);
         for (component, binding) in bindings.iter() {
             let Some(bytes) = replica.current(world, id, binding.position) else { continue };
             hash.word(component);
-            for property in binding.properties(binding.shared) {
+            let omitted = group.omitted(id, component as u32);
+            for property in binding.properties(binding.shared & !omitted) {
                 let value = property.slice(bytes);
                 if property.ty() != PropertyType::Entity {
                     hash.bytes(value);
@@ -38,10 +91,20 @@ fn hash(group: Group, world: &World, replica: &Replica, bindings: &Bindings) -> 
                 }
                 let target = replica.references.get((id, binding.position, property.offset()));
                 let expected = replica.tree.resolve(target).unwrap_or(Entity::NULL);
-                (value == bytemuck::bytes_of(&expected)).then_some(())?;
+                if value != bytemuck::bytes_of(&expected) {
+                    return false;
+                }
                 hash.bytes(bytemuck::bytes_of(&target));
             }
         }
+        true
     }
-    Some(hash.finish())
+}
+
+/// Asks the server to inspect or to repair some entities.
+pub(super) fn request(kind: Message, ids: &BitSet, outbox: &mut Outbox) {
+    let words = ids.words().map(|(index, members)| Ids { index: index as u32, members });
+    for part in words.collect::<Vec<_>>().chunks(MAX_GROUPS) {
+        outbox.push(kind, |body| part.iter().for_each(|ids| ids.write(body)));
+    }
 }

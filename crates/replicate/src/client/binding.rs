@@ -18,12 +18,14 @@ pub(super) struct Binding {
     /// The shared properties that are references.
     references: u64,
     pub(super) is_string: bool,
-    /// Whether bytes can go straight from a message into the component.
+    /// Whether a message's bytes need nothing of the client: they hold no handle, name no geometry,
+    /// and cannot be refused.
     pub(super) is_direct: bool,
 }
 
 impl Binding {
-    fn new(replicator: &SceneReplicator, matched: Match) -> Self {
+    fn new(replicator: &mut SceneReplicator, matched: Match) -> Self {
+        let refuses_nothing = replicator.writer(matched.position).refuses_nothing();
         let (position, kind) = (matched.position, replicator.kind(matched.position));
         let local =
             |index: &Option<usize>| index.map(|index| kind.schema.properties()[index].clone());
@@ -39,7 +41,7 @@ impl Binding {
             shared: mask_of(|_| true),
             references,
             is_string: kind.schema.is_string(),
-            is_direct: replicator.is_direct(position) && references == 0 && !kind.is::<Mesh>(),
+            is_direct: refuses_nothing && references == 0 && !kind.is::<Mesh>(),
             properties,
         }
     }
@@ -76,14 +78,14 @@ impl Binding {
 pub(super) struct Bindings(Vec<Option<(Binding, Runs)>>);
 
 impl Bindings {
-    pub(super) fn new(replicator: &SceneReplicator, matches: Vec<Option<Match>>) -> Self {
-        let bind = |matched| {
+    pub(super) fn new(replicator: &mut SceneReplicator, matches: Vec<Option<Match>>) -> Self {
+        let mut bind = |matched| {
             let binding = Binding::new(replicator, matched);
             let spans = binding.properties.iter().map(|p| p.as_ref().map_or(0..0, Property::span));
             let runs = Runs::new(spans);
             (binding, runs)
         };
-        Self(matches.into_iter().map(|matched| matched.map(bind)).collect())
+        Self(matches.into_iter().map(|matched| matched.map(&mut bind)).collect())
     }
 
     #[inline]

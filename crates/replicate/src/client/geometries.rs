@@ -4,7 +4,8 @@ use std::mem;
 use hierarchy::{Geometry, GeometryTable, Mesh, geometry_of};
 use renew_ecs::{Entity, World};
 
-use crate::ProtocolError;
+use crate::wire::label::Label;
+use crate::{ClientOptions, ProtocolError};
 
 /// About what holding even an empty geometry takes, so that tiny ones cannot slip under the limit.
 const MIN_BYTES: usize = 1024;
@@ -28,12 +29,33 @@ pub(super) struct Geometries {
     /// Received since the last record, with which they enter the world.
     arrived: BTreeSet<Mesh>,
     /// Forgotten by the server, but in use at the time.
-    outstaying: BTreeSet<Mesh>,
+    retained: BTreeSet<Mesh>,
     /// Whether some entity may have been given a mesh whose geometry has not come.
     awaited: bool,
 }
 
 impl Geometries {
+    /// Refuses, by its name, an announced geometry that would be past a limit.
+    pub(super) fn admit(
+        &self,
+        label: Label<'_>,
+        options: &ClientOptions,
+    ) -> Result<(), ProtocolError> {
+        let Label { mesh, bytes, path } = label;
+        let total =
+            if self.held.contains_key(&mesh) { 0 } else { self.bytes.saturating_add(bytes) };
+        let limits = [
+            (bytes, "bytes in a message", options.max_message_bytes.into()),
+            (total, "bytes of geometry", options.max_geometry_bytes),
+        ];
+        limits.into_iter().find(|&(needed, _, limit)| needed > limit).map_or(
+            Ok(()),
+            |(_, what, limit)| {
+                Err(ProtocolError::GeometryTooLarge { path: path.into(), mesh, bytes, what, limit })
+            },
+        )
+    }
+
     pub(super) fn receive(&mut self, encoded: &[u8], limit: u64) -> Result<(), ProtocolError> {
         let bytes = encoded.len().max(MIN_BYTES) as u64;
         let is_held = || self.held.contains_key(&Mesh { hash: blake3::hash(encoded).into() });
@@ -49,7 +71,7 @@ impl Geometries {
             Held { table, bytes, stale: false, lent: false }
         });
         held.stale = false;
-        self.outstaying.remove(&mesh);
+        self.retained.remove(&mesh);
         self.arrived.insert(mesh);
         Ok(())
     }
@@ -105,10 +127,10 @@ impl Geometries {
         if meshes.is_empty() {
             return;
         }
-        let mut unused = mem::take(&mut self.outstaying);
+        let mut unused = mem::take(&mut self.retained);
         unused.extend(meshes.iter().filter(|mesh| self.held.contains_key(mesh)));
         for (_, mesh) in world.store::<Mesh>().into_iter().flat_map(|store| store.iter()) {
-            self.outstaying.extend(unused.take(mesh));
+            self.retained.extend(unused.take(mesh));
         }
         for (mesh, held) in unused.into_iter().filter_map(|mesh| self.held.remove_entry(&mesh)) {
             self.bytes -= held.bytes;

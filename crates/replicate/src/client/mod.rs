@@ -17,15 +17,18 @@ use std::{fmt, mem};
 
 use renew_ecs::{Entity, World};
 
+use audit::Audit;
 use binding::Bindings;
 pub use options::ClientOptions;
 use record::Record;
 use replica::Replica;
 use waiting::Waiting;
 
+use crate::collections::BitSet;
 use crate::wire::ack::Acks;
 use crate::wire::datagram::{Header, MAX_DATAGRAM};
-use crate::wire::{Inbox, Message, Outbox, Reader, closed_by_peer, digest, hello};
+use crate::wire::label::Label;
+use crate::wire::{Features, Inbox, Message, Outbox, Reader, Terms, closed_by_peer, digest, hello};
 use crate::{ApplyError, ProtocolError, SceneReplicator};
 
 /// What happened on a [`Client`].
@@ -34,9 +37,9 @@ use crate::{ApplyError, ProtocolError, SceneReplicator};
 pub enum ClientEvent {
     /// The handshake succeeded.
     Connected,
-    /// The whole scene has arrived, for the first time or afresh.
+    /// The whole scene has arrived, for the first time or afresh, or all that diverged is repaired.
     Synced,
-    /// The world no longer holds what the server sent, so the client has asked to sync afresh.
+    /// The world no longer holds what the server sent, so the client has asked for it again.
     Diverged,
     /// A value failed the checks of its trust level. The component stays as it was until the
     /// server's is valid again.
@@ -72,7 +75,10 @@ struct Connection {
     phase: Phase,
     inbox: Inbox,
     outbox: Outbox,
+    features: Features,
     bindings: Bindings,
+    /// The ids that diverged, and that the server was asked to send again.
+    repairing: BitSet,
     acks: Acks,
     waiting: Waiting,
     /// How many records were applied.
@@ -104,11 +110,24 @@ impl Client {
     /// Starts over, for a new connection. Nothing of the old one may be handed in afterwards.
     ///
     /// The scene stays while it is sent afresh. Entities that the server still has keep their
-    /// handles and their local components, and the others are despawned at the end.
+    /// handles and their local components, and the others are despawned at the end. A server with
+    /// another [scene](crate::ServerOptions::scene_id), such as a restarted one, has none of them.
     pub fn reconnect(&mut self) {
         self.connection = Connection::default();
         let registry = self.replica.replicator.registry();
-        self.connection.outbox.push(Message::Hello, |body| hello::write(body, registry));
+        self.connection
+            .outbox
+            .push(Message::Hello, |body| hello::write(body, registry, Features::ALL));
+    }
+
+    /// Says that the next connection is to another server, so that no entity keeps its handle.
+    ///
+    /// Call it with [`reconnect`](Self::reconnect). It matters only for a server of the first
+    /// release, which does not name its scene: any other is judged by that name.
+    pub fn forget_server(&mut self) {
+        if !self.replica.is_scene_named() {
+            self.replica.forget_scene();
+        }
     }
 
     /// Takes in the next bytes of the server's stream, cut up in any way. Each structural record is
@@ -189,9 +208,9 @@ impl Client {
         self.replica.events.pop_front()
     }
 
-    /// Returns whether the whole scene has arrived on this connection, with no divergence since.
+    /// Returns whether the whole scene has arrived on this connection, and no divergence awaits repair.
     pub fn is_synced(&self) -> bool {
-        self.connection.phase == Phase::Synced
+        self.connection.phase == Phase::Synced && self.connection.repairing.is_empty()
     }
 
     /// Returns how much of the scene has arrived.
@@ -231,47 +250,75 @@ impl Client {
         match (kind, connection.phase == Phase::Greeting) {
             (Message::Close, _) => return Err(closed_by_peer(body)),
             (Message::Hello, true) => {
-                let matches = hello::read(body, replica.replicator.registry())?;
-                connection.bindings = Bindings::new(&replica.replicator, matches);
+                let (_, matches) = hello::read(body, replica.replicator.registry())?;
+                connection.bindings = Bindings::new(&mut replica.replicator, matches);
                 connection.phase = Phase::AwaitingRestart;
                 replica.emit(ClientEvent::Connected);
             }
             (Message::Restart, false) => {
-                body.finish()?;
-                replica.tree.restart();
-                replica.geometries.restart();
+                let Terms { features, scene } = Terms::read(body)?;
+                replica.restart(scene);
+                connection.features = features;
+                connection.repairing.clear();
                 (connection.phase, connection.progress.entities) = (Phase::Syncing, 0);
             }
+            (Message::Label, false) => replica.geometries.admit(Label::read(body)?, options)?,
             (Message::Geometry, false) => {
                 replica.geometries.receive(body.0, options.max_geometry_bytes)?;
             }
             (Message::Record, false) => self.handle_record(world, body)?,
-            (Message::Digest, false) => {
-                let (tick, groups) = digest::read(body)?;
-                let differs =
-                    |group| audit::differs(group, tick, world, replica, &connection.bindings);
-                if connection.phase == Phase::Synced && groups.into_iter().any(differs) {
-                    replica.diverged = true;
-                }
-                self.finish_message(world);
-            }
+            (Message::Digest | Message::Audit, false) => self.handle_hashes(world, kind, body)?,
+            _ if kind.is_optional() => {}
             _ => return Err(ProtocolError::Malformed("a message out of turn")),
         }
         Ok(())
     }
 
+    fn handle_hashes(
+        &mut self,
+        world: &World,
+        kind: Message,
+        body: Reader<'_>,
+    ) -> Result<(), ProtocolError> {
+        let Self { connection, replica, .. } = self;
+        let (tick, groups) = digest::read(kind, body)?;
+        if connection.phase != Phase::Synced {
+            return Ok(());
+        }
+        let found = Audit { tick, world, replica, bindings: &connection.bindings }.check(&groups);
+        if connection.features.has(Features::REPAIR) {
+            audit::request(Message::Inspect, &found.suspects, &mut connection.outbox);
+            // To send an overtaken entity again does no harm, but it is not reported.
+            let of = |edited| {
+                found.differing.iter().filter(|&id| found.edited.contains(id) == edited).collect()
+            };
+            audit::request(Message::Repair, &of(false), &mut connection.outbox);
+            replica.damaged = of(true);
+        } else {
+            replica.damaged = found.edited;
+        }
+        self.finish_message(world);
+        Ok(())
+    }
+
     fn handle_record(&mut self, world: &mut World, body: Reader<'_>) -> Result<(), ProtocolError> {
+        let was_synced = self.is_synced();
         let Self { connection, replica, options } = self;
         let record = Record::check(body, replica, &mut connection.bindings, options)?;
         let completes = record.header.complete && connection.phase == Phase::Syncing;
         connection.records += 1;
         connection.tick = connection.tick.max(record.header.tick);
         connection.progress.total = record.header.total;
+        if !connection.repairing.is_empty() {
+            record.renewed().for_each(|id| connection.repairing.remove(id));
+        }
         record.apply(world, replica, &mut connection.bindings, completes)?;
         connection.progress.entities = replica.tree.fresh;
         if completes {
             connection.phase = Phase::Synced;
-            replica.emit(ClientEvent::Synced);
+        }
+        if !was_synced && self.is_synced() {
+            self.replica.emit(ClientEvent::Synced);
         }
         self.finish_message(world);
         while let Some(datagram) = self.connection.waiting.pop(self.connection.records) {
@@ -291,13 +338,28 @@ impl Client {
         Ok(())
     }
 
+    /// Runs the observers, and asks for whatever the message showed to have diverged.
     fn finish_message(&mut self, world: &World) {
-        self.replica.announce(world);
-        if mem::take(&mut self.replica.diverged) && self.connection.phase != Phase::AwaitingRestart
-        {
-            self.connection.phase = Phase::AwaitingRestart;
-            self.connection.outbox.push(Message::Resync, |_| {});
-            self.replica.emit(ClientEvent::Diverged);
+        let Self { connection, replica, .. } = self;
+        replica.replicator.announce(world);
+        if replica.damaged.is_empty() {
+            return;
+        }
+        let damaged = mem::take(&mut replica.damaged);
+        if connection.phase == Phase::AwaitingRestart {
+            return;
+        }
+        if connection.repairing.is_empty() {
+            replica.emit(ClientEvent::Diverged);
+        }
+        if connection.features.has(Features::REPAIR) {
+            let unasked = damaged.iter().filter(|&id| !connection.repairing.contains(id));
+            let damaged: BitSet = unasked.collect();
+            connection.repairing.extend(&damaged);
+            audit::request(Message::Repair, &damaged, &mut connection.outbox);
+        } else {
+            connection.phase = Phase::AwaitingRestart;
+            connection.outbox.push(Message::Resync, |_| {});
         }
     }
 }

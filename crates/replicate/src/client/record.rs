@@ -1,6 +1,5 @@
 //! A structural record, which is checked whole and only then applied.
 
-use hierarchy::Mesh;
 use renew_ecs::World;
 
 use super::ClientOptions;
@@ -90,6 +89,12 @@ impl<'a> Record<'a> {
         Err(ProtocolError::Malformed("an entity would be its own ancestor"))
     }
 
+    /// The ids that it sends whole or despawns.
+    pub(super) fn renewed(&self) -> impl Iterator<Item = u32> {
+        let renews = |entry: &&Entry<'_>| !matches!(entry.action, Action::Update { .. });
+        self.entries.iter().filter(renews).map(|entry| entry.id)
+    }
+
     /// With `sweep`, also destroys whatever is still stale.
     pub(super) fn apply(
         self,
@@ -101,25 +106,22 @@ impl<'a> Record<'a> {
         // The ids that now stand for another entity, or for none.
         let mut replaced = Vec::new();
         for &Entry { id, action, .. } in &self.entries {
-            let known = replica.tree.get(id).map(|remote| remote.generation);
-            let stays = match action {
-                Action::Despawn => false,
-                Action::Update { .. } => true,
-                Action::Spawn { generation, .. } => {
-                    known == Some(generation) && world.is_alive(replica.tree.local(id))
+            match action {
+                Action::Update { .. } => continue,
+                Action::Spawn { generation, .. } if replica.tree.is(id, generation) => {
+                    if world.is_alive(replica.tree.local(id)) {
+                        continue;
+                    }
+                    replica.tree.revive(world, id);
                 }
-            };
-            if !stays {
-                replaced.push(id);
-                if known.is_some() {
-                    replica.despawn(world, id);
-                }
+                _ if replica.tree.get(id).is_some() => replica.despawn(world, id),
+                _ => {}
             }
+            replaced.push(id);
         }
 
-        // To the hooks, a geometry that comes after its mesh is a write to that mesh.
-        let observed = replica.observed_position::<Mesh>();
-        let served = observed.map(|position| (position, replica.geometries.take_served(world)));
+        // To hooks and cursors, a geometry that comes after its mesh is a write to that mesh.
+        let served = replica.geometries.take_served(world);
         replica.geometries.publish_arrived(world);
         // The components that an entity had before its spawn entry, which may not list them again.
         let mut doubtful = Vec::new();
@@ -171,10 +173,7 @@ impl<'a> Record<'a> {
         }
         replaced.into_iter().for_each(|id| replica.retarget(world, id));
         replica.geometries.forget(world, self.header.forgotten);
-        if let Some((position, served)) = served {
-            let kept = served.iter().filter(|(entity, mesh)| world.get(*entity) == Some(mesh));
-            replica.unannounced.extend(kept.map(|&(entity, _)| (entity, position)));
-        }
+        replica.rewrite_meshes(world, served);
         Ok(())
     }
 }

@@ -1,7 +1,7 @@
 use std::collections::{BTreeMap, VecDeque};
 
 use hierarchy::Mesh;
-use renew_ecs::{Component, Entity, World};
+use renew_ecs::{Entity, World};
 
 use super::ClientEvent;
 use super::binding::Binding;
@@ -10,7 +10,7 @@ use super::references::References;
 use super::texts::Texts;
 use super::tree::Tree;
 use crate::SceneReplicator;
-use crate::collections::Paged;
+use crate::collections::{BitSet, Paged};
 use crate::schema::Kind;
 use crate::wire::datagram::Runs;
 
@@ -31,10 +31,10 @@ pub(super) struct Replica {
     /// By id and position: values that a check kept out of the world. Later changes apply to these,
     /// so that the component catches up once it is valid again.
     pub(super) refused: BTreeMap<(u32, usize), Vec<u8>>,
-    /// The writes of the current message that someone observes.
-    pub(super) unannounced: Vec<(Entity, usize)>,
-    /// Whether the world was found not to hold what was put there.
-    pub(super) diverged: bool,
+    /// The ids for which the world was found not to hold what was put there.
+    pub(super) damaged: BitSet,
+    /// The scene that the ids belong to, if the server named it.
+    scene: Option<u64>,
     pub(super) events: VecDeque<ClientEvent>,
     candidate: Vec<u8>,
 }
@@ -49,11 +49,30 @@ impl Replica {
             geometries: Geometries::default(),
             references: References::default(),
             refused: BTreeMap::new(),
-            unannounced: Vec::new(),
-            diverged: false,
+            damaged: BitSet::default(),
+            scene: None,
             events: VecDeque::new(),
             candidate: Vec::new(),
         }
+    }
+
+    /// Notes that the server starts over, with the ids of `scene`.
+    pub(super) fn restart(&mut self, scene: Option<u64>) {
+        if std::mem::replace(&mut self.scene, scene) != scene {
+            self.forget_scene();
+        }
+        self.tree.restart();
+        self.geometries.restart();
+    }
+
+    pub(super) fn is_scene_named(&self) -> bool {
+        self.scene.is_some()
+    }
+
+    /// Notes that the server's handles no longer mean what they did.
+    pub(super) fn forget_scene(&mut self) {
+        self.tree.disown();
+        self.references = References::default();
     }
 
     pub(super) fn emit(&mut self, event: ClientEvent) {
@@ -136,7 +155,7 @@ impl Replica {
         if !world.is_alive(entity) {
             return self.note_loss(id);
         }
-        if let Err(error) = self.replicator.store(world, entity, position, bytes) {
+        if let Err(error) = self.replicator.writer(position).replace(world, entity, bytes) {
             bytes.clone_into(self.refused.entry((id, position)).or_default());
             return self.emit(ClientEvent::Refused(error));
         }
@@ -144,15 +163,14 @@ impl Replica {
         if self.replicator.kind(position).is::<Mesh>() {
             self.geometries.publish(world, bytemuck::pod_read_unaligned(bytes));
         }
-        if self.replicator.is_observed(position) {
-            self.unannounced.push((entity, position));
-        }
     }
 
     /// Notes that the application destroyed something of this entity's.
-    pub(super) fn note_loss(&mut self, id: u32) {
+    fn note_loss(&mut self, id: u32) {
         // A stale entity is about to be sent afresh anyway.
-        self.diverged |= self.tree.get(id).is_some_and(|remote| !remote.stale);
+        if self.tree.is_fresh(id) {
+            self.damaged.insert(id);
+        }
     }
 
     /// Drops what is known of a component, but leaves the world alone. Returns whether there was
@@ -179,16 +197,15 @@ impl Replica {
         self.tree.despawn(world, id);
     }
 
-    /// The position of the component `T`, if it has hooks.
-    pub(super) fn observed_position<T: Component>(&self) -> Option<usize> {
-        let position = self.replicator.registry().kinds().iter().position(Kind::is::<T>);
-        position.filter(|&position| self.replicator.is_observed(position))
-    }
-
-    /// Runs the observers, once a whole message is applied.
-    pub(super) fn announce(&mut self, world: &World) {
-        for (entity, position) in self.unannounced.drain(..) {
-            self.replicator.announce(world, entity, position);
+    /// Writes the meshes that these entities still have once more, since their geometry has come.
+    pub(super) fn rewrite_meshes(&mut self, world: &mut World, served: Vec<(Entity, Mesh)>) {
+        let kinds = self.replicator.registry().kinds();
+        let Some(position) = kinds.iter().position(Kind::is::<Mesh>) else { return };
+        for (entity, mesh) in served {
+            if world.get(entity) == Some(&mesh) {
+                let written = self.replicator.writer(position).replace(world, entity, &mesh.hash);
+                debug_assert!(written.is_ok(), "a built-in is never refused");
+            }
         }
     }
 }

@@ -4,7 +4,7 @@
 //! server's. So the client copies the server's key where that gives the right order, and otherwise
 //! makes one up.
 
-use renew_ecs::{Component, Entity, World};
+use renew_ecs::{Entity, World};
 use renew_scene::{Parent, SiblingOrder};
 
 use super::siblings::{Rank, Siblings};
@@ -14,6 +14,16 @@ use crate::wire::record::Place;
 /// The most that a made-up key leaves free before it, so that appending does not use up the range.
 const STRIDE: i64 = 1024;
 
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    #[default]
+    Fresh,
+    /// The server has not mentioned it since the last restart.
+    Stale,
+    /// It is from another scene, so its id and generation may now be those of something else.
+    Foreign,
+}
+
 #[derive(Clone, Copy, Debug, Default)]
 pub(super) struct Remote {
     /// The generation on the server, or zero for an id that is not in use.
@@ -21,8 +31,7 @@ pub(super) struct Remote {
     pub(super) place: Place,
     /// The `SiblingOrder` in the client's world.
     key: Option<u32>,
-    /// Whether the server has not mentioned it since the last restart.
-    pub(super) stale: bool,
+    standing: Standing,
     /// Whether it is among the `siblings`.
     hung: bool,
 }
@@ -51,26 +60,56 @@ impl Tree {
 
     /// The client's handle for one of the server's.
     pub(super) fn resolve(&self, entity: Entity) -> Option<Entity> {
-        let remote = self.get(entity.index())?;
-        (remote.generation == entity.generation()).then(|| self.local(entity.index()))
+        self.is(entity.index(), entity.generation()).then(|| self.local(entity.index()))
+    }
+
+    /// Whether `id` stands for this generation of the server's present scene.
+    pub(super) fn is(&self, id: u32, generation: u32) -> bool {
+        self.get(id)
+            .is_some_and(|it| it.generation == generation && it.standing != Standing::Foreign)
+    }
+
+    pub(super) fn is_fresh(&self, id: u32) -> bool {
+        self.get(id).is_some_and(|remote| remote.standing == Standing::Fresh)
     }
 
     pub(super) fn restart(&mut self) {
-        self.siblings.ids().for_each(|id| self.remotes[id].stale = true);
+        self.demote(Standing::Stale);
+    }
+
+    /// Makes sure that no entity is ever taken back.
+    pub(super) fn disown(&mut self) {
+        self.demote(Standing::Foreign);
+    }
+
+    fn demote(&mut self, to: Standing) {
+        for id in self.siblings.ids() {
+            self.remotes[id].standing = to.max(self.remotes[id].standing);
+        }
         self.fresh = 0;
     }
 
     pub(super) fn stale(&self) -> Vec<u32> {
-        self.remotes.iter().filter(|(_, remote)| remote.stale).map(|(id, _)| id).collect()
+        let stale = self.remotes.iter().filter(|(_, remote)| remote.standing != Standing::Fresh);
+        stale.map(|(id, _)| id).collect()
     }
 
     /// Makes an entity for an id that is not in use, or takes a stale one back.
     pub(super) fn adopt(&mut self, world: &mut World, id: u32, generation: u32) {
         if self.get(id).is_none() {
             self.locals[id] = world.spawn().to_bits();
-            self.remotes[id] = Remote { generation, stale: true, ..Remote::default() };
+            self.remotes[id] =
+                Remote { generation, standing: Standing::Stale, ..Remote::default() };
         }
-        self.fresh += u32::from(std::mem::take(&mut self.remotes[id].stale));
+        self.fresh += u32::from(std::mem::take(&mut self.remotes[id].standing) != Standing::Fresh);
+    }
+
+    /// Makes a new entity for an id whose own the application has despawned. It keeps its children.
+    pub(super) fn revive(&mut self, world: &mut World, id: u32) {
+        self.locals[id] = world.spawn().to_bits();
+        while let Some(child) = self.siblings.first_child(id) {
+            self.loosen(child, self.remotes[child].place);
+        }
     }
 
     /// Destroys an entity. Any children that it leaves become loose roots.
@@ -80,7 +119,7 @@ impl Tree {
             self.loosen(child, Place { parent: None, ..self.remotes[child].place });
         }
         world.despawn(Entity::from_bits(self.locals.take(id)));
-        self.fresh -= u32::from(!self.remotes.take(id).stale);
+        self.fresh -= u32::from(self.remotes.take(id).standing == Standing::Fresh);
     }
 
     /// Gives an entity a new place, which the world learns of in `hang_loose`.
@@ -94,7 +133,8 @@ impl Tree {
     pub(super) fn hang_loose(&mut self, world: &mut World) {
         for id in std::mem::take(&mut self.loose) {
             if self.get(id).is_some_and(|remote| !remote.hung) {
-                write(world, self.local(id), self.parent(id));
+                // The application may have despawned the entity, which an audit will find.
+                _ = world.set_or_remove(self.local(id), self.parent(id));
                 let (before, after) = self.siblings.insert(self.rank(id));
                 self.choose_key(world, id, before, after);
                 self.remotes[id].hung = true;
@@ -131,7 +171,7 @@ impl Tree {
 
     fn set_key(&mut self, world: &mut World, id: u32, key: Option<u32>) {
         self.remotes[id].key = key;
-        write(world, self.local(id), key.map(SiblingOrder));
+        _ = world.set_or_remove(self.local(id), key.map(SiblingOrder));
     }
 
     /// Gives `id` a key between those of the siblings `before` and `after` it.
@@ -171,17 +211,6 @@ impl Tree {
                 }
                 return;
             }
-        }
-    }
-}
-
-/// Sets or removes a component, without reporting a change that is none.
-fn write<T: Component + PartialEq>(world: &mut World, entity: Entity, value: Option<T>) {
-    if world.get(entity) != value.as_ref() {
-        match value {
-            // The application may have despawned the entity, which a digest will find.
-            Some(value) => _ = world.insert(entity, value),
-            None => _ = world.remove::<T>(entity),
         }
     }
 }

@@ -50,20 +50,17 @@ fn apply_in_place(
     binding: &Binding,
     runs: &mut Runs,
 ) -> Result<(), ProtocolError> {
-    let position = binding.position;
-    let observed = replica.replicator.is_observed(position);
-    let mut store = replica.replicator.kind(position).column.open(world);
+    let Replica { replicator, ticks, tree, damaged, .. } = replica;
+    let ticks = &mut ticks[binding.position];
+    let mut writer = replicator.writer(binding.position).properties(world);
     read_section(body, binding.shared, runs, |id, runs, payload| {
-        let known = replica.ticks[position].existing(id);
-        let Some(known) = known.filter(|known| (1..tick).contains(*known)) else { return };
-        *known = tick;
-        let entity = replica.tree.local(id);
-        let Some(component) = store.as_mut().and_then(|store| store.bytes_mut(entity)) else {
-            return replica.note_loss(id);
+        let Some(known) = ticks.existing(id).filter(|known| (1..tick).contains(*known)) else {
+            return;
         };
-        runs.scatter(payload, component);
-        if observed {
-            replica.unannounced.push((entity, position));
+        *known = tick;
+        let written = writer.update(tree.local(id), |bytes| runs.scatter(payload, bytes));
+        if !matches!(written, Ok(true)) && tree.is_fresh(id) {
+            damaged.insert(id);
         }
     })
 }

@@ -1,3 +1,5 @@
+use std::collections::BTreeSet;
+
 use renew_ecs::{Entity, World};
 
 use super::{Mirror, Structure};
@@ -12,6 +14,9 @@ impl SceneReplicator {
     /// at. It does not depend on handles or on the order of registration, so it is equal on a
     /// server and on a client that has caught up, has the same schemas and only `Transient`
     /// entities of its own. It costs a copy of the scene, and a sort of each list of siblings.
+    ///
+    /// It knows no history, so it counts the orphans of a `Transient` entity, which a server that
+    /// saw their parent keeps hidden.
     pub fn digest(&self, world: &World) -> u64 {
         let mut mirror = Mirror::new(self.registry());
         mirror.update(world, 1);
@@ -53,7 +58,7 @@ impl SceneReplicator {
 fn depth_first(structure: &Structure) -> Vec<u32> {
     let push = |stack: &mut Vec<u32>, siblings: &mut dyn Iterator<Item = u32>| {
         let start = stack.len();
-        stack.extend(siblings.filter(|&slot| structure.is_public(slot)));
+        stack.extend(siblings.filter(|&slot| !structure.is_hidden(slot, &BTreeSet::new())));
         let key = |&slot: &u32| std::cmp::Reverse((structure.place(slot).order.unwrap_or(0), slot));
         stack[start..].sort_unstable_by_key(key);
     };

@@ -1,34 +1,24 @@
 use std::collections::{BTreeMap, BTreeSet};
-use std::ops::Bound::{Excluded, Unbounded};
 use std::sync::{Arc, Weak};
 
-use hierarchy::{Geometry, GeometryTable, Mesh};
-use renew_ecs::World;
+use hierarchy::{GeometryTable, Mesh};
+use renew_ecs::{AssetTable, World};
 
 use super::Track;
 use crate::collections::BitSet;
 
-/// The table reports no changes, so each tick looks again at this many of its entries.
-const AUDITED_A_TICK: usize = 8;
-
-#[derive(Debug)]
-struct Held {
-    geometry: Arc<Geometry>,
-    /// Its bytes, for as long as they are on their way to some client.
-    encoded: Weak<Vec<u8>>,
-}
-
 /// The geometry that the scene's meshes name.
 #[derive(Debug, Default)]
 pub(crate) struct Geometries {
-    held: BTreeMap<Mesh, Held>,
-    /// What the last update found gone from the world's table.
+    /// The world's table as of the last update.
+    table: GeometryTable,
+    /// The bytes of each, for as long as they are on their way to some client.
+    encoded: BTreeMap<Mesh, Weak<Vec<u8>>>,
+    /// What the last update found gone from the table.
     pub(crate) released: Vec<Mesh>,
-    /// The slots whose mesh names nothing yet.
-    waiting: BTreeSet<u32>,
-    /// Where the two audits go on.
-    last_held: Option<Mesh>,
-    last_waiting: Option<u32>,
+    /// The slots whose mesh names nothing yet, with that mesh, and the same by mesh.
+    waiting: BTreeMap<u32, Mesh>,
+    awaited: BTreeSet<(Mesh, u32)>,
 }
 
 impl Track {
@@ -42,69 +32,59 @@ impl Track {
 
 impl Geometries {
     pub(crate) fn holds(&self, mesh: Mesh) -> bool {
-        self.held.contains_key(&mesh)
+        self.table.get(mesh).is_some()
     }
 
     /// Returns a geometry's bytes, of which all clients share one copy.
     pub(crate) fn encoded(&mut self, mesh: Mesh) -> Option<Arc<Vec<u8>>> {
-        let held = self.held.get_mut(&mesh)?;
-        Some(held.encoded.upgrade().unwrap_or_else(|| {
-            let mut bytes = held.geometry.to_bytes();
+        let (geometry, shared) = (self.table.get(mesh)?, self.encoded.entry(mesh).or_default());
+        Some(shared.upgrade().unwrap_or_else(|| {
+            let mut bytes = geometry.to_bytes();
             bytes.shrink_to_fit();
             let encoded = Arc::new(bytes);
-            held.encoded = Arc::downgrade(&encoded);
+            *shared = Arc::downgrade(&encoded);
             encoded
         }))
     }
 
     /// Catches up with the world, and adds to `touched` the slots whose geometry has turned up.
     pub(super) fn update(&mut self, world: &World, meshes: &Track, touched: &mut BitSet) {
-        let table = world.resource::<GeometryTable>();
-        self.release(table, meshes);
-        for slot in meshes.changed.iter() {
-            self.resolve(table, meshes, slot);
-        }
-        for _ in 0..self.waiting.len().min(AUDITED_A_TICK) {
-            let after = self.last_waiting.map_or(Unbounded, Excluded);
-            self.last_waiting = self.waiting.range((after, Unbounded)).next().copied();
-            if let Some(slot) = self.last_waiting
-                && self.resolve(table, meshes, slot)
-            {
-                touched.insert(slot);
-            }
-        }
-    }
-
-    /// Returns whether the slot's geometry is now held.
-    fn resolve(&mut self, table: Option<&GeometryTable>, meshes: &Track, slot: u32) -> bool {
-        self.waiting.remove(&slot);
-        let Some(mesh) = meshes.mesh(slot) else { return false };
-        let Some(geometry) = table.and_then(|table| table.get(mesh)) else {
-            self.waiting.insert(slot);
-            return false;
-        };
-        let held = || Held { geometry: geometry.clone(), encoded: Weak::new() };
-        self.held.entry(mesh).or_insert_with(held);
-        true
-    }
-
-    fn release(&mut self, table: Option<&GeometryTable>, meshes: &Track) {
+        let table = world.resource::<GeometryTable>().cloned().unwrap_or_default();
         self.released.clear();
-        // New entries add to the quota, so that the audit keeps up with any rate of churn.
-        let quota = AUDITED_A_TICK + 2 * meshes.changed.iter().count();
-        let after = self.last_held.take().map_or(Unbounded, Excluded);
-        for (&mesh, _) in self.held.range((after, Unbounded)).take(quota) {
-            self.last_held = Some(mesh);
-            if table.is_none_or(|table| table.get(mesh).is_none()) {
+        table.assets().changes_since(self.table.assets(), |id, now| {
+            let mesh = Mesh::from(id);
+            if now.is_some() {
+                let users = self.awaited.range((mesh, 0)..=(mesh, u32::MAX));
+                users.for_each(|&(_, slot)| touched.insert(slot));
+            } else {
+                self.encoded.remove(&mesh);
                 self.released.push(mesh);
             }
-        }
+        });
+        self.table = table;
+
         if !self.released.is_empty() {
-            self.released.iter().for_each(|mesh| _ = self.held.remove(mesh));
-            let is_released = |mesh| self.released.binary_search(&mesh).is_ok();
-            let users =
-                meshes.present.iter().filter(|&slot| meshes.mesh(slot).is_some_and(is_released));
-            self.waiting.extend(users);
+            for slot in meshes.present.iter() {
+                if meshes.mesh(slot).is_some_and(|mesh| self.released.binary_search(&mesh).is_ok())
+                {
+                    self.resolve(meshes, slot);
+                }
+            }
+        }
+        // Whatever gained, changed or lost a mesh is among these.
+        if !(self.waiting.is_empty() && meshes.changed.is_empty()) {
+            touched.iter().for_each(|slot| self.resolve(meshes, slot));
+        }
+    }
+
+    /// Notes whether the slot waits for its geometry.
+    fn resolve(&mut self, meshes: &Track, slot: u32) {
+        if let Some(mesh) = self.waiting.remove(&slot) {
+            self.awaited.remove(&(mesh, slot));
+        }
+        if let Some(mesh) = meshes.mesh(slot).filter(|&mesh| !self.holds(mesh)) {
+            self.waiting.insert(slot, mesh);
+            self.awaited.insert((mesh, slot));
         }
     }
 }

@@ -3,12 +3,15 @@
 //! The copy is what tells which fields of a written component really changed, and it lets messages
 //! be made whenever the transport has room, with no world at hand.
 
+mod ancestry;
 mod digest;
 mod geometries;
 mod structure;
 mod track;
 
-use hierarchy::Mesh;
+use std::iter;
+
+use hierarchy::{Mesh, Name};
 use renew_ecs::World;
 
 pub(crate) use geometries::Geometries;
@@ -38,6 +41,22 @@ impl Mirror {
             geometries: Geometries::default(),
             touched: BitSet::default(),
         }
+    }
+
+    /// Names a slot for a person, by as much of its path as fits in `limit` bytes.
+    pub(crate) fn path(&self, slot: u32, limit: usize) -> String {
+        let names = self.tracks.iter().find(|track| track.kind.is::<Name>());
+        let mut path = String::new();
+        for slot in iter::successors(Some(slot), |&slot| self.structure.forest.parent(slot)) {
+            let name = names.and_then(|names| str::from_utf8(names.row(slot)?.bytes).ok());
+            let name = name.filter(|name| name.len() < limit);
+            let step = name.map_or_else(|| self.structure.entity(slot).to_string(), str::to_owned);
+            if path.len() + step.len() >= limit {
+                break;
+            }
+            path = format!("/{step}{path}");
+        }
+        path
     }
 
     /// Catches up with the world, at a cost that follows what changed.

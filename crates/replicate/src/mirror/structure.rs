@@ -1,10 +1,12 @@
-use std::collections::BTreeSet;
-use std::mem;
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::{iter, mem};
 
 use hierarchy::Transient;
 use renew_ecs::{Changes, Cursor, Entity, World};
 use renew_scene::{Parent, SiblingOrder};
 
+use super::ancestry::Ancestry;
 use crate::collections::{BitSet, Forest, Paged, find_loops};
 use crate::wire::record::Place;
 
@@ -31,8 +33,12 @@ pub(crate) struct Structure {
     pub(crate) changed: BitSet,
     /// Dead parents with their children, since a rollback can bring a parent back.
     dangling: BTreeSet<(Entity, u32)>,
+    /// What each of those parents hung under when it was last seen alive.
+    dead_parents: BTreeMap<Entity, Arc<Ancestry>>,
+    /// The nodes that this update has overwritten, by ascending slot.
+    overwritten: Vec<(u32, Node)>,
     /// The slots whose links were ignored to open a loop.
-    cuts: Vec<u32>,
+    pub(crate) cuts: Vec<u32>,
     cursors: [Cursor; 4],
     written: BitSet,
     unlinked: BitSet,
@@ -56,9 +62,26 @@ impl Structure {
         entity.generation() != 0 && self.generation(entity.index()) == entity.generation()
     }
 
-    /// Whether the slot holds an entity that is not itself `Transient`.
-    pub(crate) fn is_public(&self, slot: u32) -> bool {
-        self.nodes[slot].generation != 0 && !self.nodes[slot].transient
+    /// Whether the slot is empty, or is hidden otherwise than by its ancestors in the forest: it is
+    /// `Transient` or `excepted`, or is a root here whose `Parent` leads or led to one that is.
+    pub(crate) fn is_hidden(&self, slot: u32, excepted: &BTreeSet<Entity>) -> bool {
+        let hides = |slot| self.nodes[slot].transient || excepted.contains(&self.entity(slot));
+        let node = &self.nodes[slot];
+        if node.generation == 0 || hides(slot) {
+            return true;
+        }
+        match node.link.filter(|_| self.forest.parent(slot).is_none()) {
+            None => false,
+            Some(link) if self.is_alive(link) => {
+                iter::successors(Some(link.index()), |&at| self.forest.parent(at)).any(hides)
+            }
+            Some(link) => self.dead_parents.get(&link).is_some_and(|dead| dead.hides(excepted)),
+        }
+    }
+
+    /// The slots whose parents are dead.
+    pub(crate) fn orphans(&self) -> impl Iterator<Item = u32> {
+        self.dangling.iter().map(|&(_, slot)| slot)
     }
 
     pub(crate) fn place(&self, slot: u32) -> Place {
@@ -82,7 +105,9 @@ impl Structure {
         }
         if !self.unlinked.is_empty() {
             self.relink();
+            self.remember_dead_parents();
         }
+        self.overwritten.clear();
     }
 
     fn set(&mut self, slot: u32, node: Node) {
@@ -91,6 +116,9 @@ impl Structure {
         }
         self.changed.insert(slot);
         let old = mem::replace(&mut self.nodes[slot], node);
+        if old.generation != 0 {
+            self.overwritten.push((slot, old));
+        }
         if old.link != node.link {
             if let Some(link) = old.link {
                 self.dangling.remove(&(link, slot));
@@ -126,7 +154,50 @@ impl Structure {
             self.changed.insert(slot);
         }
         self.changed.extend(&self.unlinked);
-        self.unlinked.clear();
+    }
+
+    fn remember_dead_parents(&mut self) {
+        let mut climbed = BTreeMap::new();
+        while let Some(slot) = self.unlinked.pop_first() {
+            if let Some(link) = self.nodes[slot].link.filter(|&link| !self.is_alive(link))
+                && let Some(ancestry) = self.ancestry(link, &mut climbed)
+            {
+                self.dead_parents.insert(link, ancestry);
+            }
+        }
+        for link in self.overwritten.iter().filter_map(|(_, old)| old.link) {
+            if self.dangling.range((link, 0)..=(link, u32::MAX)).next().is_none() {
+                self.dead_parents.remove(&link);
+            }
+        }
+    }
+
+    /// Returns what `entity` hung under before this update. No entity is `climbed` twice.
+    fn ancestry(
+        &self,
+        entity: Entity,
+        climbed: &mut BTreeMap<Entity, Option<Arc<Ancestry>>>,
+    ) -> Option<Arc<Ancestry>> {
+        let (mut path, mut next, mut above) = (Vec::new(), Some(entity), None);
+        while let Some(at) = next {
+            let old = self.overwritten.binary_search_by_key(&at.index(), |&(slot, _)| slot);
+            let old = old.map_or(self.nodes[at.index()], |found| self.overwritten[found].1);
+            let old = Some(old).filter(|old| old.generation == at.generation());
+            let known = self.dead_parents.get(&at).filter(|_| old.is_none());
+            if known.is_some() || climbed.contains_key(&at) {
+                above = known.or_else(|| climbed[&at].as_ref()).cloned();
+                break;
+            }
+            // To meet this mark is to have gone round a loop.
+            climbed.insert(at, None);
+            path.push((at, old.is_some_and(|old| old.transient)));
+            next = old.and_then(|old| old.link);
+        }
+        for (at, transient) in path.into_iter().rev() {
+            above = Some(Ancestry::new(at, transient, above));
+            climbed.insert(at, above.clone());
+        }
+        above
     }
 }
 

@@ -2,6 +2,7 @@
 
 mod error;
 mod sanitise;
+mod writer;
 
 use std::fmt;
 
@@ -9,6 +10,7 @@ use bytemuck::Pod;
 use renew_ecs::{Component, Entity, World};
 
 pub use error::ApplyError;
+pub(crate) use writer::Writer;
 
 use crate::collections::BitSet;
 use crate::schema::Kind;
@@ -26,6 +28,8 @@ struct Hooks {
     validators: Vec<Validator>,
     observers: Vec<Observer>,
     post_processors: Vec<PostProcessor>,
+    /// Whether there are observers or post-processors.
+    is_observed: bool,
     /// The slots that await the post-processors.
     written: BitSet,
 }
@@ -54,7 +58,8 @@ pub struct SceneReplicator {
     registry: SchemaRegistry,
     /// In the order of the registry's kinds.
     hooks: Vec<Hooks>,
-    /// Where a component that must be checked is put together.
+    /// The writes that the hooks have yet to hear of, with their components' positions.
+    unannounced: Vec<(Entity, usize)>,
     candidate: Vec<u8>,
 }
 
@@ -159,6 +164,7 @@ impl SceneReplicator {
 
     fn hooks_of(&mut self, component: ComponentHash) -> Result<&mut Hooks, SchemaError> {
         let position = self.registry.position(component).ok_or(SchemaError::Unknown(component))?;
+        self.hooks[position].is_observed = true;
         Ok(&mut self.hooks[position])
     }
 
@@ -176,7 +182,8 @@ impl SceneReplicator {
         let Kind { schema, column, .. } = self.kind(position);
         if column.get(world, entity).is_none() {
             column.set(world, entity, schema.default_bytes());
-            self.announce(world, entity, position);
+            self.writer(position).note(entity);
+            self.announce(world);
         }
         Ok(())
     }
@@ -213,8 +220,8 @@ impl SceneReplicator {
         if !schema.is_string() {
             check_size(schema, schema.size(), bytes)?;
         }
-        self.store(world, entity, position, bytes)?;
-        self.announce(world, entity, position);
+        self.writer(position).replace(world, entity, bytes)?;
+        self.announce(world);
         Ok(())
     }
 
@@ -287,29 +294,27 @@ impl SceneReplicator {
         (position, index): (usize, usize),
         value: PropertyValue<'_>,
     ) -> Result<(), ApplyError> {
-        let direct = self.is_direct(position);
-        let Kind { schema, column, .. } = &self.registry.kinds()[position];
+        let mut writer = self.writer(position);
+        let Kind { schema, column, .. } = writer.kind;
         let property = &schema.properties()[index];
         if value.ty.tag() != property.ty().tag() {
             let (expected, found) = (property.ty(), value.ty);
             let (component, property) = (schema.name().into(), property.name().into());
             return Err(ApplyError::WrongType { component, property, expected, found });
         }
-        let missing = || ApplyError::MissingComponent { entity, component: schema.name().into() };
-        if schema.is_string() {
-            column.get(world, entity).ok_or_else(missing)?;
-            self.store(world, entity, position, value.bytes)?;
-        } else if direct {
+        let is_present = if !schema.is_string() {
             check_size(schema, property.size(), value.bytes)?;
-            let bytes = column.open(world).and_then(|slots| slots.bytes_mut(entity));
-            bytes.ok_or_else(missing)?[property.span()].copy_from_slice(value.bytes);
+            let copy = |bytes: &mut [u8]| bytes[property.span()].copy_from_slice(value.bytes);
+            writer.properties(world).update(entity, copy)?
+        } else if column.get(world, entity).is_some() {
+            writer.replace(world, entity, value.bytes).map(|()| true)?
         } else {
-            check_size(schema, property.size(), value.bytes)?;
-            column.get(world, entity).ok_or_else(missing)?.clone_into(&mut self.candidate);
-            self.candidate[property.span()].copy_from_slice(value.bytes);
-            self.store(world, entity, position, &self.candidate)?;
+            false
+        };
+        if !is_present {
+            return Err(ApplyError::MissingComponent { entity, component: schema.name().into() });
         }
-        self.announce(world, entity, position);
+        self.announce(world);
         Ok(())
     }
 
@@ -318,53 +323,22 @@ impl SceneReplicator {
         &self.registry.kinds()[position]
     }
 
-    /// Whether any bytes of the right size may go straight into the component.
-    pub(crate) fn is_direct(&self, position: usize) -> bool {
-        let kind = self.kind(position);
-        kind.trust != ComponentTrustLevel::External
-            && !kind.schema.is_string()
-            && self.hooks[position].validators.is_empty()
+    /// Opens a component for writes, after which the caller must [`announce`](Self::announce) them.
+    #[inline]
+    pub(crate) fn writer(&mut self, position: usize) -> Writer<'_> {
+        let Self { registry, hooks, unannounced, candidate } = self;
+        let (kind, hooks) = (&registry.kinds()[position], &hooks[position]);
+        Writer { kind, hooks, position, unannounced, candidate }
     }
 
-    /// Checks a whole component of the right size, and gives it to a living entity.
-    pub(crate) fn store(
-        &self,
-        world: &mut World,
-        entity: Entity,
-        position: usize,
-        bytes: &[u8],
-    ) -> Result<(), ApplyError> {
-        let Kind { schema, trust, column, .. } = self.kind(position);
-        // Sanitised first, so that a validator never meets a NaN.
-        if (*trust == ComponentTrustLevel::External || schema.is_string())
-            && let Some((property, reason)) = sanitise::first_fault(schema, bytes)
-        {
-            let (component, property) = (schema.name().into(), property.name().into());
-            return Err(ApplyError::InvalidValue { entity, component, property, reason });
-        }
-        for validator in &self.hooks[position].validators {
-            validator(bytes).map_err(|reason| ApplyError::Refused {
-                entity,
-                component: schema.name().into(),
-                reason,
-            })?;
-        }
-        column.set(world, entity, bytes);
-        Ok(())
-    }
-
-    /// Whether anyone listens to [`announce`](Self::announce).
-    pub(crate) fn is_observed(&self, position: usize) -> bool {
-        let hooks = &self.hooks[position];
-        !hooks.observers.is_empty() || !hooks.post_processors.is_empty()
-    }
-
-    /// Tells the application of a write.
-    pub(crate) fn announce(&mut self, world: &World, entity: Entity, position: usize) {
-        let hooks = &mut self.hooks[position];
-        hooks.observers.iter_mut().for_each(|observer| observer(world, entity));
-        if !hooks.post_processors.is_empty() {
-            hooks.written.insert(entity.index());
+    /// Tells the application of the writes since the last call.
+    pub(crate) fn announce(&mut self, world: &World) {
+        for (entity, position) in self.unannounced.drain(..) {
+            let hooks = &mut self.hooks[position];
+            hooks.observers.iter_mut().for_each(|observer| observer(world, entity));
+            if !hooks.post_processors.is_empty() {
+                hooks.written.insert(entity.index());
+            }
         }
     }
 }
@@ -384,7 +358,7 @@ fn check_size(schema: &ComponentSchema, expected: usize, bytes: &[u8]) -> Result
 impl From<SchemaRegistry> for SceneReplicator {
     fn from(registry: SchemaRegistry) -> Self {
         let hooks = registry.iter().map(|_| Hooks::default()).collect();
-        Self { registry, hooks, candidate: Vec::new() }
+        Self { registry, hooks, unannounced: Vec::new(), candidate: Vec::new() }
     }
 }
 

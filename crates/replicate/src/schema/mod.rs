@@ -11,6 +11,7 @@ mod hash;
 mod property;
 mod registry;
 
+pub(crate) use column::Slots;
 pub use component::ComponentSchema;
 pub(crate) use component::{MAX_NAME_BYTES, MAX_PROPERTIES};
 pub use error::SchemaError;

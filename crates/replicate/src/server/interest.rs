@@ -27,6 +27,9 @@ impl Interest {
     }
 
     /// Leaves out the subtrees of `roots`, whatever was chosen inside them.
+    ///
+    /// A death reveals nothing: an entity whose parent is despawned counts as inside the subtrees
+    /// that it was in, until its `Parent` is changed or removed.
     #[must_use]
     pub fn except(mut self, roots: impl IntoIterator<Item = Entity>) -> Self {
         self.except.extend(roots);
@@ -67,14 +70,18 @@ impl Scope {
         let only =
             old.only.iter().zip(&new.only).flat_map(|(old, new)| old.symmetric_difference(new));
         let differing = only.chain(old.except.symmetric_difference(&new.except));
-        let slots: Vec<u32> = differing.map(|entity| entity.index()).collect();
+        let mut slots: Vec<u32> = differing.map(|entity| entity.index()).collect();
+        if old.except != new.except {
+            slots.extend(structure.orphans());
+        }
         self.update(structure, slots.into_iter());
     }
 
     /// Judges the `changed` slots again, and their subtrees as far as the outcome differs.
     pub(super) fn update(&mut self, structure: &Structure, changed: impl Iterator<Item = u32>) {
         let mut below = Vec::new();
-        for slot in changed {
+        // A root that opens a loop is hidden by any other member.
+        for slot in changed.chain(structure.cuts.iter().copied()) {
             let mut next = Some(slot);
             while let Some(slot) = next {
                 let reach = self.judge(structure, slot);
@@ -97,7 +104,7 @@ impl Scope {
     fn judge(&self, structure: &Structure, slot: u32) -> Reach {
         let entity = structure.entity(slot);
         let inherited = structure.forest.parent(slot).map_or(Reach::Outside, |up| self.reach[up]);
-        if !structure.is_public(slot) || self.interest.except.contains(&entity) {
+        if structure.is_hidden(slot, &self.interest.except) {
             Reach::Barred
         } else if inherited == Reach::Outside
             && self.interest.only.as_ref().is_none_or(|only| only.contains(&entity))

@@ -11,7 +11,7 @@ use crate::wire::record::Edit;
 /// What one client has of one component that both sides know.
 #[derive(Debug)]
 pub(super) struct Lane {
-    component: u32,
+    pub(super) component: u32,
     /// The properties that both sides know.
     shared: u64,
     runs: Runs,
@@ -146,11 +146,11 @@ impl Lane {
         }
     }
 
-    pub(super) fn hash(&self, mirror: &Mirror, slot: u32, hash: &mut Fnv) {
+    pub(super) fn hash(&self, mirror: &Mirror, slot: u32, omitted: u64, hash: &mut Fnv) {
         let track = self.track(mirror);
         if let Some(row) = track.row(slot) {
             hash.word(self.component.into());
-            for index in ones(self.shared) {
+            for index in ones(self.shared & !omitted) {
                 hash.bytes(track.kind.schema.properties()[index].slice(row.bytes));
             }
         }

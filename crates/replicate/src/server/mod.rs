@@ -1,5 +1,6 @@
 //! The side that owns the scene.
 
+mod audit;
 mod budget;
 mod flight;
 mod interest;
@@ -10,6 +11,7 @@ mod view;
 
 use std::collections::{BTreeMap, VecDeque};
 use std::fmt;
+use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
 use renew_ecs::World;
@@ -69,7 +71,8 @@ impl Server {
     /// Returns a server for the components that `replicator` knows now.
     pub fn new(replicator: &SceneReplicator, options: ServerOptions) -> Self {
         let registry = replicator.registry().clone();
-        let shared = Shared { mirror: Mirror::new(&registry), registry, options };
+        let scene = options.scene_id.unwrap_or_else(|| RandomState::new().hash_one(()));
+        let shared = Shared { mirror: Mirror::new(&registry), registry, options, scene };
         Self { shared, peers: BTreeMap::new(), connections: 0, events: VecDeque::new() }
     }
 

@@ -1,6 +1,6 @@
 use std::time::Duration;
 
-/// The limits of a [`Server`](crate::Server). All but the first two apply to each client.
+/// The limits of a [`Server`](crate::Server). All but the first three apply to each client.
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ServerOptions {
@@ -8,6 +8,10 @@ pub struct ServerOptions {
     pub max_clients: usize,
     /// The number of the first tick, at least 1, which is the default. Ticks count on in 64 bits.
     pub first_tick: u32,
+    /// Names the scene, so that a client that reconnects can tell whether the server's handles still
+    /// mean what they did. By default each server draws its own at random. Give two servers the
+    /// same only if their worlds agree on every handle, as a world and its restored save do.
+    pub scene_id: Option<u64>,
     /// The budget of a new client: 32 MiB by default, and none at `u64::MAX`.
     ///
     /// Up to a quarter of a second's worth may go at once.
@@ -27,6 +31,7 @@ impl Default for ServerOptions {
         Self {
             max_clients: 256,
             first_tick: 1,
+            scene_id: None,
             bytes_per_second: 32 << 20,
             max_unacknowledged_bytes: 8 << 20,
             max_incoming_bytes_per_second: 2 << 20,

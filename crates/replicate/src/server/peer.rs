@@ -2,26 +2,29 @@ use std::mem;
 use std::time::Duration;
 
 use super::ServerOptions;
+use super::audit::Auditor;
 use super::budget::{Budget, Channel};
 use super::flight::Flight;
 use super::view::View;
 use crate::SchemaRegistry;
 use crate::mirror::Mirror;
 use crate::wire::datagram::{Header, Writer};
-use crate::wire::{Inbox, Message, Outbox, ProtocolError, Reader, ack, closed_by_peer, hello};
+use crate::wire::digest::Ids;
+use crate::wire::{
+    Features, Inbox, Message, Outbox, ProtocolError, Reader, Terms, ack, closed_by_peer, hello,
+};
 
 /// The largest message that a client may send, which its greeting must fit.
 const MAX_MESSAGE_BYTES: u32 = 1 << 20;
 /// How long a client that asks to sync afresh waits after the last time.
 const RESTART_INTERVAL: Duration = Duration::from_secs(1);
-/// With none, polling until there is nothing to send would never end.
-const MIN_DIGEST_INTERVAL: Duration = Duration::from_millis(1);
 
 /// What all the connections of a server share.
 pub(super) struct Shared {
     pub(super) registry: SchemaRegistry,
     pub(super) options: ServerOptions,
     pub(super) mirror: Mirror,
+    pub(super) scene: u64,
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -48,7 +51,7 @@ pub(super) struct Peer {
     sending: Option<u64>,
     wants_restart: bool,
     next_restart: Duration,
-    next_digest: Duration,
+    auditor: Auditor,
     /// The start of the current second, and the bytes received in it.
     received: (Duration, u64),
 }
@@ -56,7 +59,8 @@ pub(super) struct Peer {
 impl Peer {
     pub(super) fn new(shared: &Shared, now: Duration) -> Self {
         let mut outbox = Outbox::default();
-        outbox.push(Message::Hello, |body| hello::write(body, &shared.registry));
+        outbox
+            .push(Message::Hello, |body| hello::write(body, &shared.registry, Features::default()));
         Self {
             phase: Phase::Greeting {
                 deadline: now.saturating_add(shared.options.handshake_timeout),
@@ -71,19 +75,22 @@ impl Peer {
             sending: None,
             wants_restart: true,
             next_restart: now,
-            next_digest: now,
+            auditor: Auditor::default(),
             received: (now, 0),
         }
     }
 
     pub(super) fn close(&mut self, error: ProtocolError) {
         self.outbox.push_close(&error);
-        (self.inbox, self.view, self.flight, self.sending) = Default::default();
+        (self.inbox, self.view, self.flight, self.sending, self.auditor) = Default::default();
         self.phase = Phase::Closed(error);
     }
 
     pub(super) fn is_settled(&self) -> bool {
-        let has_work = self.wants_restart || self.view.needs_record() || self.view.needs_datagram();
+        let has_work = self.wants_restart
+            || self.auditor.has_requests()
+            || self.view.needs_record()
+            || self.view.needs_datagram();
         self.phase == Phase::Open && !has_work && self.outbox.is_empty() && self.flight.is_empty()
     }
 
@@ -119,13 +126,16 @@ impl Peer {
         &mut self,
         shared: &Shared,
         kind: Message,
-        body: Reader<'_>,
+        mut body: Reader<'_>,
     ) -> Result<(), ProtocolError> {
+        if kind.is_optional() && !self.view.features.has(Features::REPAIR) {
+            return Ok(());
+        }
         match (kind, &self.phase) {
             (Message::Close, _) => return Err(closed_by_peer(body)),
             (Message::Hello, Phase::Greeting { .. }) => {
-                let matches = hello::read(body, &shared.registry)?;
-                self.view.agree(&shared.mirror, matches.into_iter().flatten().collect());
+                let (features, matches) = hello::read(body, &shared.registry)?;
+                self.view.agree(&shared.mirror, features, matches.into_iter().flatten().collect());
                 self.phase = Phase::Open;
             }
             (Message::Ack, Phase::Open) => {
@@ -135,6 +145,14 @@ impl Peer {
             (Message::Resync, Phase::Open) => {
                 body.finish()?;
                 self.wants_restart = true;
+            }
+            (Message::Inspect | Message::Repair, Phase::Open) => {
+                let Auditor { to_inspect, to_repair, .. } = &mut self.auditor;
+                let wanted = if kind == Message::Inspect { to_inspect } else { to_repair };
+                while !body.is_empty() {
+                    let known = Ids::read(&mut body)?.iter().filter(|&slot| self.view.knows(slot));
+                    known.for_each(|slot| wanted.insert(slot));
+                }
             }
             _ => return Err(ProtocolError::Malformed("a message out of turn")),
         }
@@ -164,25 +182,38 @@ impl Peer {
     }
 
     /// Makes the next messages. This is put off until the last moment, so that edits coalesce.
-    fn refill(&mut self, Shared { mirror, options, .. }: &mut Shared, now: Duration) {
+    fn refill(&mut self, Shared { mirror, options, scene, .. }: &mut Shared, now: Duration) {
         if self.wants_restart && now >= self.next_restart {
             self.wants_restart = false;
             self.next_restart = now.saturating_add(RESTART_INTERVAL);
             self.view.restart(mirror);
             self.flight.clear();
-            self.outbox.push(Message::Restart, |_| {});
+            self.auditor = Auditor::default();
+            let terms = Terms::new(self.view.features, *scene);
+            self.outbox.push(Message::Restart, |body| terms.write(body));
         } else if self.wants_restart {
             return;
         }
-        if !self.view.synced || now >= self.next_digest {
-            if self.view.synced {
-                self.view.write_digest(mirror, &mut self.outbox);
-            }
-            self.next_digest = now.saturating_add(options.digest_interval.max(MIN_DIGEST_INTERVAL));
+        if !self.view.synced {
+            self.auditor.postpone(now, options.digest_interval);
+        }
+        let swept = self.auditor.sweep(self.view.members(), now, options.digest_interval);
+        let [inspected, repaired] = self.auditor.answer(now);
+        repaired.into_iter().flat_map(Ids::iter).for_each(|slot| self.view.resend(slot));
+
+        // An audit follows the record, to cover the entities that are in every record. A digest, which
+        // has no answer to being overtaken, goes first.
+        let audits = self.view.features.has(Features::REPAIR);
+        if !audits {
+            self.view.write_hashes(mirror, Message::Digest, &swept, false, &mut self.outbox);
         }
         if self.view.needs_record() {
             self.view.write_record(mirror, &mut self.outbox);
             self.sending = Some(mirror.tick);
+        }
+        if audits {
+            self.view.write_hashes(mirror, Message::Audit, &swept, false, &mut self.outbox);
+            self.view.write_hashes(mirror, Message::Audit, &inspected, true, &mut self.outbox);
         }
     }
 

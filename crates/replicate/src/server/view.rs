@@ -5,14 +5,15 @@ use hierarchy::Mesh;
 use super::flight::Rows;
 use super::interest::{Interest, Scope};
 use super::lane::Lane;
-use crate::collections::{BitSet, Paged, ones};
+use crate::collections::{BitSet, Paged};
 use crate::mirror::Mirror;
 use crate::schema::Fnv;
 use crate::wire::datagram::Writer;
-use crate::wire::digest::{self, Group, MAX_GROUPS};
+use crate::wire::digest::{self, Group, Ids, MAX_OMISSIONS, Omission};
 use crate::wire::hello::Match;
+use crate::wire::label::{Label, MAX_PATH_BYTES, MIN_LABELLED_BYTES};
 use crate::wire::record::{Action, Edit, Header};
-use crate::wire::{Message, Outbox, Put};
+use crate::wire::{Features, Message, Outbox, Put};
 
 /// A record takes no more new entities once it is this large. A join goes in small pieces, to show
 /// progress; after it, the spawns of one tick stay together unless they are a scene in themselves.
@@ -25,6 +26,7 @@ const LIVE_PIECE: usize = 4 << 20;
 /// follows only the size of the scene.
 #[derive(Debug, Default)]
 pub(super) struct View {
+    pub(super) features: Features,
     scope: Scope,
     /// In the order of their components' ids.
     lanes: Vec<Lane>,
@@ -34,6 +36,8 @@ pub(super) struct View {
     known: Paged<u32>,
     /// Known slots that need an entry. The next record takes them all, which makes it atomic.
     outdated: BitSet,
+    /// Those of them that the client has asked to have whole.
+    damaged: BitSet,
     /// Unknown slots that may be spawned next.
     ready: BitSet,
     /// The slots of the record that the transport has not wholly taken yet.
@@ -44,12 +48,11 @@ pub(super) struct View {
     pub(super) synced: bool,
     /// The lane and slot where the next datagram starts, so that every row gets its turn.
     turn: (u32, u32),
-    /// The slot where the next digest starts.
-    audit_from: u64,
 }
 
 impl View {
-    pub(super) fn agree(&mut self, mirror: &Mirror, mut matches: Vec<Match>) {
+    pub(super) fn agree(&mut self, mirror: &Mirror, features: Features, mut matches: Vec<Match>) {
+        self.features = features;
         matches.sort_unstable_by_key(|matched| matched.position);
         self.lanes = matches.iter().map(|matched| Lane::new(mirror, matched)).collect();
     }
@@ -57,7 +60,7 @@ impl View {
     /// Starts again from a client that has nothing.
     pub(super) fn restart(&mut self, mirror: &Mirror) {
         let (scope, lanes) = (std::mem::take(&mut self.scope), std::mem::take(&mut self.lanes));
-        *self = Self { scope, lanes, ..Self::default() };
+        *self = Self { features: self.features, scope, lanes, ..Self::default() };
         self.lanes.iter_mut().for_each(Lane::clear);
         self.scope.update(&mirror.structure, mirror.structure.slots());
         self.scope.flipped.clear();
@@ -88,6 +91,23 @@ impl View {
             } else if self.scope.members.contains(slot) {
                 self.ready.insert(slot);
             }
+        }
+    }
+
+    pub(super) fn members(&self) -> &BitSet {
+        &self.scope.members
+    }
+
+    /// Whether the client was told of an entity in this slot.
+    pub(super) fn knows(&self, slot: u32) -> bool {
+        self.known[slot] != 0
+    }
+
+    /// Has the next record spawn an entity again, which replaces whatever the client made of it.
+    pub(super) fn resend(&mut self, slot: u32) {
+        if self.knows(slot) {
+            self.damaged.insert(slot);
+            self.outdated.insert(slot);
         }
     }
 
@@ -145,6 +165,7 @@ impl View {
 
     fn forget(&mut self, slot: u32) {
         self.known.take(slot);
+        self.damaged.remove(slot);
         self.lanes.iter_mut().for_each(|lane| lane.forget(slot));
     }
 
@@ -156,7 +177,7 @@ impl View {
         outbox: &mut Outbox,
     ) {
         let (generation, place) = (mirror.structure.generation(slot), mirror.structure.place(slot));
-        if self.known[slot] == generation {
+        if self.known[slot] == generation && !self.damaged.contains(slot) {
             Action::Update { place }.write(body, slot);
         } else {
             if self.known[slot] != 0 {
@@ -180,6 +201,10 @@ impl View {
                 && !self.forgotten.remove(&mesh)
                 && let Some(encoded) = mirror.geometries.encoded(mesh)
             {
+                if self.features.has(Features::LABELS) && encoded.len() >= MIN_LABELLED_BYTES {
+                    let (bytes, path) = (encoded.len() as u64, &mirror.path(slot, MAX_PATH_BYTES));
+                    outbox.push(Message::Label, |body| Label { mesh, bytes, path }.write(body));
+                }
                 outbox.push_with(Message::Geometry, |_| {}, encoded);
             }
         }
@@ -217,38 +242,71 @@ impl View {
         self.lanes[rows.lane as usize].settle(rows, arrived);
     }
 
-    /// Writes a digest of the next entities that the client has all of, if there are any.
-    pub(super) fn write_digest(&mut self, mirror: &Mirror, outbox: &mut Outbox) {
-        let mut groups = Vec::new();
-        for _ in 0..MAX_GROUPS {
-            let Some((index, members)) = self.scope.members.word_from(self.audit_from) else {
-                break;
-            };
-            self.audit_from = (index as u64 + 1) * 64;
-            groups.extend(self.audit(mirror, index, members));
+    /// Writes a digest or an audit of those `candidates` that it can cover, with a hash for each
+    /// group or for `each` entity.
+    pub(super) fn write_hashes(
+        &self,
+        mirror: &Mirror,
+        kind: Message,
+        candidates: &[Ids],
+        each: bool,
+        outbox: &mut Outbox,
+    ) {
+        if candidates.is_empty() {
+            return;
         }
-        if self.scope.members.word_from(self.audit_from).is_none() {
-            self.audit_from = 0;
-        }
+        let lanes: Vec<_> = self.lanes.iter().filter(|lane| lane.is_used(mirror)).collect();
+        let max_omissions = if kind == Message::Audit { MAX_OMISSIONS } else { 0 };
+        let groups = candidates.iter().filter_map(|&candidates| {
+            let mut group = self.group(mirror, &lanes, candidates, max_omissions)?;
+            let mut hash = Fnv::new();
+            for slot in group.ids.iter() {
+                digest::hash_entity(&mut hash, self.known[slot], mirror.structure.place(slot));
+                for lane in &lanes {
+                    lane.hash(mirror, slot, group.omitted(slot, lane.component), &mut hash);
+                }
+                if each {
+                    group.hashes.push(std::mem::replace(&mut hash, Fnv::new()).finish());
+                }
+            }
+            group.hashes.extend((!each).then(|| hash.finish()));
+            Some(group)
+        });
+        let groups: Vec<_> = groups.collect();
         if !groups.is_empty() {
-            outbox.push(Message::Digest, |body| {
+            outbox.push(kind, |body| {
                 body.put_number(mirror.tick);
-                groups.iter().for_each(|group| group.write(body));
+                groups.iter().for_each(|group| group.write(kind, body));
             });
         }
     }
 
-    fn audit(&self, mirror: &Mirror, index: usize, candidates: u64) -> Option<Group> {
-        let (mut members, mut hash) = (0, Fnv::new());
-        for bit in ones(candidates & !self.outdated.word(index)) {
-            let slot = (index * 64 + bit) as u32;
-            let has_all = |lane: &Lane| lane.unacknowledged(lane.track(mirror), slot).is_none();
-            if self.known[slot] != 0 && self.lanes.iter().all(has_all) {
-                members |= 1 << bit;
-                digest::hash_entity(&mut hash, self.known[slot], mirror.structure.place(slot));
-                self.lanes.iter().for_each(|lane| lane.hash(mirror, slot, &mut hash));
-            }
+    /// Chooses the candidates that the client has all of, but for the properties that are omitted.
+    fn group(
+        &self,
+        mirror: &Mirror,
+        lanes: &[&Lane],
+        candidates: Ids,
+        max_omissions: usize,
+    ) -> Option<Group> {
+        let (mut members, mut omissions) = (0, Vec::<Omission>::new());
+        for slot in candidates.iter().filter(|&it| self.knows(it) && !self.outdated.contains(it)) {
+            let bit = 1 << (slot % 64);
+            let is_covered = lanes.iter().all(|lane| {
+                let Some((mask, _)) = lane.unacknowledged(lane.track(mirror), slot) else {
+                    return true;
+                };
+                let (component, has_room) = (lane.component, omissions.len() < max_omissions);
+                match omissions.iter_mut().find(|it| (it.component, it.mask) == (component, mask)) {
+                    Some(same) => same.members |= bit,
+                    None if has_room => omissions.push(Omission { component, mask, members: bit }),
+                    None => return false,
+                }
+                true
+            });
+            members |= if is_covered { bit } else { 0 };
         }
-        (members != 0).then_some(Group { index: index as u32, members, hash: hash.finish() })
+        let ids = Ids { members, ..candidates };
+        (members != 0).then_some(Group { ids, omissions, hashes: Vec::new() })
     }
 }

@@ -1,3 +1,5 @@
+use hierarchy::Mesh;
+
 /// Why a message was refused, or a connection cannot go on. The message changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
 #[non_exhaustive]
@@ -12,6 +14,12 @@ pub enum ProtocolError {
     /// The peer asks for more than the options allow.
     #[error("the limit of {limit} {what} is exceeded")]
     LimitExceeded { what: &'static str, limit: u64 },
+    /// A geometry is past one of the client's limits. The path is that of an entity that has it.
+    #[error(
+        "the geometry of {path:?} has {bytes} bytes, which exceeds the limit of {limit} {what}"
+    )]
+    #[non_exhaustive]
+    GeometryTooLarge { path: String, mesh: Mesh, bytes: u64, what: &'static str, limit: u64 },
     /// The server takes no more clients.
     #[error("the server is full, with {limit} clients")]
     ServerFull { limit: usize },

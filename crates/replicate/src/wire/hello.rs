@@ -1,6 +1,6 @@
 //! The greeting, in which each side lists its schemas.
 
-use super::{ProtocolError, Put, Reader};
+use super::{Features, ProtocolError, Put, Reader};
 use crate::collections::BitSet;
 use crate::schema::{MAX_COMPONENTS, MAX_NAME_BYTES, MAX_PROPERTIES};
 use crate::{ComponentHash, ComponentSchema, PropertyType, SchemaRegistry};
@@ -12,11 +12,10 @@ const MAGIC: &[u8; 4] = b"RNEW";
 /// The one encoding of this version: a property's bytes as they are in memory.
 const RAW: u8 = 0;
 
-pub(crate) fn write(body: &mut Vec<u8>, registry: &SchemaRegistry) {
+pub(crate) fn write(body: &mut Vec<u8>, registry: &SchemaRegistry, offered: Features) {
     body.put(MAGIC);
     body.put_number(PROTOCOL_VERSION.into());
-    let features = 0;
-    body.put_number(features);
+    offered.write(body);
     body.put_number(registry.kinds().len() as u64);
     for schema in registry.iter() {
         body.put_text(schema.name().as_bytes());
@@ -39,11 +38,12 @@ pub(crate) struct Match {
     pub(crate) properties: Vec<Option<usize>>,
 }
 
-/// Matches the peer's components, in the peer's order, with those of `registry`.
+/// Returns the features that the peer offers, and its components, in its order, matched with those
+/// of `registry`.
 pub(crate) fn read(
     mut body: Reader<'_>,
     registry: &SchemaRegistry,
-) -> Result<Vec<Option<Match>>, ProtocolError> {
+) -> Result<(Features, Vec<Option<Match>>), ProtocolError> {
     if body.array()? != *MAGIC {
         return Err(ProtocolError::Malformed("the peer does not speak this protocol"));
     }
@@ -51,7 +51,7 @@ pub(crate) fn read(
     if version != PROTOCOL_VERSION {
         return Err(ProtocolError::VersionMismatch { ours: PROTOCOL_VERSION, theirs: version });
     }
-    let _features = body.number()?;
+    let offered = Features::read(&mut body)?;
 
     let (mut matches, mut taken) = (Vec::new(), BitSet::default());
     for _ in 0..body.count("schemas", MAX_COMPONENTS)? {
@@ -70,7 +70,7 @@ pub(crate) fn read(
         matches.push(position.map(|position| Match { position, properties }));
     }
     body.finish()?;
-    Ok(matches)
+    Ok((offered, matches))
 }
 
 fn read_properties(

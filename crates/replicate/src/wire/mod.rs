@@ -5,12 +5,15 @@ mod codec;
 pub(crate) mod datagram;
 pub(crate) mod digest;
 mod error;
+mod features;
 pub(crate) mod hello;
+pub(crate) mod label;
 pub(crate) mod record;
 mod stream;
 
 pub(crate) use codec::{Put, Reader};
 pub use datagram::MIN_DATAGRAM;
 pub use error::ProtocolError;
+pub(crate) use features::{Features, Terms};
 pub use hello::PROTOCOL_VERSION;
 pub(crate) use stream::{Inbox, Message, Outbox, closed_by_peer};

@@ -20,17 +20,29 @@ pub(crate) enum Message {
     Digest,
     Ack,
     Resync,
+    // Those of features, which a peer without them skips.
+    Audit = 0x80,
+    Inspect,
+    Repair,
+    Label,
 }
 
 impl Message {
+    /// Whether it belongs to a feature.
+    pub(crate) fn is_optional(self) -> bool {
+        self as u8 >= 0x80
+    }
+
     /// Returns `None` for the kinds that later versions may add and this one skips.
     fn from_byte(byte: u8) -> Result<Option<Self>, ProtocolError> {
         use Message::*;
-        match [Hello, Close, Restart, Geometry, Record, Digest, Ack, Resync].get(usize::from(byte))
-        {
-            None if byte < 0x80 => Err(ProtocolError::Malformed("an unknown kind of message")),
-            kind => Ok(kind.copied()),
-        }
+        let kind = match usize::from(byte) {
+            kind @ ..0x80 => {
+                [Hello, Close, Restart, Geometry, Record, Digest, Ack, Resync].get(kind)
+            }
+            kind => return Ok([Audit, Inspect, Repair, Label].get(kind - 0x80).copied()),
+        };
+        kind.copied().map(Some).ok_or(ProtocolError::Malformed("an unknown kind of message"))
     }
 }
 

@@ -84,8 +84,8 @@ proptest! {
     fn damaged_message_is_refused_whole_or_leaves_a_sound_world(which: Index, damage in damage()) {
         let mut session = eventful();
         let mut messages = messages(&session.take_stream());
-        prop_assert_eq!(messages.iter().map(|(kind, _)| *kind).collect::<Vec<_>>(), [5, 3, 4]);
-        let victim = &mut messages[which.index(6).min(2)].1;
+        prop_assert_eq!(messages.iter().map(|(kind, _)| *kind).collect::<Vec<_>>(), [3, 4, 128]);
+        let victim = &mut messages[[0, 1, 1, 1, 2][which.index(5)]].1;
         *victim = damaged(victim.clone(), &damage);
         for (kind, body) in messages {
             check(&mut session, |s| s.client.handle_stream(&mut s.mirror, &frame(kind, &body)));

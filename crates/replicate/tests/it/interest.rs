@@ -2,6 +2,7 @@
 
 use hierarchy::{GlobalTransform, Name, Transient, set_parent_local};
 use renew_ecs::Entity;
+use renew_scene::Parent;
 use replicate::Interest;
 
 use crate::session::Session;
@@ -69,4 +70,80 @@ fn globals_are_derived_on_each_side_with_the_same_bits() {
     assert!(session.mirror.get::<GlobalTransform>(twin).is_none());
     let _ = hierarchy::update_globals(&mut session.mirror);
     assert_eq!(session.mirror.get::<GlobalTransform>(twin), session.scene.get(leaf));
+}
+
+/// A chain of four, of which the second is hidden by the interest that is returned, or by its mark.
+fn vault(transient: bool) -> (Session, [Entity; 4], Interest) {
+    let mut session = Session::new();
+    let mut parent = None;
+    let chain @ [_, vault, ..] = [(); 4].map(|()| *parent.insert(session.spawn(0.0, parent)));
+    if transient {
+        session.scene.insert(vault, Transient).unwrap();
+    }
+    let interest = Interest::all().except((!transient).then_some(vault));
+    session.server.set_interest(session.id, interest.clone());
+    assert_eq!(has(&mut session, chain), [true, false, false, false]);
+    (session, chain, interest)
+}
+
+#[test]
+fn death_of_what_hid_an_entity_reveals_nothing() {
+    // The deaths of each tick, as places in the chain.
+    let histories: [&[&[usize]]; 6] =
+        [&[&[1]], &[&[2]], &[&[1, 2]], &[&[1], &[2]], &[&[2], &[1]], &[&[0], &[1], &[2]]];
+    for transient in [false, true] {
+        for history in histories {
+            let (mut session, chain @ [.., shelf, gold], interest) = vault(transient);
+            for deaths in history {
+                deaths.iter().for_each(|&place| assert!(session.scene.despawn(chain[place])));
+                let heir = session.spawn(0.0, None);
+                assert_eq!(has(&mut session, [heir, shelf, gold]), [true, false, false]);
+            }
+            session.reconnect();
+            session.server.set_interest(session.id, interest);
+            assert_eq!(has(&mut session, [shelf, gold]), [false; 2], "{history:?}");
+        }
+    }
+}
+
+#[test]
+fn orphan_is_shown_once_it_is_moved_or_chosen() {
+    let (mut session, [hall, vault, shelf, gold], interest) = vault(false);
+    session.scene.despawn(shelf);
+    assert_eq!(has(&mut session, [gold]), [false]);
+    session.server.set_interest(session.id, Interest::all());
+    assert_eq!(has(&mut session, [vault, gold]), [true; 2]);
+    session.server.set_interest(session.id, interest);
+    assert_eq!(has(&mut session, [vault, gold]), [false; 2]);
+    set_parent_local(&mut session.scene, gold, Some(hall));
+    assert_eq!(has(&mut session, [gold]), [true]);
+}
+
+#[test]
+fn child_that_is_born_as_its_hidden_parent_dies_is_hidden() {
+    let (mut session, [.., gold], _) = vault(false);
+    let dust = session.spawn(0.0, Some(gold));
+    session.scene.despawn(gold);
+    assert_eq!(has(&mut session, [dust]), [false]);
+}
+
+#[test]
+fn depth_does_not_wear_off_what_hid_an_orphan() {
+    for transient in [false, true] {
+        let (mut session, [.., gold], _) = vault(transient);
+        let last = (0..2000).fold(gold, |parent, _| session.spawn(0.0, Some(parent)));
+        let orphan = session.spawn(0.0, Some(last));
+        session.settle();
+        session.scene.despawn(last);
+        assert_eq!(has(&mut session, [orphan]), [false]);
+    }
+}
+
+#[test]
+fn loop_through_what_hides_an_entity_reveals_nothing() {
+    for transient in [false, true] {
+        let (mut session, chain @ [hall, _, shelf, _], _) = vault(transient);
+        session.scene.insert(hall, Parent(shelf)).unwrap();
+        assert_eq!(has(&mut session, chain), [false; 4]);
+    }
 }

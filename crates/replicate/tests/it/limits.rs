@@ -1,9 +1,9 @@
 //! Messages that are well formed in their parts but break a rule or a limit.
 
-use hierarchy::{Name, TypeName};
+use hierarchy::{Name, TypeName, add_geometry, set_parent_local, spawn_named};
 use replicate::ProtocolError::{self, LimitExceeded, Malformed, ServerFull, Truncated};
 
-use crate::session::{Session, frame, geometry, replicator};
+use crate::session::{MTU, Session, drain, frame, geometry, replicator};
 
 /// Hands a synced client, which has entity 0 and its child 1, a record with these entries.
 fn record(entries: &[u8]) -> Result<(), ProtocolError> {
@@ -73,6 +73,30 @@ fn geometry_beyond_the_limit_is_refused_however_small_its_pieces() {
         });
         let too_much = LimitExceeded { what: "bytes of geometry", limit: 2000 };
         assert_eq!(results, [Ok(()), Ok(()), Err(too_much)]);
+    }
+}
+
+#[test]
+fn limit_that_a_geometry_hits_names_it_on_both_sides() {
+    for what in ["bytes in a message", "bytes of geometry"] {
+        let mut session = Session::with_options(|_, client| match what {
+            "bytes in a message" => client.max_message_bytes = 10_000,
+            _ => client.max_geometry_bytes = 10_000,
+        });
+        let [world, hill] = ["World", "Hill\x1b"].map(|name| spawn_named(&mut session.scene, name));
+        set_parent_local(&mut session.scene, hill, Some(world));
+        let mesh = add_geometry(&mut session.scene, geometry(1, 1000));
+        session.scene.insert(hill, mesh).unwrap();
+        session.tick();
+        let stream = session.take_stream();
+        let error = session.client.handle_stream(&mut session.mirror, &stream).unwrap_err();
+        let words =
+            "the geometry of \"/World/Hill\\u{1b}\" has 12052 bytes, which exceeds the limit";
+        assert_eq!(error.to_string(), format!("{words} of 10000 {what}"));
+
+        let close = drain(MTU, |buffer| session.client.poll_stream(buffer)).concat();
+        let told = session.server.handle_stream(session.id, session.now, &close);
+        assert_eq!(told, Err(ProtocolError::ClosedByPeer { reason: error.to_string() }));
     }
 }
 

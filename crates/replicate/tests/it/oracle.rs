@@ -44,13 +44,40 @@ pub(crate) fn parent(world: &World, entity: Entity) -> Option<Entity> {
     link(world, entity).filter(|_| !(is_in_a_loop(world, entity) && is_lowest()))
 }
 
-fn expected(world: &World, choice: &Choice) -> Vec<Entity> {
+/// For each entity, all that its `Parent` leads to, or led to when that died.
+#[derive(Debug, Default)]
+pub(crate) struct Ancestors {
+    /// Each with whether it was `Transient`.
+    of: BTreeMap<Entity, Vec<(Entity, bool)>>,
+}
+
+impl Ancestors {
+    /// Call it for each tick of the server.
+    pub(crate) fn update(&mut self, world: &World) {
+        let mut of = BTreeMap::new();
+        for entity in world.entities().iter() {
+            let chain = climb(entity, |entity| link(world, entity));
+            let mark = |&e: &Entity| (e, world.get::<Transient>(e).is_some());
+            let mut all: Vec<_> = chain.iter().map(mark).collect();
+            let top = world.get::<Parent>(chain[chain.len() - 1]);
+            if let Some(&Parent(dead)) = top.filter(|parent| !world.is_alive(parent.0)) {
+                let before = self.of.get(&dead).cloned().unwrap_or(vec![(dead, false)]);
+                all.extend(&before);
+                of.insert(dead, before);
+            }
+            of.insert(entity, all);
+        }
+        self.of = of;
+    }
+}
+
+fn expected(world: &World, ancestors: &Ancestors, choice: &Choice) -> Vec<Entity> {
     let mut members = Vec::new();
     for entity in world.entities().iter() {
         let chain = climb(entity, |entity| parent(world, entity));
-        let barred = |e: &Entity| choice.except.contains(e) || world.get::<Transient>(*e).is_some();
+        let barred = |(e, transient): &(Entity, bool)| choice.except.contains(e) || *transient;
         let chosen = |e: &Entity| choice.only.as_ref().is_none_or(|only| only.contains(e));
-        if !chain.iter().any(barred) && chain.iter().any(chosen) {
+        if !ancestors.of[&entity].iter().any(barred) && chain.iter().any(chosen) {
             members.extend(chain);
         }
     }
@@ -59,9 +86,22 @@ fn expected(world: &World, choice: &Choice) -> Vec<Entity> {
     members
 }
 
-/// Panics unless `mirror` holds exactly the chosen part of `scene`, beside transient entities.
+/// Panics unless `mirror` holds exactly the chosen part of a `scene` that has no past.
 pub(crate) fn assert_mirrors(scene: &World, choice: &Choice, client: &Client, mirror: &World) {
-    let members = expected(scene, choice);
+    let mut ancestors = Ancestors::default();
+    ancestors.update(scene);
+    assert_mirrors_after(scene, &ancestors, choice, client, mirror);
+}
+
+/// Panics unless `mirror` holds exactly the chosen part of `scene`, beside transient entities.
+pub(crate) fn assert_mirrors_after(
+    scene: &World,
+    ancestors: &Ancestors,
+    choice: &Choice,
+    client: &Client,
+    mirror: &World,
+) {
+    let members = expected(scene, ancestors, choice);
     let replicated = mirror.entities().iter().filter(|&e| mirror.get::<Transient>(e).is_none());
     assert_eq!(replicated.count(), members.len());
     let local = |entity| client.local_entity(entity).expect("a chosen entity is on the client");

@@ -11,7 +11,7 @@ use replicate::{
     SceneReplicator, Text, component_schema,
 };
 
-use crate::session::Session;
+use crate::session::{Health, Session};
 
 #[derive(Clone, Copy, Debug, PartialEq, Pod, Zeroable)]
 #[repr(C)]
@@ -72,6 +72,54 @@ fn each_trust_level_adds_its_checks() {
     assert_eq!(accepted("kind", (&LightKind(LightKind::ALL.len() as u32)).into()), only_if_trusted);
     assert_eq!(accepted("label", text(b"\xff\0\0\0\0\0")), only_if_trusted);
     assert_eq!(accepted("label", text(b"a\0b\0\0\0")), only_if_trusted);
+}
+
+#[test]
+fn range_in_the_manuals_example_is_enforced() {
+    let manual = include_str!("../../../../docs/replication.md");
+    let (_, example) = manual.split_once("current in 0.0..=100.0").unwrap();
+    let (_, level) = example.split_once("ComponentTrustLevel::").unwrap();
+    let named = |trust: &ComponentTrustLevel| level.starts_with(&format!("{trust:?}"));
+    let trust = [Builtin, AppRegistered, External].into_iter().find(named).unwrap();
+
+    let (mut replicator, mut world) = (SceneReplicator::new(), World::new());
+    let schema = component_schema!(Health, "game.Health", 1, { current in 0.0..=100.0, max });
+    let (health, hero) =
+        (replicator.register_component::<Health>(schema, trust).unwrap(), world.spawn());
+    replicator.create_default_component(&mut world, hero, health).unwrap();
+    let mut set =
+        |to: f32| replicator.apply_property(&mut world, hero, health, "current", &to).is_ok();
+    assert_eq!([set(100.0), set(5000.0)], [true, false]);
+}
+
+#[test]
+fn value_from_the_network_is_written_as_a_property_update_is() {
+    for trust in [Builtin, AppRegistered, External] {
+        for level in [1i16, 3, 99] {
+            let [(mut by_call, called), (by_wire, sent)] = [(); 2].map(|()| {
+                let (mut replicator, (set, sets)) = (with_lamps(trust), std::sync::mpsc::channel());
+                let observer =
+                    move |world: &World, e| set.send(world.get::<Lamp>(e).copied()).unwrap();
+                replicator.on_set(LAMP, observer).unwrap();
+                (replicator, sets)
+            });
+            let mut session = Session::between(&with_lamps(Builtin), by_wire);
+            let (entity, mut world) = (session.scene.spawn(), World::new());
+            assert_eq!(world.spawn(), entity);
+            by_call.create_default_component(&mut world, entity, LAMP).unwrap();
+            session.scene.insert(entity, Lamp::zeroed()).unwrap();
+            session.settle();
+            session.events();
+
+            let property = PropertyHash::of("test.Lamp", "level");
+            let refusal = by_call.apply_property_update(&mut world, entity, property, &level).err();
+            session.scene.get_mut::<Lamp>(entity).unwrap().level = level;
+            session.settle();
+            assert_eq!(session.events(), Vec::from_iter(refusal.map(ClientEvent::Refused)));
+            assert_eq!(session.mirror.get::<Lamp>(entity), world.get(entity));
+            assert!(sent.try_iter().eq(called.try_iter()));
+        }
+    }
 }
 
 #[test]

@@ -16,7 +16,7 @@ use replicate::{
     component_schema,
 };
 
-use crate::oracle::{self, Choice};
+use crate::oracle::{self, Ancestors, Choice};
 use crate::session::{self, Aim, FRAME, Health, MTU, drain, geometry};
 
 const LOSS: f32 = 0.3;
@@ -49,6 +49,7 @@ struct Scene {
     snapshot: Option<WorldSnapshot>,
     /// Every handle ever made, so that edits also meet dead ones.
     handles: Vec<Entity>,
+    ancestors: Ancestors,
 }
 
 impl Scene {
@@ -61,7 +62,13 @@ impl Scene {
         world.register::<Witness>("Witness").unwrap();
         world.insert_resource(GeometryTable::new());
         let handles = (0..20).map(|_| world.spawn()).collect();
-        Self { world, replicator: replicator(), snapshot: None, handles }
+        Self {
+            world,
+            replicator: replicator(),
+            snapshot: None,
+            handles,
+            ancestors: Ancestors::default(),
+        }
     }
 
     fn pick(&self, rng: &mut Rng) -> Entity {
@@ -291,6 +298,7 @@ impl Simulation {
         if edited {
             (0..rng.u32(..12)).for_each(|_| scene.edit(rng));
             scene.update_witnesses();
+            scene.ancestors.update(&scene.world);
         }
         server.tick(&scene.world, *now);
         for player in players {
@@ -315,7 +323,8 @@ impl Simulation {
             quiet = if all_quiet { quiet + 1 } else { 0 };
             if quiet == 20 {
                 for Player { choice, client, world, .. } in &self.players {
-                    oracle::assert_mirrors(&self.scene.world, choice, client, world);
+                    let Scene { world: scene, ancestors, .. } = &self.scene;
+                    oracle::assert_mirrors_after(scene, ancestors, choice, client, world);
                 }
                 return;
             }
@@ -331,6 +340,14 @@ fn simulate(seed: u64) -> u64 {
     (0..EDITED_TICKS).for_each(|_| simulation.tick(true));
     simulation.converge();
 
+    // A digest knows no history, so it would count the orphans of transient entities.
+    let Scene { world, ancestors, .. } = &mut simulation.scene;
+    for entity in world.entities().iter().collect::<Vec<_>>() {
+        if oracle::link(world, entity).is_none() {
+            world.remove::<Parent>(entity);
+        }
+    }
+    ancestors.update(world);
     for player in &mut simulation.players {
         player.choice = Choice::default();
         simulation.server.set_interest(player.id, player.choice.interest());

@@ -1,7 +1,7 @@
 //! What goes on the wire, and what does not.
 
 use hierarchy::glam::Vec3;
-use hierarchy::{GeometryTable, Transform, add_geometry, geometry_of};
+use hierarchy::{GeometryTable, Mesh, Transform, add_geometry, geometry_of};
 use renew_ecs::Entity;
 
 use crate::session::{Session, geometry};
@@ -79,6 +79,37 @@ fn geometry_that_follows_its_mesh_still_arrives() {
     add_geometry(&mut session.scene, geometry(1, 3));
     session.run(1);
     assert_eq!(**geometry_of(&session.mirror, session.local(entities[0])).unwrap(), geometry(1, 3));
+}
+
+#[test]
+fn all_late_geometry_arrives_in_the_next_tick_as_a_change_to_its_meshes() {
+    let (mut session, entities) = crowd(100);
+    for (seed, &entity) in (0..).zip(&entities) {
+        session.scene.insert(entity, GeometryTable::new().insert(geometry(seed / 2, 3))).unwrap();
+    }
+    session.settle();
+    let mut cursor = renew_ecs::Cursor::new();
+    assert_eq!(session.mirror.changes::<Mesh>(&mut cursor).count(), 100);
+
+    (1..50).for_each(|seed| _ = add_geometry(&mut session.scene, geometry(seed, 3)));
+    session.step();
+    let has = |&&entity: &&Entity| geometry_of(&session.mirror, session.local(entity)).is_some();
+    assert_eq!(entities.iter().filter(has).count(), 98);
+    assert_eq!(session.mirror.changes::<Mesh>(&mut cursor).count(), 98);
+}
+
+#[test]
+fn all_dropped_geometry_leaves_in_the_next_tick() {
+    let (mut session, entities) = crowd(100);
+    for (seed, &entity) in (0..).zip(&entities) {
+        let mesh = add_geometry(&mut session.scene, geometry(seed, 3));
+        session.scene.insert(entity, mesh).unwrap();
+    }
+    session.settle();
+    entities.iter().for_each(|&entity| assert!(session.scene.despawn(entity)));
+    session.scene.resource_mut::<GeometryTable>().unwrap().retain(|_| false);
+    session.step();
+    assert!(session.mirror.resource::<GeometryTable>().unwrap().is_empty());
 }
 
 #[test]
