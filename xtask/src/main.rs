@@ -4,6 +4,7 @@
 //! that it builds in seconds.
 
 mod bench;
+mod compat;
 mod determinism;
 mod formats;
 mod install;
@@ -25,6 +26,8 @@ use clap::Parser;
 enum Task {
     /// Time the crates beside their peers. Run it on an idle machine.
     Bench(bench::Args),
+    /// Have a client and a server of a given commit each talk to today's.
+    Compat(compat::Args),
     /// Compare seeded scenarios with their pinned digests, across builds, kernels and threads.
     Determinism(determinism::Args),
     /// Have Pixar write usda files as each version of usdc, and demand the same layers.
@@ -52,6 +55,7 @@ enum Task {
 fn main() -> anyhow::Result<()> {
     match Task::parse() {
         Task::Bench(args) => bench::run(args),
+        Task::Compat(args) => compat::run(&args),
         Task::Determinism(args) => determinism::run(args),
         Task::Formats(args) => formats::run(&args),
         Task::Install => install::run(),

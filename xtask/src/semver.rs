@@ -1,8 +1,10 @@
 //! `cargo xtask semver`: the libraries' public API still offers all that it did at a given commit.
+//! For the whole workspace it also runs `compat`, which asks the same of the wire.
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 
-use crate::shell::{Run, cargo, command, require};
+use crate::compat;
+use crate::shell::{Run, cargo, commit, require};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -15,16 +17,13 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     require("cargo-semver-checks", "run `cargo install --locked cargo-semver-checks`")?;
-    let commit = command("git")
-        .args(["rev-parse", "--verify", "--quiet", "--end-of-options"])
-        .arg(format!("{}^{{commit}}", args.baseline))
-        .read()
-        .with_context(|| format!("`{}` names no commit", args.baseline))?;
+    let commit = commit(&args.baseline)?;
     // Left to itself it would allow a break wherever the version number announces one.
     let mut check = cargo(["semver-checks", "--release-type", "minor", "--all-features"]);
-    check.args(["--baseline-rev", commit.trim()]);
+    check.args(["--baseline-rev", &commit]);
     if args.package.is_empty() {
         check.arg("--workspace");
     }
-    check.args(args.package.iter().flat_map(|name| ["--package", name])).run()
+    check.args(args.package.iter().flat_map(|name| ["--package", name])).run()?;
+    if args.package.is_empty() { compat::check(&commit) } else { Ok(()) }
 }

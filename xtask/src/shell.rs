@@ -37,6 +37,15 @@ pub(crate) fn example(name: &str) -> Result<PathBuf> {
     cargo(["build", "--workspace", "--example", name]).executable()
 }
 
+/// The full hash of a commit, branch or tag.
+pub(crate) fn commit(name: &str) -> Result<String> {
+    let hash = command("git")
+        .args(["rev-parse", "--verify", "--quiet", "--end-of-options"])
+        .arg(format!("{name}^{{commit}}"))
+        .read();
+    Ok(hash.with_context(|| format!("`{name}` names no commit"))?.trim().to_owned())
+}
+
 /// Fails, saying how to `install` it, unless `program --version` can be started.
 pub(crate) fn require(program: &str, install: &str) -> Result<()> {
     let found = command(program).arg("--version").output().is_ok();
