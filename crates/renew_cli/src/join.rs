@@ -39,6 +39,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let mut world = World::new();
     let lost = follow(&mut client, &mut world, address, args.once)?;
     let (complete, progress) = (client.protocol().is_synced(), client.protocol().progress());
+    let is_final = client.has_final_scene();
     drop(client);
 
     if !complete {
@@ -59,11 +60,19 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         args.listing.print(&world)?;
     }
     match lost {
-        Some(DisconnectError::Closed) => messages::say(format_args!(
+        Some(DisconnectError::Closed) if is_final => messages::say(format_args!(
             "the server at {address} has stopped; it sent {}",
             HumanBytes(progress.bytes)
         )),
-        Some(reason) => return Err(reason).context(format!("the server at {address} went away")),
+        Some(DisconnectError::Closed | DisconnectError::MissedChanges) => {
+            bail!("the server at {address} has stopped, and this client missed its last changes")
+        }
+        Some(reason) => {
+            let lost = format!(
+                "the server at {address} went away, and this client may have missed changes"
+            );
+            return Err(reason).context(lost);
+        }
         None => {}
     }
     Ok(())
@@ -104,7 +113,7 @@ fn follow(
                 }
                 ClientEvent::Diverged => {
                     bar.set_style(syncing.clone());
-                    say("warning: the mirror differs from the scene, and is synced afresh");
+                    say("warning: the mirror differs from the scene, and is being repaired");
                 }
                 ClientEvent::Refused(error) => say(&format!("warning: {error}")),
                 _ => {}

@@ -1,7 +1,7 @@
 //! A replication client on a UDP socket.
 
-use std::fmt;
 use std::time::Duration;
+use std::{fmt, mem};
 
 use renew_ecs::World;
 use replicate::{Client, ClientEvent};
@@ -35,6 +35,7 @@ pub struct QuicClient {
     options: ConnectOptions,
     dialler: Dialler,
     state: State,
+    is_complete: bool,
 }
 
 enum State {
@@ -54,18 +55,24 @@ impl QuicClient {
         url: &JoinUrl,
         options: ConnectOptions,
     ) -> Result<Self, ConnectError> {
-        let dialler = dial(&mut protocol, url, &options)?;
-        Ok(Self { protocol, options, dialler, state: State::Connecting })
+        let dialler = dial(&mut protocol, url, None, &options)?;
+        Ok(Self { protocol, options, dialler, state: State::Connecting, is_complete: false })
     }
 
     /// Leaves the present connection, if it is still open, and starts another. The mirrored
     /// entities stay meanwhile, as [`Client::reconnect`] describes.
     ///
+    /// It never waits, unless it has to look up a host name that it has not met in the last URL.
+    ///
     /// # Errors
     /// As [`Self::connect`], and then nothing has changed.
     pub fn reconnect(&mut self, url: &JoinUrl) -> Result<(), ConnectError> {
-        self.dialler = dial(&mut self.protocol, url, &self.options)?;
-        self.state = State::Connecting;
+        let dialler = dial(&mut self.protocol, url, Some(&self.dialler), &self.options)?;
+        if url.fingerprint != self.dialler.url.fingerprint {
+            self.protocol.forget_server();
+        }
+        (self.state, self.is_complete) = (State::Connecting, false);
+        mem::replace(&mut self.dialler, dialler).driver.detach();
         Ok(())
     }
 
@@ -84,6 +91,11 @@ impl QuicClient {
             State::Ended(reason) if events.is_empty() => Err(reason.clone()),
             _ => Ok(events),
         }
+    }
+
+    /// Returns whether the server has stopped, and has said that this client got all its changes.
+    pub fn has_final_scene(&self) -> bool {
+        self.is_complete
     }
 
     /// Returns the state machine, to ask for its progress or for an entity's local handle.
@@ -110,8 +122,9 @@ impl QuicClient {
             link.read_datagrams(|bytes| drop(protocol.handle_datagram(world, bytes)));
         }
         protocol.end_batch(world);
+        self.is_complete = link.is_read_to_end;
         // If this fails, the next read says why, after it has taken in all that did come.
-        let _ = link.write_stream(UPSTREAM, |buffer| protocol.poll_stream(buffer));
+        let _ = link.write_stream(UPSTREAM.stream, |buffer| protocol.poll_stream(buffer));
         read
     }
 }
@@ -120,6 +133,7 @@ impl QuicClient {
 fn dial(
     protocol: &mut Client,
     url: &JoinUrl,
+    last: Option<&Dialler>,
     options: &ConnectOptions,
 ) -> Result<Dialler, ConnectError> {
     let greeting = || {
@@ -130,7 +144,7 @@ fn dial(
         }
         greeting
     };
-    Dialler::dial(url, options.timeout, greeting)
+    Dialler::dial(url, last, options.timeout, greeting)
         .map_err(|source| ConnectError { address: url.address().to_owned(), source })
 }
 

@@ -11,57 +11,81 @@ use std::time::Duration;
 
 use quinn::{Endpoint, EndpointConfig, TokioRuntime};
 use tokio::runtime::{Builder, Handle};
-use tokio::sync::oneshot;
+use tokio::sync::{mpsc, oneshot};
 
 use crate::error::code;
 
 /// How long a drop waits for peers to be told.
-const FAREWELL: Duration = Duration::from_millis(500);
+const FAREWELL: Duration = Duration::from_millis(300);
 
-/// A UDP socket and the thread that serves it. Dropping it closes every connection.
+/// A thread that serves UDP sockets. Dropping it closes every connection.
 #[derive(Debug)]
 pub(crate) struct Driver {
-    pub(crate) endpoint: Endpoint,
+    pub(crate) sockets: Sockets,
+    stop: Option<oneshot::Sender<()>>,
+    thread: Option<JoinHandle<()>>,
+}
+
+/// Opens sockets on a [`Driver`]'s thread.
+#[derive(Clone, Debug)]
+pub(crate) struct Sockets {
     pub(crate) runtime: Handle,
-    running: Option<(oneshot::Sender<()>, JoinHandle<()>)>,
+    opened: mpsc::UnboundedSender<Endpoint>,
 }
 
 impl Driver {
-    pub(crate) fn bind(
-        address: SocketAddr,
-        server: Option<quinn::ServerConfig>,
-    ) -> io::Result<Self> {
-        let socket = UdpSocket::bind(address)?;
+    pub(crate) fn start() -> io::Result<Self> {
         let (started, start) = std::sync::mpsc::channel();
         let (stop, stopped) = oneshot::channel();
+        let (opened, mut endpoints) = mpsc::unbounded_channel::<Endpoint>();
         // The runtime is made and dropped on its own thread: the caller may be inside another.
         let thread = thread::Builder::new().name("replicate_quic".into()).spawn(move || {
-            let made = Builder::new_current_thread().enable_all().build().and_then(|runtime| {
-                let _context = runtime.enter();
-                let config = EndpointConfig::default();
-                Ok((Endpoint::new(config, server, socket, Arc::new(TokioRuntime))?, runtime))
-            });
-            let (endpoint, runtime) = match made {
-                Ok(made) => made,
+            let runtime = match Builder::new_current_thread().enable_all().build() {
+                Ok(runtime) => runtime,
                 Err(error) => return drop(started.send(Err(error))),
             };
-            let _ = started.send(Ok((endpoint.clone(), runtime.handle().clone())));
+            let _ = started.send(Ok(runtime.handle().clone()));
             runtime.block_on(async {
                 let _ = stopped.await;
-                let _ = tokio::time::timeout(FAREWELL, endpoint.wait_idle()).await;
+                let all: Vec<_> = std::iter::from_fn(|| endpoints.try_recv().ok()).collect();
+                all.iter().for_each(|endpoint| endpoint.close(code::CLOSED, b""));
+                let deadline = tokio::time::Instant::now() + FAREWELL;
+                for endpoint in all {
+                    let _ = tokio::time::timeout_at(deadline, endpoint.wait_idle()).await;
+                }
             });
+            // A look-up of a name may still be under way.
+            runtime.shutdown_background();
         })?;
-        let (endpoint, runtime) = start.recv().map_err(io::Error::other)??;
-        Ok(Self { endpoint, runtime, running: Some((stop, thread)) })
+        let sockets = Sockets { runtime: start.recv().map_err(io::Error::other)??, opened };
+        Ok(Self { sockets, stop: Some(stop), thread: Some(thread) })
+    }
+
+    /// Drops it without waiting: the thread tells the peers, and then ends by itself.
+    pub(crate) fn detach(mut self) {
+        self.thread = None;
     }
 }
 
 impl Drop for Driver {
     fn drop(&mut self) {
-        self.endpoint.close(code::CLOSED, b"");
-        if let Some((stop, thread)) = self.running.take() {
-            drop(stop);
+        self.stop = None;
+        if let Some(thread) = self.thread.take() {
             let _ = thread.join();
         }
+    }
+}
+
+impl Sockets {
+    pub(crate) fn bind(
+        &self,
+        address: SocketAddr,
+        server: Option<quinn::ServerConfig>,
+    ) -> io::Result<Endpoint> {
+        let (socket, _context) = (UdpSocket::bind(address)?, self.runtime.enter());
+        let endpoint =
+            Endpoint::new(EndpointConfig::default(), server, socket, Arc::new(TokioRuntime))?;
+        self.opened.send(endpoint.clone()).map_err(io::Error::other)?;
+        Ok(endpoint)
     }
 }

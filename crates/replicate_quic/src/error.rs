@@ -14,6 +14,8 @@ pub(crate) mod code {
     pub(crate) const WRONG_TOKEN: VarInt = VarInt::from_u32(1);
     /// The reason is text for a person.
     pub(crate) const REFUSED: VarInt = VarInt::from_u32(2);
+    /// The first release takes it for a refusal, and shows the reason.
+    pub(crate) const MISSED_CHANGES: VarInt = VarInt::from_u32(3);
 }
 
 /// A server could not start.
@@ -45,6 +47,9 @@ pub enum DisconnectError {
     /// The other side left in good order.
     #[error("the other side closed the connection")]
     Closed,
+    /// The server stopped, and this client may lack its last changes.
+    #[error("the server stopped before this client had its last changes")]
+    MissedChanges,
     /// Nothing came for the length of the timeout: the other side or the network is down.
     #[error("the other side does not answer")]
     TimedOut,
@@ -79,6 +84,7 @@ impl DisconnectError {
         match error {
             ConnectionError::ApplicationClosed(close) => match close.error_code {
                 code::CLOSED => Self::Closed,
+                code::MISSED_CHANGES => Self::MissedChanges,
                 code::WRONG_TOKEN => Self::WrongToken,
                 _ => Self::Refused(printable(&String::from_utf8_lossy(&close.reason))),
             },
@@ -89,8 +95,14 @@ impl DisconnectError {
 }
 
 /// A peer's words end up on terminals and in logs, where control characters would be obeyed.
+/// Backslashes and quotes stay, so that escaping the result again changes nothing.
 fn printable(text: &str) -> String {
-    text.replace(char::is_control, "\u{fffd}")
+    const PLAIN: [char; 3] = ['\\', '"', '\''];
+    let parts = text.split_inclusive(PLAIN).map(|part| {
+        let (words, plain) = part.split_at(part.strip_suffix(PLAIN).unwrap_or(part).len());
+        format!("{}{plain}", words.escape_debug())
+    });
+    parts.collect()
 }
 
 #[cfg(test)]
@@ -99,11 +111,11 @@ mod tests {
 
     #[test]
     fn peers_reason_cannot_steer_a_terminal_however_it_comes() {
-        let reason = b"a\x1b[2J\nb\xff"[..].into();
-        let close = quinn::ApplicationClose { error_code: code::REFUSED, reason };
+        let sent = "a\x1b[2J\n\u{202e}\"é\\n\"";
+        let close = quinn::ApplicationClose { error_code: code::REFUSED, reason: sent.into() };
         let error = DisconnectError::from_quic(ConnectionError::ApplicationClosed(close));
-        assert_eq!(error.to_string(), "the other side refused: a\u{fffd}[2J\u{fffd}b\u{fffd}");
-        let reason = "a\x1b[2J\nb\u{fffd}".into();
+        assert_eq!(error.to_string(), r#"the other side refused: a\u{1b}[2J\n\u{202e}"é\n""#);
+        let reason = sent.into();
         assert_eq!(DisconnectError::from_protocol(ProtocolError::ClosedByPeer { reason }), error);
     }
 }

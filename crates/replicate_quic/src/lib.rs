@@ -2,6 +2,7 @@
 
 mod allowance;
 mod client;
+mod congestion;
 mod dialler;
 mod driver;
 mod error;

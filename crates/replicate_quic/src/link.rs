@@ -3,15 +3,19 @@
 //! Both are polled from the application's thread, so QUIC's own bounded buffers are the only
 //! queues between the threads.
 
+use std::collections::VecDeque;
 use std::future::Future;
-use std::ops::Range;
-use std::pin::{Pin, pin};
+use std::pin::pin;
+use std::slice;
+use std::sync::Arc;
 use std::task::{Context, Poll, Waker};
 use std::time::Duration;
 
+use bytes::Bytes;
 use quinn::{Connection, ConnectionError, RecvStream, SendStream, TransportConfig, VarInt};
 
-use crate::allowance::Allowance;
+use crate::allowance::{Allowance, Path};
+use crate::congestion;
 use crate::error::{DisconnectError, code};
 
 /// Stream bytes move in pieces of this size.
@@ -21,7 +25,7 @@ const PIECE: usize = 16 << 10;
 /// than that either, so a fast peer cannot keep it from returning.
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Buffers {
-    stream: usize,
+    pub(crate) stream: usize,
     datagrams: usize,
 }
 
@@ -40,6 +44,10 @@ pub(crate) fn transport(send: Buffers, receive: Buffers, timeout: Duration) -> T
         .max_concurrent_uni_streams(0u8.into())
         .max_idle_timeout(Some(VarInt::from_u32(timeout.as_millis() as u32).into()))
         .keep_alive_interval(Some((timeout / 4).min(Duration::from_secs(1))))
+        .congestion_controller_factory(Arc::new(congestion::Factory))
+        // Paths reorder packets by time, and at speed a few milliseconds are very many packets.
+        .packet_threshold(1 << 16)
+        .time_threshold(1.5)
         .send_window(send.stream as u64)
         .receive_window(VarInt::from_u32(receive.stream as u32))
         .stream_receive_window(VarInt::from_u32(receive.stream as u32))
@@ -54,43 +62,75 @@ pub(crate) struct Link {
     pub(crate) connection: Connection,
     send: SendStream,
     receive: RecvStream,
-    outgoing: Box<[u8]>,
-    /// The part of `outgoing` that QUIC has had no room for yet.
-    unsent: Range<usize>,
+    /// The piece that QUIC has had no room for yet.
+    unsent: Bytes,
+    /// The pieces that QUIC may still hold. It lets go of each once that is acknowledged.
+    written: VecDeque<Bytes>,
     finished: bool,
+    /// Whether the peer ended its stream in good order, and all of it was read.
+    pub(crate) is_read_to_end: bool,
+    /// The size of QUIC's queue of datagrams.
+    datagram_capacity: usize,
     allowance: Allowance,
 }
 
 impl Link {
     pub(crate) fn new(connection: Connection, (send, receive): (SendStream, RecvStream)) -> Self {
-        let allowance = Allowance::new(connection.datagram_send_buffer_space());
-        let outgoing = vec![0; PIECE].into();
-        Self { connection, send, receive, outgoing, unsent: 0..0, finished: false, allowance }
+        Self {
+            datagram_capacity: connection.datagram_send_buffer_space(),
+            connection,
+            send,
+            receive,
+            unsent: Bytes::new(),
+            written: VecDeque::new(),
+            finished: false,
+            is_read_to_end: false,
+            allowance: Allowance::new(),
+        }
     }
 
-    /// Sends what `source` writes, until it returns zero or QUIC is full. It is not asked for more
-    /// while any is waiting, so a peer that does not read holds back one piece at most.
+    /// Starts an update: shares the path out, and returns how much of the stream to write.
+    pub(crate) fn share_path(&mut self) -> usize {
+        let stats = self.connection.stats();
+        let space = self.connection.datagram_send_buffer_space();
+        let path = Path {
+            sent: stats.udp_tx.bytes,
+            window: stats.path.cwnd.min(DOWNSTREAM.datagrams as u64) as usize,
+            datagrams: self.datagram_capacity.saturating_sub(space),
+            stream: self.unacknowledged(),
+        };
+        self.allowance.renew(path);
+        self.allowance.stream.min(DOWNSTREAM.stream)
+    }
+
+    /// The bytes of the stream that the peer is not known to have, to the nearest piece above.
+    fn unacknowledged(&mut self) -> usize {
+        self.drop_acknowledged();
+        self.written.iter().map(Bytes::len).sum()
+    }
+
+    fn drop_acknowledged(&mut self) {
+        while self.written.pop_front_if(|piece| piece.is_unique()).is_some() {}
+    }
+
+    /// Sends what `source` writes, until it returns zero, `room` is used, or QUIC is full. It is not
+    /// asked for more while any is waiting, so a peer that does not read holds back one piece at most.
     pub(crate) fn write_stream(
         &mut self,
-        buffers: Buffers,
+        room: usize,
         mut source: impl FnMut(&mut [u8]) -> usize,
     ) -> Result<(), DisconnectError> {
-        let mut moved = 0;
-        while moved < buffers.stream && !self.finished {
+        self.drop_acknowledged();
+        let (mut moved, mut buffer) = (0, [0; PIECE]);
+        while moved < room && !self.finished {
             if self.unsent.is_empty() {
-                self.unsent = 0..source(&mut self.outgoing);
-                if self.unsent.is_empty() {
-                    break;
-                }
+                let length @ 1.. = source(&mut buffer[..PIECE.min(room - moved)]) else { break };
+                self.unsent = Bytes::copy_from_slice(&buffer[..length]);
+                self.written.push_back(self.unsent.clone());
             }
-            let bytes = &self.outgoing[self.unsent.clone()];
-            let Poll::Ready(result) = Pin::new(&mut self.send).poll_write(&mut context(), bytes)
-            else {
-                break;
-            };
-            let count = result.map_err(|_| self.broken("the peer stopped the stream"))?;
-            self.unsent.start += count;
-            moved += count;
+            let write = self.send.write_chunks(slice::from_mut(&mut self.unsent));
+            let Poll::Ready(result) = pin!(write).poll(&mut context()) else { break };
+            moved += result.map_err(|_| self.broken("the peer stopped the stream"))?.bytes;
         }
         Ok(())
     }
@@ -98,6 +138,11 @@ impl Link {
     /// Ends the stream, unless a piece is still waiting. The peer leaves once it has read it all.
     pub(crate) fn finish(&mut self) {
         self.finished = self.finished || (self.unsent.is_empty() && self.send.finish().is_ok());
+    }
+
+    /// Whether the peer has acknowledged the end of the stream.
+    pub(crate) fn is_delivered(&self) -> bool {
+        self.finished && pin!(self.send.stopped()).poll(&mut context()).is_ready()
     }
 
     /// Hands `sink` the stream bytes that have come. Fails once the connection has ended.
@@ -115,6 +160,7 @@ impl Link {
                     moved += chunk.bytes.len();
                 }
                 Poll::Ready(Ok(None)) => {
+                    self.is_read_to_end = true;
                     self.connection.close(code::CLOSED, b"");
                     return Err(DisconnectError::Closed);
                 }
@@ -134,14 +180,15 @@ impl Link {
         if mtu < replicate::MIN_DATAGRAM {
             return Err(self.broken("the peer takes no datagrams of the size needed"));
         }
-        self.allowance.renew(self.connection.datagram_send_buffer_space());
         let mut buffer = [0; PIECE];
-        while self.allowance.covers(mtu) {
+        while self.allowance.has_room_for_datagram()
+            && self.connection.datagram_send_buffer_space() >= mtu
+        {
             let length = source(&mut buffer[..mtu]);
             if length == 0 {
                 break;
             }
-            self.allowance.spend(length);
+            self.allowance.spend_on_datagram(length);
             // One that no longer fits the path is lost like any other, and the stream reports a
             // connection that has ended.
             let _ = self.connection.send_datagram(buffer[..length].to_vec().into());

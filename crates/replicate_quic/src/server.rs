@@ -11,9 +11,13 @@ use replicate::{ClientId, Interest, Server, ServerEvent};
 
 use crate::DEFAULT_TIMEOUT;
 use crate::error::{DisconnectError, ListenError, code};
-use crate::link::{DOWNSTREAM, Link, UPSTREAM};
+use crate::link::{Link, UPSTREAM};
 use crate::listener::{Listener, STRANGERS};
 use crate::url::JoinUrl;
+
+/// How long a drop waits for clients to get the last update.
+const LINGER: Duration = Duration::from_millis(200);
+const PAUSE: Duration = Duration::from_millis(5);
 
 /// Where a [`QuicServer`] listens, and how patient it is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -47,13 +51,16 @@ pub enum ConnectionEvent {
 
 /// Serves a world to whoever holds its [`JoinUrl`].
 ///
-/// Dropping it tells every client, and waits up to half a second for that. What was still on its way
-/// is then lost: [`Self::close`] delivers it first.
+/// Dropping it tells every client, and waits up to half a second for that. A client that by then
+/// lacks some of the last update ends with [`DisconnectError::MissedChanges`]: [`Self::close`] is more
+/// patient.
 pub struct QuicServer {
     protocol: Server,
     listener: Listener,
     links: BTreeMap<ClientId, Link>,
     start: Instant,
+    /// Not after `close`, whose last world may not have been sent.
+    lingers: bool,
 }
 
 impl QuicServer {
@@ -65,7 +72,13 @@ impl QuicServer {
         let ListenOptions { address, timeout } = options;
         let listener = Listener::bind(address, timeout, STRANGERS)
             .map_err(|source| ListenError { address, source })?;
-        Ok(Self { protocol, listener, links: BTreeMap::new(), start: Instant::now() })
+        Ok(Self {
+            protocol,
+            listener,
+            links: BTreeMap::new(),
+            start: Instant::now(),
+            lingers: true,
+        })
     }
 
     /// Returns the URL to join by. For a server on every interface, its host is loopback.
@@ -86,14 +99,9 @@ impl QuicServer {
     pub fn update(&mut self, world: &World) -> Vec<ConnectionEvent> {
         let now = self.start.elapsed();
         let mut events = Vec::new();
-        self.for_each_link(&mut events, |protocol, client, link| {
-            link.read_stream(UPSTREAM, |bytes| protocol.handle_stream(client, now, bytes))
-        });
+        self.receive(now, &mut events);
         self.protocol.tick(world, now);
-        self.for_each_link(&mut events, |protocol, client, link| {
-            link.write_stream(DOWNSTREAM, |buffer| protocol.poll_stream(client, now, buffer))?;
-            link.write_datagrams(|buffer| protocol.poll_datagram(client, now, buffer))
-        });
+        self.send(now, &mut events);
         self.relay_events(&mut events);
         self.accept(now, &mut events);
         events
@@ -105,13 +113,10 @@ impl QuicServer {
         let start = Instant::now();
         while !self.links.is_empty() && start.elapsed() < patience {
             self.update(world);
-            for (&client, link) in &mut self.links {
-                if self.protocol.is_settled(client) {
-                    link.finish();
-                }
-            }
-            thread::sleep(Duration::from_millis(5));
+            self.finish_settled();
+            thread::sleep(PAUSE);
         }
+        self.lingers = false;
         self.links.is_empty()
     }
 
@@ -134,6 +139,29 @@ impl QuicServer {
     /// Returns the state machine, to ask it about its clients.
     pub fn protocol(&self) -> &Server {
         &self.protocol
+    }
+
+    fn receive(&mut self, now: Duration, events: &mut Vec<ConnectionEvent>) {
+        self.for_each_link(events, |protocol, client, link| {
+            link.read_stream(UPSTREAM, |bytes| protocol.handle_stream(client, now, bytes))
+        });
+    }
+
+    fn send(&mut self, now: Duration, events: &mut Vec<ConnectionEvent>) {
+        self.for_each_link(events, |protocol, client, link| {
+            let room = link.share_path();
+            link.write_stream(room, |buffer| protocol.poll_stream(client, now, buffer))?;
+            link.write_datagrams(|buffer| protocol.poll_datagram(client, now, buffer))
+        });
+    }
+
+    /// Ends the streams of the clients that lack nothing else, which is how they learn so.
+    fn finish_settled(&mut self) {
+        for (&client, link) in &mut self.links {
+            if self.protocol.is_settled(client) {
+                link.finish();
+            }
+        }
     }
 
     /// Runs `step` on every client, and forgets those for which it fails.
@@ -176,6 +204,27 @@ impl QuicServer {
                 }
                 Err(full) => drop(link.refuse(full)),
             }
+        }
+    }
+}
+
+impl Drop for QuicServer {
+    fn drop(&mut self) {
+        let start = Instant::now();
+        while self.lingers
+            && !self.links.values().all(Link::is_delivered)
+            && start.elapsed() < LINGER
+        {
+            let now = self.start.elapsed();
+            self.receive(now, &mut Vec::new());
+            self.finish_settled();
+            self.send(now, &mut Vec::new());
+            thread::sleep(PAUSE);
+        }
+        // A client that reads its stream to the end never looks at this.
+        let reason = DisconnectError::MissedChanges.to_string();
+        for link in self.links.values() {
+            link.connection.close(code::MISSED_CHANGES, reason.as_bytes());
         }
     }
 }

@@ -39,6 +39,12 @@ impl JoinUrl {
     pub fn address(&self) -> &str {
         &self.address
     }
+
+    pub(crate) fn host_and_port(&self) -> (&str, u16) {
+        let parts =
+            self.address.rsplit_once(':').and_then(|(host, port)| Some((host, port.parse().ok()?)));
+        parts.expect("the address was checked when the URL was made")
+    }
 }
 
 impl fmt::Display for JoinUrl {

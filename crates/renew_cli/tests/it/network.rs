@@ -99,7 +99,12 @@ impl Process {
 
     #[cfg(unix)]
     fn interrupt(&self) {
-        let kill = format!("kill -INT {}", self.child.id());
+        self.signal("INT");
+    }
+
+    #[cfg(unix)]
+    fn signal(&self, name: &str) {
+        let kill = format!("kill -{name} {}", self.child.id());
         assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
     }
 }
@@ -213,6 +218,23 @@ fn interrupted_join_lists_the_scene_and_leaves() {
     client.interrupt();
     assert_eq!(client.finish(), Ok(folder.run(&["tree", "scene.usda"])));
     server.wait_to_say("left");
+}
+
+#[test]
+#[cfg(unix)]
+fn paused_join_says_that_it_missed_the_last_changes() {
+    let folder = Folder::new();
+    let (mut server, url) = folder.serve(&["scene.usda", "--watch"]);
+    let mut client = folder.start(&["join", &url]);
+    client.wait_to_say("mirroring");
+    client.signal("STOP");
+    folder.save(&SCENE.replace("0.1", "5"));
+    server.wait_to_say("reloaded");
+    server.interrupt();
+    server.finish().unwrap();
+    client.signal("CONT");
+    let messages = client.finish().unwrap_err();
+    assert!(messages.contains("missed"), "{messages}");
 }
 
 #[test]

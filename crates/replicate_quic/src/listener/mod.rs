@@ -33,6 +33,8 @@ pub(crate) const STRANGERS: Strangers = Strangers { places: 256, deadline: Durat
 pub(crate) struct Listener {
     pub(crate) url: JoinUrl,
     pub(crate) address: SocketAddr,
+    #[cfg(test)]
+    endpoint: Endpoint,
     _driver: Driver,
     admitted: mpsc::Receiver<Link>,
 }
@@ -50,15 +52,23 @@ impl Listener {
             .transport_config(Arc::new(transport))
             .max_incoming(strangers.places)
             .incoming_buffer_size(16 << 10);
-        let driver = Driver::bind(address, Some(config))?;
-        let address = driver.endpoint.local_addr()?;
+        let driver = Driver::start()?;
+        let endpoint = driver.sockets.bind(address, Some(config))?;
+        let address = endpoint.local_addr()?;
 
         let (queue, admitted) = mpsc::channel(strangers.places);
         let door =
             Door { token: tls::random_token()?, deadline: strangers.deadline.min(timeout), queue };
         let url = JoinUrl::new(address, fingerprint, door.token);
-        driver.runtime.spawn(door.keep(driver.endpoint.clone(), strangers.places));
-        Ok(Self { url, address, _driver: driver, admitted })
+        driver.sockets.runtime.spawn(door.keep(endpoint.clone(), strangers.places));
+        Ok(Self {
+            url,
+            address,
+            #[cfg(test)]
+            endpoint,
+            _driver: driver,
+            admitted,
+        })
     }
 
     /// Returns the next client that has shown the token.

@@ -1,6 +1,6 @@
 //! Peers that never show the token, on loopback. A slow machine only makes these take longer.
 
-use std::net::{Ipv4Addr, UdpSocket};
+use std::net::{Ipv4Addr, Ipv6Addr, UdpSocket};
 use std::thread;
 use std::time::Instant;
 
@@ -21,7 +21,14 @@ fn listen(places: usize, deadline: Duration) -> Listener {
 }
 
 fn dial(listener: &Listener) -> Dialler {
-    Dialler::dial(&listener.url, PATIENCE, Vec::new).unwrap()
+    Dialler::dial(&listener.url, None, PATIENCE, Vec::new).unwrap()
+}
+
+fn connect(listener: &Listener, address: SocketAddr) -> (Driver, quinn::Connecting) {
+    let config = dialler::config(Pin::new(listener.url.fingerprint), PATIENCE).unwrap();
+    let driver = Driver::start().unwrap();
+    let connecting = dialler::connect(&driver.sockets, config, address).unwrap();
+    (driver, connecting)
 }
 
 fn accept_within(listener: &mut Listener, time: Duration) -> Option<Link> {
@@ -43,13 +50,15 @@ struct Stranger {
 
 impl Stranger {
     fn new(listener: &Listener) -> Result<Self, ConnectionError> {
-        let pin = Pin::new(listener.url.fingerprint);
-        let (driver, connecting) = dialler::connect(&listener.url.address, pin, PATIENCE).unwrap();
-        Ok(Self { connection: driver.runtime.block_on(connecting)?, driver })
+        let (driver, connecting) = connect(listener, listener.address);
+        Ok(Self { connection: driver.sockets.runtime.block_on(connecting)?, driver })
     }
 
     fn within<T>(&self, time: Duration, future: impl Future<Output = T>) -> Option<T> {
-        self.driver.runtime.block_on(async { tokio::time::timeout(time, future).await.ok() })
+        self.driver
+            .sockets
+            .runtime
+            .block_on(async { tokio::time::timeout(time, future).await.ok() })
     }
 }
 
@@ -83,7 +92,7 @@ fn newcomer_waits_while_strangers_hold_every_place() {
     let [first, second] = [(); 2].map(|()| Stranger::new(&listener).unwrap());
     let _newcomer = dial(&listener);
     assert!(accept_within(&mut listener, GLANCE).is_none());
-    assert_eq!(listener._driver.endpoint.open_connections(), 2);
+    assert_eq!(listener.endpoint.open_connections(), 2);
 
     drop(first);
     assert!(accept_within(&mut listener, PATIENCE).is_some());
@@ -95,7 +104,7 @@ fn admitted_client_holds_no_place() {
     let mut listener = listen(1, PATIENCE);
     let _clients =
         [(); 3].map(|()| (dial(&listener), accept_within(&mut listener, PATIENCE).unwrap()));
-    assert_eq!(listener._driver.endpoint.open_connections(), 3);
+    assert_eq!(listener.endpoint.open_connections(), 3);
 }
 
 #[test]
@@ -122,8 +131,7 @@ fn unproved_address_gets_a_shorter_answer_and_holds_nothing() {
         socket.set_read_timeout(Some(PATIENCE)).unwrap();
         socket
     });
-    let (address, pin) = (trap.local_addr().unwrap(), Pin::new(listener.url.fingerprint));
-    let _caught = dialler::connect(&address.to_string(), pin, PATIENCE).unwrap();
+    let _caught = connect(&listener, trap.local_addr().unwrap());
     let (mut first, mut answer) = ([0; 2048], [0; 2048]);
     let length = trap.recv(&mut first).unwrap();
 
@@ -132,7 +140,19 @@ fn unproved_address_gets_a_shorter_answer_and_holds_nothing() {
         assert!(socket.recv(&mut answer).unwrap() < length);
         assert_eq!(answer[0] & 0xb0, 0xb0, "it is a Retry packet");
     }
-    assert_eq!(listener._driver.endpoint.open_connections(), 0);
+    assert_eq!(listener.endpoint.open_connections(), 0);
     let _client = dial(&listener);
+    assert!(accept_within(&mut listener, PATIENCE).is_some());
+}
+
+#[test]
+fn server_is_found_at_any_of_a_names_addresses() {
+    // Some machines have no IPv6, even on loopback.
+    let mut listener = Listener::bind((Ipv6Addr::LOCALHOST, 0).into(), PATIENCE, STRANGERS)
+        .unwrap_or_else(|_| listen(1, PATIENCE));
+    let silent = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
+    let addresses = vec![silent.local_addr().unwrap(), listener.address];
+    let _client =
+        Dialler::dial_addresses(&listener.url, addresses, false, PATIENCE, Vec::new).unwrap();
     assert!(accept_within(&mut listener, PATIENCE).is_some());
 }

@@ -2,7 +2,6 @@ use bytemuck::{Pod, Zeroable};
 use replicate::{ComponentTrustLevel, SceneReplicator, Server, ServerOptions, component_schema};
 use replicate_quic::{DisconnectError, ListenOptions, QuicServer};
 
-use crate::relay::Relay;
 use crate::rig::{Peer, Rig};
 
 /// Joins with one digit changed in a part of the URL, counted from its end.
@@ -47,9 +46,7 @@ fn each_server_is_on_loopback_with_secrets_of_its_own() {
 fn names_do_not_show_on_the_wire() {
     let mut rig = Rig::new(0);
     hierarchy::spawn_named(&mut rig.world, &"confidential".repeat(10));
-    let relay = Relay::new(rig.server.local_address());
-    let url = rig.url_with(rig.server.url().address(), &relay.address.to_string());
-    rig.peers.push(Peer::new(&url));
+    let relay = rig.dial_through(Default::default(), Default::default());
     rig.converge();
     assert!(!relay.seen().windows(12).any(|bytes| bytes == b"confidential"));
 }

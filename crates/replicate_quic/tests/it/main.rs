@@ -4,3 +4,4 @@ mod admission;
 mod relay;
 mod rig;
 mod session;
+mod sharing;

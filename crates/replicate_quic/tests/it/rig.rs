@@ -3,12 +3,15 @@
 use std::thread;
 use std::time::{Duration, Instant};
 
-use hierarchy::{Transform, set_parent_local, spawn_named};
+use hierarchy::glam::Vec3;
+use hierarchy::{Geometry, Transform, add_geometry, set_parent_local, spawn_named};
 use renew_ecs::{Entity, World};
 use replicate::{Client, SceneReplicator, Server};
 use replicate_quic::{
     ConnectOptions, ConnectionEvent, DisconnectError, JoinUrl, QuicClient, QuicServer,
 };
+
+use crate::relay::{Relay, Shape};
 
 /// Far longer than anything here takes, even on a busy machine.
 const PATIENCE: Duration = Duration::from_secs(60);
@@ -61,6 +64,24 @@ impl Rig {
 
     pub(crate) fn join(&mut self) {
         self.peers.push(Peer::new(self.server.url()));
+    }
+
+    /// Adds a peer whose packets pass a relay.
+    pub(crate) fn dial_through(&mut self, shape: Shape, options: ConnectOptions) -> Relay {
+        let relay = Relay::new(self.server.local_address());
+        relay.shape(shape);
+        let url = self.url_with(self.server.url().address(), &relay.address.to_string());
+        self.peers.push(Peer::with(&url, SceneReplicator::new(), options));
+        relay
+    }
+
+    /// Adds a node with a mesh of about so many bytes.
+    pub(crate) fn add_mesh(&mut self, bytes: usize) -> Entity {
+        let points = (0..bytes / size_of::<Vec3>()).map(|i| Vec3::splat(i as f32)).collect();
+        let mesh = add_geometry(&mut self.world, Geometry::new(points, Vec::new(), Vec::new()));
+        let node = spawn_named(&mut self.world, "mesh");
+        self.world.insert(node, mesh).unwrap();
+        node
     }
 
     /// Returns the server's URL with one part replaced.

@@ -1,22 +1,14 @@
 use std::time::Duration;
 
-use hierarchy::glam::Vec3;
-use hierarchy::{Geometry, add_geometry, geometry_of, set_parent_local, spawn_named};
-use replicate::{ClientEvent, Interest, SceneReplicator};
-use replicate_quic::{ConnectOptions, ConnectionEvent, DisconnectError};
+use hierarchy::{geometry_of, set_parent_local, spawn_named};
+use replicate::{ClientEvent, Interest, SceneReplicator, World};
+use replicate_quic::{ConnectOptions, ConnectionEvent, DisconnectError, QuicServer};
 
-use crate::relay::Relay;
+use crate::relay::{Relay, Shape};
 use crate::rig::{Peer, Rig, wait_for};
 
-fn dial_through_relay(rig: &mut Rig, options: ConnectOptions) -> Relay {
-    let relay = Relay::new(rig.server.local_address());
-    let url = rig.url_with(rig.server.url().address(), &relay.address.to_string());
-    rig.peers.push(Peer::with(&url, SceneReplicator::new(), options));
-    relay
-}
-
 fn join_through_relay(rig: &mut Rig) -> Relay {
-    let relay = dial_through_relay(rig, ConnectOptions::default());
+    let relay = rig.dial_through(Shape::default(), ConnectOptions::default());
     rig.converge();
     relay
 }
@@ -65,16 +57,14 @@ fn client_that_stops_reading_stalls_nobody_and_catches_up() {
     let asleep = rig.peers.pop().unwrap();
 
     // Ten megabytes are more than every buffer on the way holds.
-    let points = (0..850_000).map(|i| Vec3::splat(i as f32)).collect();
-    let mesh = add_geometry(&mut rig.world, Geometry::new(points, Vec::new(), Vec::new()));
-    rig.world.insert(rig.nodes[1], mesh).unwrap();
+    let heavy = rig.add_mesh(12 * 850_000);
     rig.move_everything();
     rig.converge();
 
     rig.peers = vec![asleep];
     rig.converge();
     let peer = &rig.peers[0];
-    let node = peer.client.protocol().local_entity(rig.nodes[1]).unwrap();
+    let node = peer.client.protocol().local_entity(heavy).unwrap();
     assert_eq!(geometry_of(&peer.world, node).unwrap().points.len(), 850_000);
 }
 
@@ -143,13 +133,35 @@ fn closing_delivers_the_last_edits_over_a_lossy_path() {
 }
 
 #[test]
+fn client_that_slept_through_the_last_changes_is_told_so() {
+    let stops: [fn(QuicServer, &World); 2] = [
+        |server, world| assert!(!server.close(world, Duration::from_millis(100))),
+        |server, _| drop(server),
+    ];
+    for stop in stops {
+        let mut rig = Rig::new(20);
+        rig.join();
+        rig.converge();
+        let mut peer = rig.peers.pop().unwrap();
+        // It is more than the client's buffer holds.
+        rig.add_mesh(2 << 20);
+        rig.step();
+        stop(rig.server, &rig.world);
+        wait_for(|| peer.client.update(&mut peer.world).is_err());
+        peer.update();
+        let reason = peer.ended.unwrap().to_string();
+        assert!(reason.contains("last changes"), "{reason}");
+    }
+}
+
+#[test]
 fn cut_path_times_out_on_both_sides() {
     let mut options = ConnectOptions::default();
     options.timeout = Duration::from_secs(2);
     // A busy machine can use up so short a timeout before the path is cut.
     let attempt = |_| {
         let mut rig = Rig::new(20);
-        let relay = dial_through_relay(&mut rig, options.clone());
+        let relay = rig.dial_through(Shape::default(), options.clone());
         rig.run_until(|rig| {
             rig.peers[0].ended.is_some() || rig.peers[0].client.protocol().is_synced()
         });
@@ -179,6 +191,24 @@ fn reconnecting_keeps_handles_and_catches_up() {
     rig.peers[0].client.reconnect(rig.server.url()).unwrap();
     rig.converge();
     assert_eq!(rig.peers[0].client.protocol().local_entity(rig.nodes[9]), Some(handle));
+}
+
+#[test]
+fn reconnecting_leaves_the_old_connection_to_end_by_itself() {
+    let mut rig = Rig::new(5);
+    let relay = join_through_relay(&mut rig);
+    let url = rig.server.url().clone();
+    // A farewell to a peer that never answered takes its full time, so each call would wait that long.
+    relay.lose_one_in(1);
+    let quickest = (0..6).map(|_| {
+        let slow = rig.url_with(url.address(), &relay.address.to_string());
+        let start = std::time::Instant::now();
+        rig.peers[0].client.reconnect(&slow).unwrap();
+        start.elapsed()
+    });
+    assert!(quickest.skip(1).min().unwrap() < Duration::from_millis(300));
+    rig.peers[0].client.reconnect(&url).unwrap();
+    rig.converge();
 }
 
 /// As a resource of an engine's world must be.
