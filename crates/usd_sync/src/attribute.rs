@@ -1,11 +1,13 @@
-//! Attributes that are yet to be written.
+//! Attributes, as they are read from a prim or are yet to be written.
 
 use std::borrow::Cow;
 
 use bytemuck::cast_slice;
 use renew_ecs::Entity;
-use usd_stage::Value;
 use usd_stage::write::{Literal, UsdaWriter};
+use usd_stage::{Prim, UsdError, Value};
+
+use crate::Report;
 
 #[derive(Clone, Debug, PartialEq)]
 pub(crate) struct Attribute {
@@ -43,7 +45,7 @@ impl Attribute {
     }
 
     pub(crate) fn is_relationship(&self) -> bool {
-        self.declaration == Datum::RELATIONSHIP
+        is_relationship(self.declaration)
     }
 
     /// `path_of` returns the path of an entity's prim, if it has one.
@@ -75,22 +77,47 @@ impl Attribute {
 }
 
 impl Datum {
-    pub(crate) const RELATIONSHIP: &str = "custom rel";
-
-    /// Returns `value` in single precision, or `None` if no built-in component has its type.
-    pub(crate) fn of(value: &Value) -> Result<Option<Self>, usd_stage::UsdError> {
-        Ok(match value {
-            Value::Bool(value) => Some(Self::Bool(*value)),
-            Value::Numbers(vector) if vector.as_slice().len() > 1 => {
-                Some(Self::Floats(vector.as_slice().iter().map(|&x| x as f32).collect()))
-            }
-            Value::Array(array) => {
-                Some(Self::Vectors(array.to_f32()?.into_owned(), array.ty().shape.components()))
-            }
-            Value::Token(text) | Value::String(text) => Some(Self::Text(text.to_string().into())),
-            _ => value.as_f64().map(|number| Self::Float(number as f32)),
-        })
+    /// Returns `value`, with its vectors in single precision, or `None` if no field has its type.
+    pub(crate) fn of(value: &Value) -> Result<Option<Self>, UsdError> {
+        Ok(Some(match value {
+            Value::Bool(value) => Self::Bool(*value),
+            Value::Int(number) => Self::Int((*number).into()),
+            Value::UInt(number) => Self::Int((*number).into()),
+            Value::Numbers(numbers) => match numbers.as_slice() {
+                [number] => Self::Double(*number),
+                vector => Self::Floats(vector.iter().map(|&x| x as f32).collect()),
+            },
+            Value::Array(array) => match array.ty().shape.components() {
+                1 if !array.ty().scalar.is_real() => Self::Ints(array.to_i64()?.into_owned()),
+                width => Self::Vectors(array.to_f32()?.into_owned(), width),
+            },
+            _ => return Ok(value.as_str().map(|text| Self::Text(text.to_owned().into()))),
+        }))
     }
+
+    /// Returns any single number.
+    pub(crate) fn as_f64(&self) -> Option<f64> {
+        match *self {
+            Self::Int(number) => Some(number as f64),
+            Self::Float(number) => Some(number.into()),
+            Self::Double(number) => Some(number),
+            _ => None,
+        }
+    }
+
+    /// Returns a boolean, or whether a number is not zero.
+    pub(crate) fn as_bool(&self) -> Option<bool> {
+        if let Self::Bool(value) = *self { Some(value) } else { self.as_f64().map(|it| it != 0.0) }
+    }
+
+    /// Whether it is a block, or an array with no first vector.
+    pub(crate) fn is_nothing(&self) -> bool {
+        matches!(self, Self::Block) || matches!(self, Self::Vectors(all, _) if all.is_empty())
+    }
+}
+
+pub(crate) fn is_relationship(declaration: &str) -> bool {
+    declaration.ends_with("rel")
 }
 
 /// By bits, so that a value with a NaN in it does not look edited.
@@ -124,4 +151,13 @@ pub(crate) fn difference(mut wanted: Vec<Attribute>, base: &[Attribute]) -> Vec<
     wanted.retain(|new| !base.contains(new));
     wanted.extend(blocks);
     wanted
+}
+
+/// Returns the authored value of an attribute, if it has one at `time`.
+pub(crate) fn value_of(prim: Prim<'_>, name: &str, time: f64) -> Result<Option<Value>, UsdError> {
+    prim.attribute(name).map_or(Ok(None), |attribute| attribute.get(time))
+}
+
+pub(crate) fn mistyped(prim: Prim<'_>, name: &str, report: &mut Report) {
+    report.add(&format!("{name} has an unusable value, and is ignored"), || prim.path());
 }

@@ -8,7 +8,7 @@ use hierarchy::{Name, Transform, Transient, despawn_recursive};
 use renew_ecs::{Entity, World};
 use usd_stage::{Array, Prim, Stage, UsdError, Value};
 
-use crate::content::{mistyped, value_of};
+use crate::attribute::{mistyped, value_of};
 use crate::node::{Node, NodeReader, show};
 use crate::pose::Pose;
 use crate::schema::{Class, schema_of};

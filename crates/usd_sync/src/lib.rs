@@ -1,6 +1,7 @@
 #![doc = include_str!("../README.md")]
 
 mod attribute;
+mod built_in;
 mod content;
 mod custom;
 mod error;
@@ -9,6 +10,7 @@ mod file;
 mod import;
 mod instancer;
 mod left_out;
+mod mapping;
 mod names;
 mod node;
 mod outline;

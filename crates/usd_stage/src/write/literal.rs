@@ -56,6 +56,7 @@ impl Literal<'_> {
             Self::Floats(values) => tuple(out, values.iter().copied(), float),
             Self::Doubles(values) => tuple(out, values.iter().copied(), double),
             Self::Matrix(values) => shaped(out, Shape::Matrix(4), values, double),
+            Self::Vectors(values, 1) => list(out, values.iter().copied(), float),
             Self::Vectors(values, width) => {
                 list(out, values.chunks_exact(width), |out, one| Literal::Floats(one).write(out));
             }

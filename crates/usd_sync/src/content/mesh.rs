@@ -6,10 +6,9 @@ use bytemuck::{Pod, cast_slice};
 use hierarchy::{Geometry, GeometryTable, Interpolation, Mesh, Primvar, Subdivision};
 use usd_stage::{Array, Elements, Prim, UsdError, Value};
 
-use super::field::{DISPLAY_COLOR, DOUBLE_SIDED};
-use super::{mistyped, value_of};
+use super::DISPLAY_COLOR;
 use crate::Report;
-use crate::attribute::{Attribute, Datum};
+use crate::attribute::{Attribute, Datum, mistyped, value_of};
 
 const POINTS: &str = "points";
 const COUNTS: &str = "faceVertexCounts";
@@ -17,6 +16,7 @@ const INDICES: &str = "faceVertexIndices";
 const NORMALS: &str = "normals";
 const PRIMVAR_NORMALS: &str = "primvars:normals";
 const ST: &str = "primvars:st";
+const DOUBLE_SIDED: &str = "doubleSided";
 const SCHEME: &str = "subdivisionScheme";
 const ORIENTATION: &str = "orientation";
 

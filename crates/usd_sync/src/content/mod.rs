@@ -1,21 +1,26 @@
 //! What a prim is, beyond a place in the tree: a mesh, a shape, a light or a camera.
 
-mod field;
 mod mesh;
 
+use std::borrow::Cow;
 use std::mem::discriminant;
+use std::sync::LazyLock;
 
-use bytemuck::bytes_of;
+use bytemuck::{bytes_of, pod_read_unaligned};
 use hierarchy::{Aabb, Camera, GeometryTable, Light, LightKind, Mesh, Shape, ShapeKind};
-use renew_ecs::{Entity, World};
+use renew_ecs::description::Type;
+use renew_ecs::{Described, Entity, World};
 use usd_stage::{Prim, UsdError};
 
-pub(crate) use field::DISPLAY_COLOR;
 pub(crate) use mesh::{MeshReader, block_other_normals};
 
 use crate::Report;
 use crate::attribute::{Attribute, Datum};
+use crate::mapping::Mapping;
 use crate::schema::{SHADOW, SHAPING, has_schema};
+
+pub(crate) const DISPLAY_COLOR: &str = "primvars:displayColor";
+const CONE_ANGLE: &str = "inputs:shaping:cone:angle";
 
 /// By `ShapeKind`.
 const SHAPES: [&str; 6] = ["Cube", "Sphere", "Cylinder", "Cone", "Capsule", "Plane"];
@@ -34,6 +39,20 @@ const LIGHTS: [&str; 9] = [
 /// The types that have a second version, and its name.
 const REVISED: [(&str, &str); 3] =
     [("Cylinder", "Cylinder_1"), ("Capsule", "Capsule_1"), ("DomeLight", "DomeLight_1")];
+
+/// Attributes are written in the order of their fields, but for these. Exports keep their bytes.
+const WRITTEN_FIRST: [&str; 2] = ["projection", "clippingRange"];
+const WRITTEN_LAST: [&str; 9] = [
+    CONE_ANGLE,
+    "inputs:normalize",
+    "inputs:enableColorTemperature",
+    "inputs:shadow:enable",
+    "treatAsPoint",
+    "treatAsLine",
+    "axis",
+    "doubleSided",
+    DISPLAY_COLOR,
+];
 
 #[derive(Clone, Copy, Debug)]
 pub(crate) enum Content {
@@ -74,21 +93,11 @@ impl Content {
             // what a light has without it.
             light.spot = has_schema(prim, SHAPING).into();
         }
-        let mut outcome = Ok(());
-        content.visit(type_name, &mut |_, name, field| {
-            let read = || -> Result<(), UsdError> {
-                if let Some(value) = value_of(prim, name, time)?
-                    && !Datum::of(&value)?.is_some_and(|datum| field.set(&datum))
-                {
-                    mistyped(prim, name, report);
-                }
-                Ok(())
-            };
-            if outcome.is_ok() {
-                outcome = read();
-            }
-        });
-        outcome.map(|()| Some(content))
+        let (mapping, mut bytes) = (content.mapping(), Cow::from(content.bytes()));
+        for binding in mapping.on(type_name) {
+            mapping.read(binding, &mut bytes, (prim, time), report)?;
+        }
+        Ok(Some(content.with_bytes(&bytes, type_name)))
     }
 
     /// Returns what `entity` has. A prim has one type, so of several it is the one that is `like`
@@ -163,7 +172,7 @@ impl Content {
 
     /// Returns every attribute of a prim of `type_name` that holds this, fallback values included.
     pub(crate) fn attributes(
-        mut self,
+        self,
         type_name: &str,
         table: Option<&GeometryTable>,
     ) -> Vec<Attribute> {
@@ -177,9 +186,7 @@ impl Content {
             Self::Shape(shape) => shape.bounds(),
             Self::Light(_) | Self::Camera(_) => None,
         };
-        self.visit(type_name, &mut |declaration, name, field| {
-            all.extend(field.get().map(|datum| Attribute::new(declaration, name, datum)));
-        });
+        all.extend(self.mapping().attributes(type_name, self.bytes()));
         all.extend(bounds.map(|Aabb { min, max, .. }| {
             let corners = [min.to_array(), max.to_array()].concat();
             Attribute::new("float3[]", "extent", Datum::Vectors(corners, 3))
@@ -189,11 +196,13 @@ impl Content {
 
     /// Sets the fields that `attributes` name. A mesh has none.
     pub(crate) fn overlay(&mut self, type_name: &str, attributes: &[Attribute]) {
-        self.visit(type_name, &mut |_, name, field| {
-            if let Some(attribute) = attributes.iter().find(|attribute| attribute.name == name) {
-                field.set(&attribute.datum);
+        let (mapping, mut bytes) = (self.mapping(), self.bytes().to_vec());
+        for binding in mapping.on(type_name) {
+            if let Some(attribute) = attributes.iter().find(|it| it.name == binding.name) {
+                mapping.set(binding, &mut bytes, &attribute.datum);
             }
-        });
+        }
+        *self = self.with_bytes(&bytes, type_name);
     }
 
     /// Returns a test of whether an attribute goes into a prim's component.
@@ -201,19 +210,53 @@ impl Content {
         let content = Self::fallback(type_name);
         let in_mesh = matches!(content, Some(Self::Mesh(_))).then(|| mesh::holds(prim));
         move |name| {
-            let Some(mut content) = content else { return false };
-            let mut found = in_mesh.as_ref().is_some_and(|holds| holds(name));
-            content.visit(type_name, &mut |_, known, _| found |= known == name);
-            found
+            in_mesh.as_ref().is_some_and(|holds| holds(name))
+                || content.is_some_and(|it| it.mapping().on(type_name).any(|it| it.name == name))
         }
     }
 
-    fn visit(&mut self, type_name: &str, visitor: &mut field::Visitor<'_>) {
+    fn mapping(&self) -> &'static Mapping {
+        fn of<T: Described>() -> Mapping {
+            Mapping::of(T::NAME, Type::of::<T>()).ordered_by(|name| {
+                let last = WRITTEN_LAST.iter().position(|&it| it == name);
+                (!WRITTEN_FIRST.contains(&name), last)
+            })
+        }
+        // A mesh's attributes are those of its geometry.
+        static NONE: LazyLock<Mapping> = LazyLock::new(|| Mapping::of("", Type::of::<()>()));
+        static SHAPE: LazyLock<Mapping> = LazyLock::new(of::<Shape>);
+        static LIGHT: LazyLock<Mapping> = LazyLock::new(of::<Light>);
+        static CAMERA: LazyLock<Mapping> = LazyLock::new(of::<Camera>);
         match self {
-            Self::Mesh(_) => {}
-            Self::Shape(shape) => field::shape(shape, type_name.ends_with("_1"), visitor),
-            Self::Light(light) => field::light(light, visitor),
-            Self::Camera(camera) => field::camera(camera, visitor),
+            Self::Mesh(_) => &NONE,
+            Self::Shape(_) => &SHAPE,
+            Self::Light(_) => &LIGHT,
+            Self::Camera(_) => &CAMERA,
+        }
+    }
+
+    fn bytes(&self) -> &[u8] {
+        match self {
+            Self::Mesh(mesh) => bytes_of(mesh),
+            Self::Shape(shape) => bytes_of(shape),
+            Self::Light(light) => bytes_of(light),
+            Self::Camera(camera) => bytes_of(camera),
+        }
+    }
+
+    /// Returns content of this kind with these bytes, as a prim of `type_name` has it.
+    fn with_bytes(&self, bytes: &[u8], type_name: &str) -> Self {
+        match self {
+            Self::Mesh(_) => Self::Mesh(pod_read_unaligned(bytes)),
+            Self::Light(_) => Self::Light(pod_read_unaligned(bytes)),
+            Self::Camera(_) => Self::Camera(pod_read_unaligned(bytes)),
+            Self::Shape(_) => {
+                let mut shape: Shape = pod_read_unaligned(bytes);
+                if self.mapping().on(type_name).any(|it| it.name == "radius") {
+                    shape.radius_top = shape.radius;
+                }
+                Self::Shape(shape)
+            }
         }
     }
 }
@@ -221,13 +264,7 @@ impl Content {
 /// By bits, so that content with a NaN in it does not look changed for ever.
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
-        match (self, other) {
-            (Self::Mesh(a), Self::Mesh(b)) => a == b,
-            (Self::Shape(a), Self::Shape(b)) => bytes_of(a) == bytes_of(b),
-            (Self::Light(a), Self::Light(b)) => bytes_of(a) == bytes_of(b),
-            (Self::Camera(a), Self::Camera(b)) => bytes_of(a) == bytes_of(b),
-            _ => false,
-        }
+        discriminant(self) == discriminant(other) && self.bytes() == other.bytes()
     }
 }
 
@@ -235,20 +272,7 @@ impl PartialEq for Content {
 pub(crate) fn api_schemas(attributes: &[Attribute]) -> impl Iterator<Item = (&'static str, bool)> {
     attributes.iter().filter_map(|attribute| match &*attribute.name {
         "inputs:shadow:enable" => Some((SHADOW, true)),
-        field::CONE_ANGLE => Some((SHAPING, attribute.datum != Datum::Block)),
+        CONE_ANGLE => Some((SHAPING, attribute.datum != Datum::Block)),
         _ => None,
     })
-}
-
-/// Returns the authored value of an attribute, if it has one at `time`.
-pub(crate) fn value_of(
-    prim: Prim<'_>,
-    name: &str,
-    time: f64,
-) -> Result<Option<usd_stage::Value>, UsdError> {
-    prim.attribute(name).map_or(Ok(None), |attribute| attribute.get(time))
-}
-
-pub(crate) fn mistyped(prim: Prim<'_>, name: &str, report: &mut Report) {
-    report.add(&format!("{name} has an unusable value, and is ignored"), || prim.path());
 }

@@ -1,9 +1,10 @@
-//! The application's components of an imported stage.
+//! The attribute components of an imported stage.
 
-use renew_ecs::{Entity, World};
+use renew_ecs::World;
 use usd_stage::UsdError;
 
 use crate::ImportedStage;
+use crate::attribute::Datum;
 
 impl ImportedStage {
     pub(crate) fn read_components(&mut self) -> Result<(), UsdError> {
@@ -17,7 +18,7 @@ impl ImportedStage {
                         self.components.insert((prim.index(), schema), component);
                     }
                     Some(_) => {
-                        let name = schemas.all[schema].0.name();
+                        let name = &schemas.all[schema].name;
                         let cause = format!("{name} fails its schema's checks, and is ignored");
                         self.report.add(&cause, || prim.path());
                     }
@@ -30,11 +31,12 @@ impl ImportedStage {
 
     /// Fills in the entity references, once the prims have entities.
     pub(crate) fn resolve_components(&mut self) {
-        for component in self.components.values_mut() {
-            for &(offset, prim) in &component.references {
-                let entity = self.entities.get(prim).unwrap_or(&Entity::NULL);
-                component.bytes[offset..][..size_of::<Entity>()]
-                    .copy_from_slice(bytemuck::bytes_of(entity));
+        let Some(schemas) = &self.schemas else { return };
+        for (&(_, schema), component) in &mut self.components {
+            let mapping = &schemas.all[schema].mapping;
+            for &(place, prim) in &component.references {
+                let target = Datum::Entity(self.entities.get(prim).copied().unwrap_or_default());
+                mapping.set(&mapping.bindings[place], &mut component.bytes, &target);
             }
         }
     }

@@ -1,48 +1,89 @@
-//! The application's own components, as one attribute for each property of their schemas.
+//! The components that are nothing but attributes: the application's own, and the simple built-ins.
 
 mod import;
-mod property;
 
-use std::fmt::Write;
-use std::sync::Arc;
+use std::borrow::Cow;
+use std::sync::{Arc, LazyLock};
 
-use renew_ecs::{Cursor, Entity, World};
-use replicate::{ComponentHash, ComponentSchema, PropertyType, SceneReplicator, SchemaRegistry};
+use renew_ecs::{Cursor, Descriptor, Entity, World};
+use replicate::{ComponentHash, ComponentSchema, SceneReplicator, SchemaRegistry};
 use usd_stage::{Prim, Stage, UsdError};
 
-use crate::Report;
-use crate::attribute::{Attribute, Datum};
-use crate::content::{mistyped, value_of};
+use crate::attribute::{Attribute, Datum, value_of};
+use crate::mapping::{Binding, Mapping, marker_name};
+use crate::{Report, built_in};
 
-/// The last attribute of a component that has no other sure to hold a value. No property's name
-/// escapes to this.
-const PRESENT: &str = "__present";
-
-/// The schemas that are not built in, in order of name. Each is known by its place.
+/// In order of name. Each is known by its place.
 #[derive(Debug)]
 pub(crate) struct Schemas {
     registry: SchemaRegistry,
-    /// Each schema, and the name of each of its attributes.
-    all: Vec<(ComponentSchema, Vec<String>)>,
+    all: Vec<Schema>,
+}
+
+#[derive(Debug)]
+struct Schema {
+    name: String,
+    access: Access,
+    mapping: Mapping,
+    /// The attribute that says that the component is there, if no other is sure to hold a value.
+    marker: Option<String>,
+    default: Vec<u8>,
+}
+
+/// The way to a world's values.
+#[derive(Clone, Copy, Debug)]
+enum Access {
+    Registered(ComponentHash),
+    Described(Descriptor),
 }
 
 /// A component as a prim has it.
 #[derive(Debug)]
 pub(crate) struct Authored {
     pub(crate) bytes: Vec<u8>,
-    /// The offset of each entity reference, and the index of the prim that it names.
-    pub(crate) references: Vec<(usize, usize)>,
+    /// The place of each relationship among the attributes, and the index of the prim that it names.
+    references: Vec<(usize, usize)>,
+}
+
+impl Schema {
+    fn registered(schema: &ComponentSchema) -> Self {
+        let access = Access::Registered(schema.hash());
+        Self::new(schema.name(), access, Mapping::of_schema(schema), schema.default_bytes().into())
+    }
+
+    fn described(descriptor: Descriptor) -> Self {
+        let (name, ty) = (descriptor.name(), descriptor.ty());
+        let default =
+            ty.fields().iter().map(|it| it.default_bytes().expect("a built-in has a default"));
+        let default = default.collect::<Vec<_>>().concat();
+        Self::new(name, Access::Described(descriptor), Mapping::of(name, ty), default)
+    }
+
+    fn new(name: &str, access: Access, mapping: Mapping, default: Vec<u8>) -> Self {
+        let is_evident = mapping.bindings.iter().any(Binding::is_always_authored);
+        let marker = (!is_evident).then(|| marker_name(name));
+        Self { name: name.to_owned(), access, mapping, marker, default }
+    }
 }
 
 impl Schemas {
+    /// Returns `None` if there is no such component.
     pub(crate) fn new(registry: Option<&SchemaRegistry>) -> Option<Arc<Self>> {
-        let registry = registry?.clone();
-        let built_in = SceneReplicator::new();
-        let is_own = |it: &&ComponentSchema| built_in.registry().get(it.hash()).is_none();
+        Self::of(built_in::described(), registry)
+    }
+
+    fn of(
+        described: impl Iterator<Item = Descriptor>,
+        registry: Option<&SchemaRegistry>,
+    ) -> Option<Arc<Self>> {
+        static BUILT_IN: LazyLock<SceneReplicator> = LazyLock::new(SceneReplicator::new);
+        let built_in = BUILT_IN.registry();
+        let registry = registry.unwrap_or(built_in).clone();
+        let own = registry.iter().filter(|it| built_in.get(it.hash()).is_none());
         let mut all: Vec<_> =
-            registry.iter().filter(is_own).map(|it| (it.clone(), attribute_names(it))).collect();
-        all.sort_by(|a, b| a.0.name().cmp(b.0.name()));
-        Some(Arc::new(Self { registry, all }))
+            described.map(Schema::described).chain(own.map(Schema::registered)).collect();
+        all.sort_by(|a, b| a.name.cmp(&b.name));
+        (!all.is_empty()).then(|| Arc::new(Self { registry, all }))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -55,11 +96,14 @@ impl Schemas {
         world: &World,
         entity: Entity,
     ) -> impl Iterator<Item = Attribute> {
-        (0..self.len()).flat_map(move |it| self.attributes(it, self.get(world, entity, it)))
+        (0..self.len())
+            .flat_map(move |it| self.attributes(it, self.get(world, entity, it).as_deref()))
     }
 
     pub(crate) fn has_attribute(&self, name: &str) -> bool {
-        self.all.iter().any(|(_, names)| names.iter().any(|known| known == name))
+        self.all.iter().any(|Schema { mapping, marker, .. }| {
+            marker.as_deref() == Some(name) || mapping.bindings.iter().any(|it| it.name == name)
+        })
     }
 
     pub(crate) fn get<'w>(
@@ -67,8 +111,13 @@ impl Schemas {
         world: &'w World,
         entity: Entity,
         schema: usize,
-    ) -> Option<&'w [u8]> {
-        self.registry.component_bytes(world, entity, self.hash(schema))
+    ) -> Option<Cow<'w, [u8]>> {
+        match self.all[schema].access {
+            Access::Registered(hash) => {
+                self.registry.component_bytes(world, entity, hash).map(Cow::from)
+            }
+            Access::Described(descriptor) => descriptor.get(world, entity).map(Cow::from),
+        }
     }
 
     /// Hands the changed slots to `changed`. Returns whether the cursor had lost its place.
@@ -79,20 +128,20 @@ impl Schemas {
         cursor: &mut Cursor,
         changed: &mut dyn FnMut(u32),
     ) -> bool {
-        self.registry.changes(world, self.hash(schema), cursor, |slot, _| changed(slot))
+        match self.all[schema].access {
+            Access::Registered(hash) => {
+                self.registry.changes(world, hash, cursor, |slot, _| changed(slot))
+            }
+            Access::Described(descriptor) => descriptor.changes(world, cursor, changed),
+        }
     }
 
     /// Returns the attributes of a component, or none if it is absent.
     pub(crate) fn attributes(&self, schema: usize, bytes: Option<&[u8]>) -> Vec<Attribute> {
-        let (schema, names) = &self.all[schema];
         let Some(bytes) = bytes else { return Vec::new() };
-        let marker = names.get(schema.properties().len());
-        let marker = marker.map(|it| Attribute::new("custom bool", it.clone(), Datum::Bool(true)));
-        let attributes = schema.properties().iter().zip(names).filter_map(|(property, name)| {
-            let (declaration, datum) = property::encode(property.ty(), &bytes[span(property)])?;
-            Some(Attribute::new(declaration, name.clone(), datum))
-        });
-        attributes.chain(marker).collect()
+        let Schema { mapping, marker, .. } = &self.all[schema];
+        let marker = marker.clone().map(|it| Attribute::new("custom bool", it, Datum::Bool(true)));
+        mapping.attributes("", bytes).chain(marker).collect()
     }
 
     /// Returns the component if any of its attributes has a value. The others take the default's.
@@ -103,28 +152,25 @@ impl Schemas {
         time: f64,
         report: &mut Report,
     ) -> Result<Option<Authored>, UsdError> {
-        let (schema, names) = &self.all[schema];
-        let (mut bytes, mut references) = (schema.default_bytes().to_vec(), Vec::new());
-        let marker = names.get(schema.properties().len());
-        let marker = marker.map_or(Ok(None), |name| value_of(prim, name, time))?;
+        let Schema { mapping, marker, default, .. } = &self.all[schema];
+        let (mut bytes, mut references) = (Cow::from(default), Vec::new());
+        let marker = marker.as_ref().map_or(Ok(None), |name| value_of(prim, name, time))?;
         let mut is_present = marker.and_then(|marker| marker.as_bool()) == Some(true);
-        for (property, name) in schema.properties().iter().zip(names) {
-            if property.ty() == PropertyType::Entity {
-                let target = prim.targets(name).first().and_then(|path| stage.prim(path.as_str()));
-                references.extend(target.map(|target| (property.offset(), target.index())));
+        for (place, binding) in mapping.bindings.iter().enumerate() {
+            if binding.is_relationship() {
+                let target =
+                    prim.targets(&binding.name).first().and_then(|it| stage.prim(it.as_str()));
+                references.extend(target.map(|target| (place, target.index())));
                 is_present |= target.is_some();
-            } else if let Some(value) = value_of(prim, name, time)? {
-                is_present = true;
-                if property::decode(property.ty(), &value, &mut bytes[span(property)]).is_none() {
-                    mistyped(prim, name, report);
-                }
+            } else {
+                is_present |= mapping.read(binding, &mut bytes, (prim, time), report)?;
             }
         }
-        Ok(is_present.then_some(Authored { bytes, references }))
+        Ok(is_present.then(|| Authored { bytes: bytes.into_owned(), references }))
     }
 
-    /// Merges the source's change from `was` to `now` into the entity's component, property by
-    /// property. Returns the result, and whether the world overruled the source anywhere.
+    /// Merges the source's change from `was` to `now` into the entity's component, attribute by
+    /// attribute. Returns the result, and whether the world overruled the source anywhere.
     pub(crate) fn merge(
         &self,
         world: &World,
@@ -134,17 +180,18 @@ impl Schemas {
         now: Option<&[u8]>,
     ) -> (Option<Vec<u8>>, bool) {
         let ours = self.get(world, entity, schema);
+        let (ours, mapping) = (ours.as_deref(), &self.all[schema].mapping);
         let (Some(ours), Some(was), Some(now)) = (ours, was, now) else {
             let merged = if ours == was { now } else { ours };
             return (merged.map(Vec::from), merged != now);
         };
         let (mut merged, mut is_conflict) = (ours.to_vec(), false);
-        for span in self.all[schema].0.properties().iter().map(span) {
-            let [ours, was, now] = [ours, was, now].map(|bytes| &bytes[span.clone()]);
-            if ours == was {
-                merged[span].copy_from_slice(now);
+        for binding in &mapping.bindings {
+            let [our_value, old, new] = [ours, was, now].map(|it| mapping.get(binding, it));
+            if our_value == old {
+                mapping.copy(binding, &mut merged, now);
             } else {
-                is_conflict |= now != was && now != ours;
+                is_conflict |= new != old && new != our_value;
             }
         }
         (Some(merged), is_conflict)
@@ -152,10 +199,6 @@ impl Schemas {
 
     pub(crate) fn writer(&self) -> Writer<'_> {
         Writer { schemas: self, replicator: self.registry.clone().into() }
-    }
-
-    fn hash(&self, schema: usize) -> ComponentHash {
-        self.all[schema].0.hash()
     }
 }
 
@@ -181,42 +224,18 @@ impl Writer<'_> {
         schema: usize,
         bytes: Option<&[u8]>,
     ) -> bool {
-        let hash = self.schemas.hash(schema);
-        match bytes {
-            Some(bytes) => self.replicator.apply_component(world, entity, hash, bytes).is_ok(),
-            None => self.replicator.remove_component(world, entity, hash).is_ok(),
+        match (self.schemas.all[schema].access, bytes) {
+            (Access::Registered(hash), Some(bytes)) => {
+                self.replicator.apply_component(world, entity, hash, bytes).is_ok()
+            }
+            (Access::Registered(hash), None) => {
+                self.replicator.remove_component(world, entity, hash).is_ok()
+            }
+            (Access::Described(it), Some(bytes)) => it.insert(world, entity, bytes).is_ok(),
+            (Access::Described(it), None) => it.remove(world, entity) || world.is_alive(entity),
         }
     }
 }
 
-fn span(property: &replicate::Property) -> std::ops::Range<usize> {
-    property.offset()..property.offset() + property.size()
-}
-
-/// `game.Health`'s property `max` is `renew:game:Health:max`.
-fn attribute_names(schema: &ComponentSchema) -> Vec<String> {
-    let namespace: Vec<_> = schema.name().split('.').map(escape).collect();
-    let properties = schema.properties().iter();
-    let needs_marker = properties.clone().all(|property| property.ty() == PropertyType::Entity);
-    let names = properties.map(|it| escape(it.name())).chain(needs_marker.then(|| PRESENT.into()));
-    names.map(|name| format!("renew:{}:{name}", namespace.join(":"))).collect()
-}
-
-/// Returns an identifier that no other text gives: a byte that may not stand in one is `__HH`.
-fn escape(text: &str) -> String {
-    let mut escaped = String::from(if text.is_empty() { "__" } else { "" });
-    let bytes = text.as_bytes();
-    for (place, &byte) in bytes.iter().enumerate() {
-        let is_plain = match byte {
-            b'_' => bytes.get(place + 1).is_none_or(u8::is_ascii_alphanumeric),
-            b'0'..=b'9' => place > 0,
-            _ => byte.is_ascii_alphabetic(),
-        };
-        if is_plain {
-            escaped.push(byte.into());
-        } else {
-            _ = write!(escaped, "__{byte:02X}");
-        }
-    }
-    escaped
-}
+#[cfg(test)]
+mod tests;

@@ -175,7 +175,7 @@ impl<'a> Comparison<'a> {
         let schemas = self.source.schemas.iter();
         schemas.flat_map(|all| (0..all.len()).map(move |one| (all, one))).flat_map(|(all, one)| {
             let base = self.prim.and_then(|prim| self.source.component(prim, one));
-            match all.get(self.world, self.entity, one) {
+            match all.get(self.world, self.entity, one).as_deref() {
                 now if now == base => Vec::new(),
                 now => difference(all.attributes(one, now), &all.attributes(one, base)),
             }

@@ -2,53 +2,17 @@
 
 use std::sync::Arc;
 
-use hierarchy::{
-    Camera, DefaultPrim, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent, Shape, Shear,
-    SiblingOrder, Transform, Transient, TypeName, Visibility,
-};
-use renew_ecs::{Component, Cursor, World};
+use renew_ecs::{Cursor, Descriptor, World};
 
+use crate::built_in;
 use crate::custom::Schemas;
-
-/// Hands the changed slots to a callback. Returns whether the cursor had lost its place.
-type Reader = fn(&World, &mut Cursor, &mut dyn FnMut(u32)) -> bool;
-
-const READERS: [Reader; 16] = [
-    |world, cursor, changed| {
-        let changes = world.entities().changes(cursor);
-        let reset = changes.is_reset();
-        changes.for_each(|change| changed(change.index));
-        reset
-    },
-    read::<Parent>,
-    read::<SiblingOrder>,
-    read::<Name>,
-    read::<TypeName>,
-    read::<Kind>,
-    read::<DefaultPrim>,
-    read::<Transform>,
-    read::<Shear>,
-    read::<IgnoreParentTransform>,
-    read::<Visibility>,
-    read::<Transient>,
-    read::<Mesh>,
-    read::<Shape>,
-    read::<Light>,
-    read::<Camera>,
-];
-
-fn read<T: Component>(world: &World, cursor: &mut Cursor, changed: &mut dyn FnMut(u32)) -> bool {
-    let changes = world.changes::<T>(cursor);
-    let reset = changes.is_reset();
-    changes.for_each(|change| changed(change.index));
-    reset
-}
 
 #[derive(Debug, Default)]
 pub(super) struct Watch {
     schemas: Option<Arc<Schemas>>,
     schema_cursors: Vec<Cursor>,
-    cursors: [Cursor; READERS.len()],
+    built_ins: Vec<(Descriptor, Cursor)>,
+    entities: Cursor,
     /// The most slots that any world has had.
     slots: u32,
     /// Kept until a flush succeeds. May have repeats.
@@ -59,7 +23,8 @@ impl Watch {
     /// Starts with every slot pending.
     pub(super) fn new(world: &World, schemas: Option<Arc<Schemas>>) -> Self {
         let schema_cursors = vec![Cursor::new(); schemas.as_ref().map_or(0, |it| it.len())];
-        let mut watch = Self { schemas, schema_cursors, ..Self::default() };
+        let built_ins = built_in::all().into_iter().map(|it| (it, Cursor::new())).collect();
+        let mut watch = Self { schemas, schema_cursors, built_ins, ..Self::default() };
         watch.gather(world);
         watch
     }
@@ -67,9 +32,11 @@ impl Watch {
     /// Adds what has changed since the last call to `pending`, and sorts it.
     pub(super) fn gather(&mut self, world: &World) {
         let mut changed = |index| self.pending.push(index);
-        let mut reset = false;
-        for (read, cursor) in READERS.iter().zip(&mut self.cursors) {
-            reset |= read(world, cursor, &mut changed);
+        let lives = world.entities().changes(&mut self.entities);
+        let mut reset = lives.is_reset();
+        lives.for_each(|change| changed(change.index));
+        for (component, cursor) in &mut self.built_ins {
+            reset |= component.changes(world, cursor, &mut changed);
         }
         if let Some(schemas) = &self.schemas {
             for (schema, cursor) in self.schema_cursors.iter_mut().enumerate() {

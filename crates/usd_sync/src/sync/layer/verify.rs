@@ -10,7 +10,7 @@ use usd_stage::{Prim, Stage, WarningKind};
 
 use super::refusal;
 use crate::SyncError;
-use crate::content::value_of;
+use crate::attribute::value_of;
 use crate::names::REAL_NAME;
 use crate::sync::UsdSyncService;
 use crate::sync::edit::Opinions;
