@@ -58,7 +58,13 @@ impl UsdSyncService {
                 let children = children_all(world, entity).into_iter();
                 queue.extend(children.map(|child| (depth + 1, Key::of(&self.source, child))));
             }
-            self.names.update(&self.source, &self.sharing, &self.edits, key, edit.place.as_ref());
+            self.names.update(
+                &self.source,
+                &self.dependents,
+                &self.edits,
+                key,
+                edit.place.as_ref(),
+            );
             synced.changed += usize::from(self.edits.set(key, edit));
         }
         Ok(synced)

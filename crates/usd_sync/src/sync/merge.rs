@@ -26,7 +26,7 @@ pub(super) struct Merge<'a> {
     /// The world's differences from `old`.
     edits: &'a Edits,
     /// For each new prim, the old one at the same path.
-    twins: Vec<Option<usize>>,
+    old_prims: Vec<Option<usize>>,
     /// Entities that may differ from `new` in a way that they did not from `old`.
     touched: Vec<Entity>,
     changed: BTreeSet<Entity>,
@@ -40,26 +40,29 @@ impl<'a> Merge<'a> {
         new: &'a mut ImportedStage,
         edits: &'a Edits,
     ) -> Self {
-        let mut twins = vec![Some(0)];
+        let mut old_prims = vec![Some(0)];
         for prim in new.stage.prims() {
-            let twin = twins[parent_index(prim)].and_then(|it| old.prim(it).child(prim.name()));
-            twins.push(twin.filter(|twin| twin.is_listed()).map(|twin| twin.index()));
+            let old_prim =
+                old_prims[parent_index(prim)].and_then(|it| old.prim(it).child(prim.name()));
+            old_prims.push(
+                old_prim.filter(|old_prim| old_prim.is_listed()).map(|old_prim| old_prim.index()),
+            );
         }
         let (touched, changed, synced) = Default::default();
-        Self { world, old, new, edits, twins, touched, changed, synced }
+        Self { world, old, new, edits, old_prims, touched, changed, synced }
     }
 
     pub(super) fn run(mut self, geometry: GeometryTable) -> (Synced, Vec<Entity>) {
         add_geometry(self.world, geometry);
-        for prim in 1..self.twins.len() {
-            match self.twins[prim] {
-                Some(twin) => self.update(twin, prim),
+        for prim in 1..self.old_prims.len() {
+            match self.old_prims[prim] {
+                Some(old_prim) => self.update(old_prim, prim),
                 None => self.spawn(prim),
             }
         }
         self.remove_dropped();
         self.new.index_entities(self.world);
-        for prim in 0..self.twins.len() {
+        for prim in 0..self.old_prims.len() {
             self.order_children(prim);
         }
         self.merge_components();
@@ -78,20 +81,20 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn update(&mut self, twin: usize, prim: usize) {
-        let entity = self.old.entities[twin];
-        (self.new.entities[prim], self.new.orders[prim]) = (entity, self.old.orders[twin]);
-        let (was, now) = (&self.old.nodes[twin], &self.new.nodes[prim]);
+    fn update(&mut self, old_prim: usize, prim: usize) {
+        let entity = self.old.entities[old_prim];
+        (self.new.entities[prim], self.new.orders[prim]) = (entity, self.old.orders[old_prim]);
+        let (was, now) = (&self.old.nodes[old_prim], &self.new.nodes[prim]);
         if was == now || !self.world.is_alive(entity) {
             return;
         }
         self.changed.insert(entity);
         self.touched.push(entity);
         let (world, unedited) = (&mut *self.world, Edit::default());
-        let edit = self.edits.get(Key::Prim(twin)).unwrap_or(&unedited);
+        let edit = self.edits.get(Key::Prim(old_prim)).unwrap_or(&unedited);
         let mut conflict = |what: &str| {
             let cause = format!("{what} changed on both sides, and the world's stands");
-            self.synced.report.add(&cause, || self.old.prim(twin).path());
+            self.synced.report.add(&cause, || self.old.prim(old_prim).path());
         };
 
         if name_of(world, entity) == was.name.as_str() {
@@ -127,7 +130,7 @@ impl<'a> Merge<'a> {
 
     /// Despawns the entities of prims that are no more. What the world put under them moves up.
     fn remove_dropped(&mut self) {
-        let kept: HashSet<_> = self.twins.iter().flatten().collect();
+        let kept: HashSet<_> = self.old_prims.iter().flatten().collect();
         let dropped = (1..self.old.nodes.len()).filter(|prim| !kept.contains(prim));
         let dropped: BTreeSet<_> = dropped.map(|prim| self.old.entities[prim]).collect();
         for &entity in &dropped {
@@ -135,9 +138,9 @@ impl<'a> Merge<'a> {
                 if dropped.contains(&child) || self.world.get::<Transient>(child).is_some() {
                     continue;
                 }
-                let heir = iter_ancestors(self.world, entity).find(|it| !dropped.contains(it));
-                _ = reparent(self.world, child, heir, Keep::WorldWithShear)
-                    .or_else(|_| reparent(self.world, child, heir, Keep::Local));
+                let survivor = iter_ancestors(self.world, entity).find(|it| !dropped.contains(it));
+                _ = reparent(self.world, child, survivor, Keep::WorldWithShear)
+                    .or_else(|_| reparent(self.world, child, survivor, Keep::Local));
             }
         }
         for &entity in dropped.iter().filter(|&&entity| self.world.is_alive(entity)) {
@@ -158,7 +161,8 @@ impl<'a> Merge<'a> {
             source.prim(prim).children().map(|child| source.entities[child.index()]).collect()
         };
         let now = listed(self.new, prim);
-        let was = self.twins[prim].map(|twin| listed(self.old, twin)).unwrap_or_default();
+        let was =
+            self.old_prims[prim].map(|old_prim| listed(self.old, old_prim)).unwrap_or_default();
         let parent = (prim != 0).then(|| self.new.entities[prim]);
         if was == now || parent.is_some_and(|parent| !self.world.is_alive(parent)) {
             return;
@@ -199,10 +203,10 @@ impl<'a> Merge<'a> {
         self.new.resolve_components();
         let Some(schemas) = self.new.schemas.clone() else { return };
         let mut writer = schemas.writer();
-        for (prim, &twin) in self.twins.iter().enumerate() {
+        for (prim, &old_prim) in self.old_prims.iter().enumerate() {
             let entity = self.new.entities[prim];
             for schema in 0..schemas.len() {
-                let was = twin.and_then(|twin| self.old.component(twin, schema));
+                let was = old_prim.and_then(|old_prim| self.old.component(old_prim, schema));
                 let now = self.new.component(prim, schema);
                 if was == now || !self.world.is_alive(entity) {
                     continue;
@@ -223,9 +227,10 @@ impl<'a> Merge<'a> {
         let mut stale: HashMap<_, _> = self.old.instancers.iter().map(|it| (it.prim, it)).collect();
         for instancer in &mut self.new.instancers {
             let entity = self.new.entities[instancer.prim];
-            let twin = self.twins[instancer.prim].and_then(|twin| stale.get(&twin).copied());
-            if let Some(twin) = twin.filter(|twin| instancer.adopt(twin)) {
-                stale.remove(&twin.prim);
+            let old_prim =
+                self.old_prims[instancer.prim].and_then(|old_prim| stale.get(&old_prim).copied());
+            if let Some(old_prim) = old_prim.filter(|old_prim| instancer.adopt(old_prim)) {
+                stale.remove(&old_prim.prim);
             } else if self.world.is_alive(entity) {
                 instancer.spawn(self.world, entity);
                 self.changed.insert(entity);

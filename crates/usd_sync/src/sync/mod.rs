@@ -1,6 +1,7 @@
 //! Keeping a world and a stage in step.
 
 mod compare;
+mod dependents;
 mod edit;
 mod files;
 mod flush;
@@ -10,7 +11,6 @@ mod merge;
 mod own_pose;
 mod prim_names;
 mod reload;
-mod sharing;
 mod watch;
 
 use std::io;
@@ -21,11 +21,11 @@ use std::sync::OnceLock;
 use renew_ecs::{Entity, World};
 use usd_stage::Stage;
 
+use self::dependents::Dependents;
 use self::edit::{Edits, Key};
 use self::files::SourceFiles;
 use self::layer::Link;
 use self::prim_names::PrimNames;
-use self::sharing::Sharing;
 use self::watch::Watch;
 use crate::file::{is_stream, write_layer};
 use crate::node::show;
@@ -45,7 +45,7 @@ pub struct UsdSyncService {
     options: ImportOptions,
     source: ImportedStage,
     files: SourceFiles,
-    sharing: Sharing,
+    dependents: Dependents,
     /// Found when a move is first saved.
     links: OnceLock<Vec<Link>>,
     watch: Watch,
@@ -85,10 +85,10 @@ impl UsdSyncService {
         let mut watch = Watch::new(world, source.schemas.clone());
         watch.pending.retain(|&slot| source.prim_in_slot(slot).is_none());
         watch.pending.shrink_to_fit();
-        let sharing = Sharing::of(&source.stage);
+        let dependents = Dependents::new(&source.stage);
         let (links, edits, names) = Default::default();
         let options = options.clone();
-        Ok(Self { file, options, source, files, sharing, links, watch, edits, names })
+        Ok(Self { file, options, source, files, dependents, links, watch, edits, names })
     }
 
     /// Returns the source as it was last read: its stage, its paths and its reports.

@@ -2,8 +2,8 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::dependents::Dependents;
 use super::edit::{Edits, Key, Place};
-use super::sharing::Sharing;
 use crate::ImportedStage;
 use crate::names::{legal, numbered};
 
@@ -14,7 +14,7 @@ type Namespace = Option<Key>;
 pub(super) struct PrimNames {
     by_key: BTreeMap<Key, (Namespace, String)>,
     taken: BTreeSet<(Namespace, String)>,
-    /// The last number given to each stem that is in use, so that many twins take linear time.
+    /// The last number given to each stem that is in use, so that many namesakes take linear time.
     counters: BTreeMap<(Namespace, String), u64>,
 }
 
@@ -28,7 +28,7 @@ impl PrimNames {
     pub(super) fn update(
         &mut self,
         source: &ImportedStage,
-        sharing: &Sharing,
+        dependents: &Dependents,
         edits: &Edits,
         key: Key,
         place: Option<&Place>,
@@ -44,12 +44,12 @@ impl PrimNames {
 
         // A name that the source uses stays taken even if its prim is inactive or has moved away.
         let parent = place.parent.prim().map(|prim| source.prim(prim));
-        let echoes = parent.map(|parent| sharing.echoes(&source.stage, parent)).unwrap_or_default();
-        let is_shared = parent.is_some_and(|parent| sharing.is_echo(parent));
-        let namespace = (!is_shared && echoes.is_empty()).then_some(place.parent);
+        let reached = parent.map(|parent| dependents.of(&source.stage, parent)).unwrap_or_default();
+        let is_shared = parent.is_some_and(|parent| dependents.contains(parent));
+        let namespace = (!is_shared && reached.is_empty()).then_some(place.parent);
         let is_free = |name: &str| {
             !self.taken.contains(&(namespace, name.to_owned()))
-                && !parent.iter().chain(&echoes).any(|prim| prim.child(name).is_some())
+                && !parent.iter().chain(&reached).any(|prim| prim.child(name).is_some())
         };
 
         let stem = legal(place.name.as_str());

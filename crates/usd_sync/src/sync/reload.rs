@@ -4,9 +4,9 @@ use std::sync::OnceLock;
 
 use renew_ecs::World;
 
+use super::dependents::Dependents;
 use super::edit::{Edit, Edits, Key};
 use super::merge::Merge;
-use super::sharing::Sharing;
 use super::{Synced, UsdSyncService, layer};
 use crate::{ImportedStage, SyncError};
 
@@ -45,7 +45,7 @@ impl UsdSyncService {
         let old_edits = std::mem::take(&mut self.edits);
         layer::report_unrepeatable(&mut self.source);
         self.files.accept(&self.source.stage);
-        self.sharing = Sharing::of(&self.source.stage);
+        self.dependents = Dependents::new(&self.source.stage);
         (self.links, self.names) = (OnceLock::new(), Default::default());
         self.carry_over(world, &old, &old_edits);
         self.watch.pending.extend(touched.iter().map(|entity| entity.index()));

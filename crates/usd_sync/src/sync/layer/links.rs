@@ -6,8 +6,8 @@ use usd_stage::{Path, Prim, Stage};
 
 use super::{Plan, SpecId};
 use crate::schema::Class;
+use crate::sync::dependents::lineage;
 use crate::sync::edit::Key;
-use crate::sync::sharing::lineage;
 
 pub(super) const BINDING: &str = "material:binding";
 pub(super) const BINDING_STRENGTH: &str = "bindMaterialAs";
@@ -86,7 +86,9 @@ impl<'a> Plan<'a> {
             for name in prim.properties().into_iter().filter(|name| name.starts_with(BINDING)) {
                 let is_hidden =
                     winners.contains_key(name) || is_bound && name.contains(":collection:");
-                if (!is_hidden || is_forceful(prim, name)) && !prim.targets(name).is_empty() {
+                if (!is_hidden || overrides_descendants(prim, name))
+                    && !prim.targets(name).is_empty()
+                {
                     winners.insert(name, prim);
                 }
             }
@@ -113,7 +115,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-pub(super) fn is_forceful(prim: Prim<'_>, binding: &str) -> bool {
+pub(super) fn overrides_descendants(prim: Prim<'_>, binding: &str) -> bool {
     let strength = prim.property_metadata(binding, BINDING_STRENGTH);
     strength.is_some_and(|strength| strength.as_str() == Some("strongerThanDescendants"))
 }

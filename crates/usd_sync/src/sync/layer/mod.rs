@@ -4,8 +4,8 @@
 //! to the old. That carries every opinion along, and unlike a reference to the source's file it
 //! still sees the rest of the stage, so material bindings keep their targets.
 
-mod echo;
 mod header;
+mod isolate;
 mod links;
 mod ops;
 mod text;
@@ -19,8 +19,8 @@ use usd_stage::Prim;
 pub(super) use self::header::report_unrepeatable;
 pub(super) use self::links::Link;
 use super::UsdSyncService;
+use super::dependents::lineage;
 use super::edit::{Key, Opinions};
-use super::sharing::lineage;
 use crate::SyncError;
 
 pub(super) fn write(
@@ -32,7 +32,7 @@ pub(super) fn write(
     plan.add_edits()?;
     plan.add_links();
     plan.add_selections();
-    plan.shield_echoes()?;
+    plan.isolate_dependents()?;
     plan.open_instances()?;
     let text = plan.text(source_asset)?;
     // The check reads the source's files, which must still be those that the edits were made to.
@@ -159,7 +159,7 @@ impl<'a> Plan<'a> {
 
     /// Refuses a move that a reference cannot make without loss.
     fn check_move(&self, moved: Prim<'a>) -> Result<(), SyncError> {
-        let UsdSyncService { source, sharing, .. } = self.service;
+        let UsdSyncService { source, dependents, .. } = self.service;
         check_openable(moved)?;
         let new_ancestors =
             || self.service.lineage(Key::Prim(moved.index())).skip(1).filter_map(Key::prim);
@@ -169,9 +169,10 @@ impl<'a> Plan<'a> {
                 return Err(refusal(moved, reason));
             }
         }
-        for above in new_ancestors().take_while(|_| !sharing.is_empty()) {
-            let is_carried = |echo: &Prim<'_>| lineage(*echo).any(|it| it.index() == moved.index());
-            if sharing.echoes(&source.stage, self.prim(above)).iter().any(is_carried) {
+        for above in new_ancestors().take_while(|_| !dependents.is_empty()) {
+            let is_carried =
+                |dependent: &Prim<'_>| lineage(*dependent).any(|it| it.index() == moved.index());
+            if dependents.of(&source.stage, self.prim(above)).iter().any(is_carried) {
                 let above = self.prim(above).path();
                 return Err(refusal(
                     moved,
@@ -218,7 +219,7 @@ impl<'a> Plan<'a> {
 
     /// An instance ignores opinions below it, so one that has any stops being an instance.
     fn open_instances(&mut self) -> Result<(), SyncError> {
-        let UsdSyncService { source, sharing, .. } = self.service;
+        let UsdSyncService { source, dependents, .. } = self.service;
         for id in 0..self.specs.len() {
             let spec = &self.specs[id];
             let says_more = |&child: &SpecId| {
@@ -229,8 +230,8 @@ impl<'a> Plan<'a> {
                 && (spec.order.is_some() || spec.children.iter().any(says_more))
             {
                 check_openable(prim)?;
-                let echoes = spec.site.map(|site| sharing.echoes(&source.stage, site));
-                echoes.into_iter().flatten().try_for_each(check_openable)?;
+                let reached = spec.site.map(|site| dependents.of(&source.stage, site));
+                reached.into_iter().flatten().try_for_each(check_openable)?;
                 self.specs[id].opened = true;
             }
         }

@@ -3,7 +3,7 @@
 use usd_stage::Prim;
 use usd_stage::write::{Literal, UsdaWriter};
 
-use super::links::{BINDING, BINDING_STRENGTH, is_forceful};
+use super::links::{BINDING, BINDING_STRENGTH, overrides_descendants};
 use super::ops::write_ops;
 use super::{Plan, ROOT, Spec, SpecId, refusal};
 use crate::SyncError;
@@ -86,7 +86,7 @@ impl<'a> Plan<'a> {
             return writer.connections(attribute.type_name(), name, &targets);
         }
         let strength = (BINDING_STRENGTH, Literal::Text("strongerThanDescendants"));
-        let metadata = is_forceful(owner, name).then_some(strength);
+        let metadata = overrides_descendants(owner, name).then_some(strength);
         writer.property_with("rel", name, Literal::Paths(&targets), metadata.as_slice());
     }
 }
