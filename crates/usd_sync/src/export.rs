@@ -6,7 +6,9 @@ use std::io;
 use std::iter::successors;
 use std::path::Path;
 
-use hierarchy::{DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_of};
+use hierarchy::{
+    DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_loops, parent_of,
+};
 use renew_ecs::{Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::Limits;
@@ -19,7 +21,7 @@ use crate::custom::Schemas;
 use crate::file::write_layer;
 use crate::names::{REAL_NAME, name_of};
 use crate::node::{DEFAULT_PRIM, KIND, VISIBILITY, is_shown, kind_of};
-use crate::pose::Pose;
+use crate::pose::pose_of;
 use crate::schema::Class;
 use crate::xform::write_pose;
 use crate::{ExportError, OutlineEntry, Report, Units, WriteError, outline};
@@ -98,7 +100,9 @@ fn export(
     mut drain: impl FnMut(&mut UsdaWriter) -> io::Result<()>,
 ) -> Result<(UsdaWriter, Report), ExportError> {
     let entries: Vec<_> = outline(world).collect();
-    if let Some(entity) = stranded(world, &entries) {
+    if entries.len() < world.entities().len()
+        && let Some(entity) = in_loop(world)
+    {
         return Err(ExportError::Loop(entity));
     }
     let mut writer = header(default_prim(world, &entries).as_deref(), options.units);
@@ -128,8 +132,8 @@ fn export(
         let class = write_prim(&mut writer, world, entry, note);
         folded_at = folded_at.filter(|&depth| depth < entry.depth);
         if class == Class::Xformable {
-            let pose = Pose::of(world, entry.entity).unwrap_or_default();
-            let units = options.units.when(folded_at.is_none() || pose.reset);
+            let pose = pose_of(world, entry.entity).unwrap_or_default();
+            let units = options.units.when(folded_at.is_none() || pose.ignores_parent);
             write_pose(&mut writer, &units.unfold(pose));
             folded_at.get_or_insert(entry.depth);
         }
@@ -170,20 +174,11 @@ pub(crate) fn default_prim_text(path: &str) -> &str {
     path.strip_prefix('/').filter(|name| !name.contains('/')).unwrap_or(path)
 }
 
-/// Returns an entity that hangs from neither a root nor a transient entity, and so from a loop.
-fn stranded(world: &World, entries: &[OutlineEntry<'_>]) -> Option<Entity> {
-    if entries.len() == world.entities().len() {
-        return None;
-    }
-    let mut reached = vec![false; world.entities().slot_count() as usize];
-    entries.iter().for_each(|entry| reached[entry.entity.index() as usize] = true);
-    let mut pending: Vec<_> = world.query::<&Transient>().map(|(transient, _)| transient).collect();
-    while let Some(entity) = pending.pop() {
-        if !std::mem::replace(&mut reached[entity.index() as usize], true) {
-            pending.extend(hierarchy::children(world, entity));
-        }
-    }
-    world.entities().iter().find(|entity| !reached[entity.index() as usize])
+/// Returns a member of a loop that is not left out anyway, as one with a transient member is.
+fn in_loop(world: &World) -> Option<Entity> {
+    let is_shared =
+        |members: &Vec<_>| members.iter().all(|&it| world.get::<Transient>(it).is_none());
+    parent_loops(world).into_iter().find(is_shared)?.first().copied()
 }
 
 /// Opens the entity's prim, and writes all but its pose. Returns the class of its type.

@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hierarchy::glam::DAffine3;
-use hierarchy::{GeometryTable, roots};
+use hierarchy::{GeometryTable, SiblingOrder, roots};
 use renew_ecs::{Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::{OpenOptions, Prim, Stage};
@@ -14,7 +14,7 @@ use crate::custom::{Authored, Schemas};
 use crate::instancer::{Instancer, InstancerReader, is_instancer, read_placements};
 use crate::node::{Node, NodeReader, default_prim, read_visibility, show};
 use crate::outline::order_key;
-use crate::pose::Pose;
+use crate::pose::set_pose;
 use crate::units::Units;
 use crate::xform::{Stack, read_pose};
 use crate::{ImportError, Report};
@@ -77,7 +77,7 @@ pub struct ImportedStage {
     /// By prim index.
     pub(crate) entities: Vec<Entity>,
     /// The sibling order key that each prim was given, by prim index.
-    pub(crate) orders: Vec<u32>,
+    pub(crate) orders: Vec<SiblingOrder>,
     /// Prim indices, by entity index.
     prims: Vec<u32>,
     /// The prims whose pose or visibility may vary.
@@ -147,7 +147,7 @@ impl ImportedStage {
         for &prim in &self.animated {
             let (node, entity) = (&self.nodes[prim], self.entities[prim]);
             if node.pose_varies {
-                Pose::put(node.pose, world, entity);
+                set_pose(world, entity, node.pose);
             }
             if node.visibility_varies {
                 show(world, entity, node.visible);
@@ -230,7 +230,7 @@ impl ImportedStage {
             schemas: Schemas::new(options.schemas.as_ref()),
             components: BTreeMap::new(),
             entities: vec![Entity::NULL; nodes.len()],
-            orders: vec![0; nodes.len()],
+            orders: vec![SiblingOrder(0); nodes.len()],
             prims: Vec::new(),
             stage,
             units,
@@ -246,21 +246,26 @@ impl ImportedStage {
 
     fn spawn(&mut self, world: &mut World, geometry: GeometryTable) {
         add_geometry(world, geometry);
-        let mut next_order = vec![0; self.nodes.len()];
-        let after_roots = roots(world).into_iter().map(|root| order_key(world, root)).max();
-        next_order[0] = after_roots.map_or(0, |last| last.saturating_add(1));
-        for prim in self.stage.prims() {
-            let (index, parent) = (prim.index(), parent_index(prim));
-            let order = next_order[parent];
-            next_order[parent] = order.saturating_add(1);
+        let last_root = roots(world).into_iter().map(|root| order_key(world, root)).max();
+        self.space_children(0, last_root.unwrap_or_default());
+        for index in 1..self.nodes.len() {
+            let parent = parent_index(self.prim(index));
             let parent = (parent != 0).then(|| self.entities[parent]);
-            self.entities[index] = self.nodes[index].spawn(world, parent, order);
-            self.orders[index] = order;
+            self.entities[index] = self.nodes[index].spawn(world, parent, self.orders[index]);
+            self.space_children(index, SiblingOrder(0));
         }
         self.index_entities(world);
         self.spawn_components(world);
         for instancer in &mut self.instancers {
             instancer.spawn(world, self.entities[instancer.prim]);
+        }
+    }
+
+    /// Gives a prim's children keys that follow `last`, with room between them for later edits.
+    pub(crate) fn space_children(&mut self, prim: usize, last: SiblingOrder) {
+        let children = self.stage.prim_at(prim).into_iter().flat_map(Prim::children);
+        for (child, key) in children.clone().zip(last.spaced(children.count())) {
+            self.orders[child.index()] = key;
         }
     }
 

@@ -4,13 +4,12 @@ use std::collections::{BTreeSet, HashMap};
 use std::sync::Arc;
 
 use hierarchy::glam::{Quat, Vec3};
-use hierarchy::{Name, Transform, Transient, despawn_recursive};
+use hierarchy::{LocalPose, Name, SiblingOrder, Transform, Transient, despawn_recursive};
 use renew_ecs::{Entity, World};
 use usd_stage::{Array, Prim, Stage, UsdError, Value};
 
 use crate::attribute::{mistyped, value_of};
 use crate::node::{Node, NodeReader, show};
-use crate::pose::Pose;
 use crate::schema::{Class, schema_of};
 use crate::{ImportError, Report};
 
@@ -42,13 +41,16 @@ pub(crate) struct Instancer {
 impl Instancer {
     pub(crate) fn spawn(&mut self, world: &mut World, parent: Entity) {
         let mut parts = Vec::new();
-        for (index, placement) in self.placements.iter().enumerate() {
-            // Past any key that the instancer's own children have, in the order of the array.
-            let order = (u32::MAX / 2).saturating_add(index as u32);
+        // Past any key that the instancer's own children have, in the order of the array.
+        let orders = SiblingOrder(u32::MAX / 2).spaced(self.placements.len());
+        for ((index, placement), order) in self.placements.iter().enumerate().zip(orders) {
             let instance = placement.node(index).spawn(world, Some(parent), order);
             _ = world.set_if_changed(instance, Transient);
             parts.clear();
-            for (order, (above, node)) in (0..).zip(self.template(placement)) {
+            let template = self.template(placement);
+            for ((above, node), order) in
+                template.iter().zip(SiblingOrder(0).spaced(template.len()))
+            {
                 let part = node.spawn(world, Some(above.map_or(instance, |it| parts[it])), order);
                 _ = world.set_if_changed(part, Transient);
                 parts.push(part);
@@ -98,7 +100,7 @@ impl Placement {
         Node {
             name: Name::from(index.to_string()),
             class: Class::Xformable,
-            pose: Some(Pose { transform: self.transform, ..Pose::default() }),
+            pose: Some(LocalPose::new(self.transform)),
             visible: self.visible,
             ..Node::blank()
         }

@@ -6,7 +6,7 @@ use usd_stage::Prim;
 use crate::content::Content;
 use crate::names::REAL_NAME;
 use crate::node::{DEFAULT_PRIM, KIND, VISIBILITY, default_prim};
-use crate::pose::{NEGLIGIBLE, Pose, widen};
+use crate::pose::{NEGLIGIBLE, is_far, widen};
 use crate::schema::{API_SCHEMAS, Class, LIGHT_SCHEMAS, applied_schemas, schema_of};
 use crate::unheld::Unheld;
 use crate::xform::{INVERT, ORDER, op_order};
@@ -123,7 +123,7 @@ impl ImportedStage {
 
     /// Returns how far an export's translation is from the stage's.
     fn rounding_of(&self, prim: usize) -> Option<f64> {
-        let far = self.nodes[prim].pose.filter(Pose::is_far)?.transform.translation;
+        let far = self.nodes[prim].pose.filter(is_far)?.transform.translation;
         Some(widen(far).distance(self.exact_matrix(prim)?.translation))
     }
 }

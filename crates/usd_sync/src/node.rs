@@ -3,8 +3,8 @@
 use std::collections::BTreeMap;
 
 use hierarchy::{
-    DefaultPrim, IgnoreParentTransform, Kind, Name, Parent, SiblingOrder, SourceName, TypeName,
-    Visibility,
+    DefaultPrim, IgnoreParentTransform, Kind, LocalPose, Name, Parent, SiblingOrder, SourceName,
+    TypeName, Visibility,
 };
 use renew_ecs::{Component, Entity, World};
 use usd_stage::{Prim, Stage, UsdError};
@@ -12,7 +12,7 @@ use usd_stage::{Prim, Stage, UsdError};
 use crate::Report;
 use crate::content::{Content, MeshReader};
 use crate::names::{self, REAL_NAME};
-use crate::pose::Pose;
+use crate::pose::is_same_pose;
 use crate::schema::{Class, schema_of};
 use crate::units::Units;
 use crate::xform::read_pose;
@@ -21,7 +21,7 @@ pub(crate) const DEFAULT_PRIM: &str = "defaultPrim";
 pub(crate) const KIND: &str = "kind";
 pub(crate) const VISIBILITY: &str = "visibility";
 
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug)]
 pub(crate) struct Node {
     pub(crate) name: Name,
     pub(crate) source_name: Option<SourceName>,
@@ -32,7 +32,7 @@ pub(crate) struct Node {
     /// Whether no ancestor has a transform, so that the stage's units are folded into `pose`.
     pub(crate) topmost: bool,
     /// `None` unless the class is `Xformable`.
-    pub(crate) pose: Option<Pose>,
+    pub(crate) pose: Option<LocalPose>,
     pub(crate) pose_varies: bool,
     pub(crate) visible: bool,
     pub(crate) visibility_varies: bool,
@@ -60,14 +60,19 @@ impl Node {
 
     /// Returns whether the stage's units are folded into `pose`.
     pub(crate) fn is_folded(&self) -> bool {
-        self.topmost || self.pose.is_some_and(|pose| pose.reset)
+        self.topmost || self.pose.is_some_and(|pose| pose.ignores_parent)
     }
 
     pub(crate) fn has_topmost_children(&self) -> bool {
         self.topmost && self.pose.is_none()
     }
 
-    pub(crate) fn spawn(&self, world: &mut World, parent: Option<Entity>, order: u32) -> Entity {
+    pub(crate) fn spawn(
+        &self,
+        world: &mut World,
+        parent: Option<Entity>,
+        order: SiblingOrder,
+    ) -> Entity {
         fn add<T: Component>(world: &mut World, entity: Entity, component: Option<T>) {
             if let Some(component) = component {
                 world.store_mut().overwrite(entity, component);
@@ -75,7 +80,7 @@ impl Node {
         }
         let entity = world.spawn();
         add(world, entity, parent.map(Parent));
-        add(world, entity, Some(SiblingOrder(order)));
+        add(world, entity, Some(order));
         add(world, entity, Some(self.name.clone()));
         add(world, entity, self.source_name.clone());
         add(world, entity, Some(self.type_name.clone()));
@@ -84,13 +89,28 @@ impl Node {
         if let Some(pose) = self.pose {
             add(world, entity, Some(pose.transform));
             add(world, entity, pose.shear);
-            add(world, entity, pose.reset.then_some(IgnoreParentTransform));
+            add(world, entity, pose.ignores_parent.then_some(IgnoreParentTransform));
         }
         add(world, entity, (!self.visible).then_some(Visibility::HIDDEN));
         if let Some(content) = &self.content {
             content.put(world, entity);
         }
         entity
+    }
+}
+
+impl PartialEq for Node {
+    fn eq(&self, other: &Self) -> bool {
+        let flags = |it: &Self| {
+            (
+                it.class,
+                [it.is_default, it.topmost, it.pose_varies, it.visible, it.visibility_varies],
+            )
+        };
+        (&self.name, &self.source_name) == (&other.name, &other.source_name)
+            && (&self.type_name, &self.kind) == (&other.type_name, &other.kind)
+            && (flags(self), &self.content) == (flags(other), &other.content)
+            && is_same_pose(self.pose, other.pose)
     }
 }
 

@@ -63,6 +63,6 @@ pub(crate) fn in_order(world: &World, parent: Option<Entity>) -> Vec<Entity> {
     all
 }
 
-pub(crate) fn order_key(world: &World, entity: Entity) -> u32 {
-    world.get(entity).map_or(0, |&SiblingOrder(key)| key)
+pub(crate) fn order_key(world: &World, entity: Entity) -> SiblingOrder {
+    world.get(entity).copied().unwrap_or_default()
 }

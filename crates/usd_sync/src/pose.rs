@@ -1,69 +1,43 @@
-//! The three components that place an entity, as one value.
+//! What reading and writing ops asks of a `LocalPose`.
 
-use bytemuck::bytes_of;
 use hierarchy::glam::{DAffine3, DMat3, DVec3, Vec3};
-use hierarchy::{IgnoreParentTransform, Shear, Transform, decompose};
+use hierarchy::{LocalPose, Shear, Transform};
 use renew_ecs::{Entity, World};
 
 /// How far, in metres, rounding to `f32` may move a prim.
 pub(crate) const NEGLIGIBLE: f64 = 1e-4;
 
-#[derive(Clone, Copy, Debug, Default)]
-pub(crate) struct Pose {
-    pub(crate) transform: Transform,
-    pub(crate) shear: Option<Shear>,
-    /// `IgnoreParentTransform`, which is USD's `!resetXformStack!`.
-    pub(crate) reset: bool,
+/// Returns the entity's pose as a prim would have it: a shear of zero is none.
+pub(crate) fn pose_of(world: &World, entity: Entity) -> Option<LocalPose> {
+    let mut pose = LocalPose::of(world, entity)?;
+    pose.shear.take_if(|shear| *shear == Shear::default());
+    Some(pose)
 }
 
-impl Pose {
-    /// Returns `None` for an entity without a `Transform`.
-    pub(crate) fn of(world: &World, entity: Entity) -> Option<Self> {
-        Some(Self {
-            transform: *world.get(entity)?,
-            shear: world.get(entity).copied().filter(|shear| *shear != Shear::default()),
-            reset: world.get::<IgnoreParentTransform>(entity).is_some(),
-        })
-    }
-
-    /// Writes only the components that differ, so that change cursors see no more.
-    pub(crate) fn put(pose: Option<Self>, world: &mut World, entity: Entity) {
-        _ = world.set_or_remove(entity, pose.map(|pose| pose.transform));
-        _ = world.set_or_remove(entity, pose.and_then(|pose| pose.shear));
-        _ = world.set_or_remove(
-            entity,
-            pose.and_then(|pose| pose.reset.then_some(IgnoreParentTransform)),
-        );
-    }
-
-    pub(crate) fn matrix(&self) -> DAffine3 {
-        DAffine3::from_mat4(self.transform.to_dmat4(self.shear.as_ref()))
-    }
-
-    /// Returns whether rounding can tell at this distance.
-    pub(crate) fn is_far(&self) -> bool {
-        f64::from(self.transform.translation.abs().max_element() * f32::EPSILON) > NEGLIGIBLE
-    }
-
-    /// Returns whether the two have the same scale and shear.
-    pub(crate) fn has_stretch_of(&self, other: &Self) -> bool {
-        (self.transform.scale, self.shear) == (other.transform.scale, other.shear)
-    }
-
-    /// Returns the pose of `matrix` that is nearest to this one, or `None` if it is not finite.
-    pub(crate) fn with_matrix(&self, matrix: DAffine3) -> Option<Self> {
-        let (transform, shear) = decompose(matrix.into(), &self.transform)?;
-        Some(Self { transform, shear, ..*self })
+pub(crate) fn set_pose(world: &mut World, entity: Entity, pose: Option<LocalPose>) {
+    match pose {
+        Some(pose) => _ = pose.write(world, entity),
+        None => LocalPose::remove(world, entity),
     }
 }
 
 /// By bits, so that a pose with a NaN in it does not look changed for ever.
-impl PartialEq for Pose {
-    fn eq(&self, other: &Self) -> bool {
-        bytes_of(&self.transform) == bytes_of(&other.transform)
-            && self.shear.as_ref().map(bytes_of) == other.shear.as_ref().map(bytes_of)
-            && self.reset == other.reset
-    }
+pub(crate) fn is_same_pose(a: Option<LocalPose>, b: Option<LocalPose>) -> bool {
+    a.zip(b).map_or(a.is_none() && b.is_none(), |(a, b)| a.is_identical(&b))
+}
+
+/// Returns whether the two have the same scale and shear.
+pub(crate) fn is_same_stretch(a: &LocalPose, b: &LocalPose) -> bool {
+    (a.transform.scale, a.shear) == (b.transform.scale, b.shear)
+}
+
+pub(crate) fn affine(pose: &LocalPose) -> DAffine3 {
+    DAffine3::from_mat4(pose.to_dmat4())
+}
+
+/// Returns whether rounding can tell at this distance.
+pub(crate) fn is_far(pose: &LocalPose) -> bool {
+    f64::from(pose.transform.translation.abs().max_element() * f32::EPSILON) > NEGLIGIBLE
 }
 
 /// Returns the rotation by Euler angles in degrees.

@@ -1,11 +1,11 @@
 //! A stage's up axis and units, against the world's Y up and metres.
 
 use hierarchy::glam::{DAffine3, DMat3, DVec3, Vec3};
-use hierarchy::{Transform, decompose};
+use hierarchy::{LocalPose, Transform, decompose};
 use usd_stage::{Stage, Value};
 
 use crate::Report;
-use crate::pose::{Pose, turn, widen};
+use crate::pose::{turn, widen};
 
 /// A stage's unit of length and up axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -48,7 +48,7 @@ impl Units {
     }
 
     /// Returns `pose` in these units, part by part, so that it keeps its zeros and mirrored axes.
-    pub(crate) fn unfold(self, pose: Pose) -> Pose {
+    pub(crate) fn unfold(self, mut pose: LocalPose) -> LocalPose {
         if self == Self::WORLD {
             return pose;
         }
@@ -62,8 +62,8 @@ impl Units {
             rotation = decompose(turned, &Transform::IDENTITY).map_or(rotation, |it| it.0.rotation);
         }
         let translation = (tilt * unscaled(translation)).as_vec3();
-        let transform = Transform { translation, rotation, scale: unscaled(scale).as_vec3() };
-        Pose { transform, ..pose }
+        pose.transform = Transform { translation, rotation, scale: unscaled(scale).as_vec3() };
+        pose
     }
 
     fn upright(self) -> DMat3 {

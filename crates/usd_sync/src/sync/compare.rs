@@ -3,7 +3,7 @@
 use std::cell::LazyCell;
 
 use hierarchy::glam::DAffine3;
-use hierarchy::{DefaultPrim, GeometryTable, Name, parent_of};
+use hierarchy::{DefaultPrim, GeometryTable, LocalPose, Name, parent_of};
 use renew_ecs::{Entity, World};
 
 use super::edit::{Edit, Edits, Inherited, Key, Opinions, ParentSpace, Place};
@@ -15,7 +15,7 @@ use crate::export::Description;
 use crate::names::name_of;
 use crate::node::{Node, is_shown, kind_of};
 use crate::outline::order_key;
-use crate::pose::Pose;
+use crate::pose::{is_same_pose, pose_of};
 use crate::schema::{Class, SHAPING};
 use crate::unheld::Unheld;
 use crate::{ImportedStage, Report, Units};
@@ -49,7 +49,7 @@ impl<'a> Comparison<'a> {
     }
 
     pub(super) fn edit(&self, frames: &mut Frames, note: &mut dyn FnMut(&str)) -> Edit {
-        let (pose, shown) = (Pose::of(self.world, self.entity), is_shown(self.world, self.entity));
+        let (pose, shown) = (pose_of(self.world, self.entity), is_shown(self.world, self.entity));
         let node = self.prim.map(|prim| &self.source.nodes[prim]);
         let mut opinions = self.content(node, note);
         opinions.attributes.extend(self.components());
@@ -191,7 +191,7 @@ impl<'a> Comparison<'a> {
 
     fn own_pose(
         &self,
-        pose: Option<Pose>,
+        pose: Option<LocalPose>,
         node: Option<&Node>,
         frames: &mut Frames,
         note: &mut dyn FnMut(&str),
@@ -206,8 +206,8 @@ impl<'a> Comparison<'a> {
         let varies = node.is_some_and(|node| node.pose_varies);
         let plays = varies && previous.is_none_or(|own| own.now.offset.is_some());
         let is_untouched =
-            old_parent == parent && previous.is_none_or(|it| Some(it.now.pose) == pose);
-        let is_as_source = pose == node.and_then(|node| node.pose)
+            old_parent == parent && previous.is_none_or(|it| is_same_pose(Some(it.now.pose), pose));
+        let is_as_source = is_same_pose(pose, node.and_then(|node| node.pose))
             && !(varies && previous.is_some() && (is_untouched || !plays));
         if is_as_source && (self.has_source_parent() || previous.is_none() && is_untouched) {
             return None;
@@ -218,7 +218,7 @@ impl<'a> Comparison<'a> {
             self.prim.map_or_else(|| ExactPose::new(local), |it| ExactPose::of(self.source, it))
         });
         let mut own = previous.cloned().unwrap_or_else(|| OwnPose::new(*in_source, old_parent));
-        if old_parent == parent || local.reset || own.now.pose.reset {
+        if old_parent == parent || local.ignores_parent || own.now.pose.ignores_parent {
             own.edit(local, parent);
         } else {
             let changes = frames.changes((self.world, self.source, self.edits), old_parent, parent);
@@ -239,13 +239,13 @@ impl<'a> Comparison<'a> {
     }
 
     /// `base` is the source prim, if its ops count.
-    fn ops(&self, pose: Pose, is_edited: bool, base: Option<&Node>) -> Option<ParentSpace> {
-        let reset = pose.reset || self.inherited.reset;
+    fn ops(&self, pose: LocalPose, is_edited: bool, base: Option<&Node>) -> Option<ParentSpace> {
+        let reset = pose.ignores_parent || self.inherited.reset;
         let is_folded = reset || self.inherited.topmost;
-        let matrix = self.inherited.matrix.clone().filter(|_| !pose.reset);
+        let matrix = self.inherited.matrix.clone().filter(|_| !pose.ignores_parent);
         let is_as_source = base.is_some_and(|base| {
             (is_folded == base.is_folded() || self.source.units == Units::WORLD)
-                && (!is_edited && matrix.is_none() && reset == pose.reset)
+                && (!is_edited && matrix.is_none() && reset == pose.ignores_parent)
         });
         (!is_as_source).then_some(ParentSpace { matrix, reset, is_folded })
     }
@@ -257,10 +257,10 @@ impl<'a> Comparison<'a> {
         let mut inherited = self.inherited.clone();
         inherited.hidden = class == Class::Inert && (inherited.hidden || !shown);
         if let Some(ExactPose { pose, matrix, .. }) = own.map(|own| own.now) {
-            let above = inherited.matrix.filter(|_| !pose.reset);
+            let above = inherited.matrix.filter(|_| !pose.ignores_parent);
             let matrix = above.map_or(matrix, |above| *above * matrix);
             inherited.matrix = (matrix != DAffine3::IDENTITY).then(|| Box::new(matrix));
-            inherited.reset |= pose.reset;
+            inherited.reset |= pose.ignores_parent;
         }
         inherited
     }

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use hierarchy::glam::DAffine3;
-use hierarchy::{Kind, Name};
+use hierarchy::{Kind, Name, SiblingOrder};
 use renew_ecs::Entity;
 use usd_stage::Prim;
 
@@ -56,7 +56,7 @@ pub(super) struct Edit {
     pub(super) gone: bool,
     /// Set for a spawned, moved or renamed entity.
     pub(super) place: Option<Place>,
-    pub(super) order: Option<u32>,
+    pub(super) order: Option<SiblingOrder>,
     /// Set if the entity has gained or lost its `DefaultPrim`.
     pub(super) is_default: Option<bool>,
     /// What the world did to the pose and the visibility, which time and reloading respect.

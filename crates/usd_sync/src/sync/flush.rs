@@ -1,13 +1,14 @@
 //! Brings the edits up to date with the entities that changed.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::BTreeSet;
 
 use hierarchy::{Transient, children_all, parent_of};
-use renew_ecs::{Entity, World};
+use renew_ecs::World;
 
 use super::compare::Comparison;
 use super::edit::{Edit, Key};
 use super::frames::Frames;
+use super::lineages::Lineages;
 use super::{Synced, UsdSyncService};
 use crate::SyncError;
 
@@ -21,14 +22,18 @@ impl UsdSyncService {
     /// A changed entity is in or below a loop. Nothing is recorded, and nothing is forgotten.
     pub fn sync_world_to_stage(&mut self, world: &World) -> Result<Synced, SyncError> {
         self.watch.gather(world);
-        let mut depths = Depths::default();
+        // A root has the depth 1, and a dead entity 0.
+        let mut depths = Lineages::<_, usize>::default();
         let mut queue = BTreeSet::new();
         for &slot in &self.watch.pending {
             let imported = self.source.prim_in_slot(slot).map(Key::Prim);
             let spawned = self.edits.spawned_in_slot(slot).map(Key::Spawned);
             let occupant = world.entities().at(slot).map(|it| Key::of(&self.source, it));
             for key in [imported, spawned, occupant].into_iter().flatten() {
-                queue.insert((depths.of(world, key.entity(&self.source))?, key));
+                let entity = key.entity(&self.source);
+                let living = world.is_alive(entity).then_some(entity);
+                let depth = depths.get(living, |it| parent_of(world, it), |above, _| above + 1);
+                queue.insert((depth.ok_or(SyncError::Loop(entity))?, key));
             }
         }
         self.watch.pending.clear();
@@ -68,34 +73,5 @@ impl UsdSyncService {
             synced.changed += usize::from(self.edits.set(key, edit));
         }
         Ok(synced)
-    }
-}
-
-/// Depths in the world: 1 for a root, and 0 for a dead entity.
-#[derive(Default)]
-struct Depths {
-    /// `None` for an entity on the chain that is being climbed.
-    known: HashMap<Entity, Option<usize>>,
-    chain: Vec<Entity>,
-}
-
-impl Depths {
-    fn of(&mut self, world: &World, entity: Entity) -> Result<usize, SyncError> {
-        let mut depth = 0;
-        let mut next = world.is_alive(entity).then_some(entity);
-        while let Some(link) = next {
-            if let Some(&known) = self.known.get(&link) {
-                depth = known.ok_or(SyncError::Loop(entity))?;
-                break;
-            }
-            self.known.insert(link, None);
-            self.chain.push(link);
-            next = parent_of(world, link);
-        }
-        while let Some(link) = self.chain.pop() {
-            depth += 1;
-            self.known.insert(link, Some(depth));
-        }
-        Ok(depth)
     }
 }

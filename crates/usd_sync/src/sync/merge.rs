@@ -17,7 +17,7 @@ use crate::import::{add_geometry, parent_index};
 use crate::names::name_of;
 use crate::node::{Node, show};
 use crate::outline::in_order;
-use crate::pose::Pose;
+use crate::pose::{is_same_pose, set_pose};
 
 pub(super) struct Merge<'a> {
     world: &'a mut World,
@@ -76,7 +76,8 @@ impl<'a> Merge<'a> {
         let above = parent_index(self.new.prim(prim));
         let parent = (above != 0).then(|| self.new.entities[above]);
         if parent.is_none_or(|parent| self.world.is_alive(parent)) {
-            self.new.entities[prim] = self.new.nodes[prim].spawn(self.world, parent, u32::MAX);
+            self.new.entities[prim] =
+                self.new.nodes[prim].spawn(self.world, parent, SiblingOrder(u32::MAX));
             self.changed.insert(self.new.entities[prim]);
         }
     }
@@ -112,12 +113,12 @@ impl<'a> Merge<'a> {
         if was.is_default != now.is_default {
             _ = world.set_or_remove(entity, now.is_default.then_some(DefaultPrim));
         }
-        if was.pose != now.pose {
+        if !is_same_pose(was.pose, now.pose) {
             if let Some(mut own) = edit.own_pose.clone() {
                 own.play(world, self.new, prim);
                 conflict("the transform");
             } else {
-                Pose::put(now.pose, world, entity);
+                set_pose(world, entity, now.pose);
             }
         }
         if was.visible != now.visible && edit.own_visible.is_none() {
@@ -189,13 +190,10 @@ impl<'a> Merge<'a> {
             let after = now.iter().filter(|it| present.contains(it) && is_old(it));
             self.changed.extend(before.zip(after).filter(|(a, b)| a != b).map(|(_, it)| *it));
         }
-        for (&entity, key) in order.iter().zip(0..) {
-            _ = self.world.set_if_changed(entity, SiblingOrder(key));
+        for (&entity, key) in order.iter().zip(SiblingOrder(0).spaced(order.len())) {
+            _ = self.world.set_if_changed(entity, key);
         }
-        let children: Vec<_> = self.new.prim(prim).children().map(|child| child.index()).collect();
-        for (child, key) in children.into_iter().zip(0..) {
-            self.new.orders[child] = key;
-        }
+        self.new.space_children(prim, SiblingOrder(0));
         self.touched.extend(order);
     }
 

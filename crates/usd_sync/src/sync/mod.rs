@@ -7,6 +7,7 @@ mod files;
 mod flush;
 mod frames;
 mod layer;
+mod lineages;
 mod merge;
 mod own_pose;
 mod prim_names;
@@ -29,7 +30,7 @@ use self::prim_names::PrimNames;
 use self::watch::Watch;
 use crate::file::{is_stream, write_layer};
 use crate::node::show;
-use crate::pose::Pose;
+use crate::pose::set_pose;
 use crate::{
     ImportError, ImportOptions, ImportedStage, Report, SyncError, WriteError,
     import_stage_into_world,
@@ -117,7 +118,7 @@ impl UsdSyncService {
         for &prim in &self.source.animated {
             let (node, entity) = (&self.source.nodes[prim], self.source.entities[prim]);
             match self.edits.own_pose_mut(Key::Prim(prim)) {
-                None if node.pose_varies => Pose::put(node.pose, world, entity),
+                None if node.pose_varies => set_pose(world, entity, node.pose),
                 None => {}
                 Some(own) => own.play(world, &self.source, prim),
             }

@@ -4,11 +4,12 @@
 //! changed goes on standing for the source's value, and not for its rounding.
 
 use bytemuck::cast;
+use hierarchy::LocalPose;
 use hierarchy::glam::{BVec3, DAffine3, DMat3, DVec3};
 use renew_ecs::{Entity, World};
 
 use crate::ImportedStage;
-use crate::pose::{Pose, turn, widen};
+use crate::pose::{affine, is_same_stretch, pose_of, set_pose, turn, widen};
 
 /// How far a reparent that keeps the world pose may move an axis, as a share of its length.
 const AXIS_ROUNDING: f64 = 2e-5;
@@ -30,7 +31,7 @@ pub(super) struct ChangeOfSpace {
 /// A pose, and the matrix that it stands for.
 #[derive(Clone, Copy, Debug)]
 pub(super) struct ExactPose {
-    pub(super) pose: Pose,
+    pub(super) pose: LocalPose,
     pub(super) matrix: DAffine3,
     /// What leads from the source's matrix to this one, in the parent's space, if that is known.
     pub(super) offset: Option<DAffine3>,
@@ -38,35 +39,31 @@ pub(super) struct ExactPose {
 
 impl ExactPose {
     /// Returns a pose that stands for nothing more than itself.
-    pub(super) fn new(pose: Pose) -> Self {
+    pub(super) fn new(pose: LocalPose) -> Self {
         let translation = widen(pose.transform.translation);
-        Self { pose, matrix: DAffine3 { translation, ..pose.matrix() }, offset: None }
+        Self { pose, matrix: DAffine3 { translation, ..affine(&pose) }, offset: None }
     }
 
     /// Returns a prim's pose at the source's time.
     pub(super) fn of(source: &ImportedStage, prim: usize) -> Self {
         let pose = source.nodes[prim].pose.unwrap_or_default();
-        let matrix = source.exact_matrix(prim).unwrap_or_else(|| pose.matrix());
+        let matrix = source.exact_matrix(prim).unwrap_or_else(|| affine(&pose));
         Self { pose, matrix, offset: Some(DAffine3::IDENTITY) }
     }
 
-    pub(super) fn matrices(&self) -> Matrices {
-        Matrices { rounded: self.pose.matrix(), exact: self.matrix }
-    }
-
     /// Returns `pose`, with the precision of this one wherever the two agree.
-    pub(super) fn edited(&self, pose: Pose) -> Self {
+    pub(super) fn edited(&self, pose: LocalPose) -> Self {
         let (old, new) = (self.pose.transform, pose.transform);
         let kept = old.translation.cmpeq(new.translation);
         let translation = DVec3::select(kept, self.matrix.translation, widen(new.translation));
-        if self.pose.has_stretch_of(&pose) {
+        if is_same_stretch(&self.pose, &pose) {
             let is_turned = old.rotation != new.rotation;
             let by = is_turned.then(|| turn(new.rotation) * turn(old.rotation).transpose());
             return self.moved(pose, translation, by.unwrap_or(DMat3::IDENTITY));
         }
-        let rounded = pose.matrix().matrix3;
+        let rounded = affine(&pose).matrix3;
         let restretched = (old.rotation == new.rotation)
-            .then(|| self.matrix.matrix3 * (self.pose.matrix().matrix3.inverse() * rounded));
+            .then(|| self.matrix.matrix3 * (affine(&self.pose).matrix3.inverse() * rounded));
         let matrix3 = restretched.filter(DMat3::is_finite).unwrap_or(rounded);
         Self { pose, matrix: DAffine3 { matrix3, translation }, offset: None }
     }
@@ -75,9 +72,9 @@ impl ExactPose {
     /// stayed still in the world.
     ///
     /// It also returns how many parts stayed, of three coordinates and the set of axes.
-    fn reparented(&self, pose: Pose, change: &ChangeOfSpace) -> (Self, u32) {
+    fn reparented(&self, pose: LocalPose, change: &ChangeOfSpace) -> (Self, u32) {
         let ChangeOfSpace { matrices: change, reach } = change;
-        let (expected, actual) = (change.rounded * self.pose.matrix(), pose.matrix());
+        let (expected, actual) = (change.rounded * affine(&self.pose), affine(&pose));
         let noise = 1e-13 * (reach + expected.translation.length());
         let rounding = expected.translation.abs() * f64::from(f32::EPSILON / 2.0);
         let miss = (actual.translation - expected.translation).abs();
@@ -95,7 +92,7 @@ impl ExactPose {
     }
 
     /// A shift and a turn need no inverse, so they keep the offset even while the scale is zero.
-    fn moved(&self, pose: Pose, translation: DVec3, by: DMat3) -> Self {
+    fn moved(&self, pose: LocalPose, translation: DVec3, by: DMat3) -> Self {
         let motion =
             DAffine3 { matrix3: by, translation: translation - by * self.matrix.translation };
         let matrix = DAffine3 { matrix3: by * self.matrix.matrix3, translation };
@@ -107,8 +104,8 @@ impl ExactPose {
 impl PartialEq for ExactPose {
     fn eq(&self, other: &Self) -> bool {
         let bits = |matrix: DAffine3| cast::<_, [u64; 12]>(matrix.to_cols_array());
-        let parts = |it: &Self| (it.pose, bits(it.matrix), it.offset.map(bits));
-        parts(self) == parts(other)
+        let parts = |it: &Self| (bits(it.matrix), it.offset.map(bits));
+        self.pose.is_identical(&other.pose) && parts(self) == parts(other)
     }
 }
 
@@ -130,9 +127,9 @@ impl OwnPose {
     }
 
     /// Follows the entity to `pose`, as an edit of its local transform.
-    pub(super) fn edit(&mut self, pose: Pose, parent: Option<Entity>) {
+    pub(super) fn edit(&mut self, pose: LocalPose, parent: Option<Entity>) {
         self.parent = parent;
-        if pose != self.now.pose {
+        if !pose.is_identical(&self.now.pose) {
             self.now = self.anchor.edited(pose);
         }
     }
@@ -140,13 +137,13 @@ impl OwnPose {
     /// Follows the entity to `pose` under `parent`, by whichever of `changes` explains it best.
     pub(super) fn reparent(
         &mut self,
-        pose: Pose,
+        pose: LocalPose,
         parent: Option<Entity>,
         changes: impl DoubleEndedIterator<Item = ChangeOfSpace>,
     ) {
         let results = changes.rev().map(|change| self.now.reparented(pose, &change));
         // A pose that is as it was has kept its local transform, unless it has also kept still.
-        let needed = if pose == self.now.pose { 4 } else { 1 };
+        let needed = if pose.is_identical(&self.now.pose) { 4 } else { 1 };
         match results.max_by_key(|&(_, stayed)| stayed).filter(|&(_, stayed)| stayed >= needed) {
             Some((anchor, _)) => *self = Self::new(anchor, parent),
             None => self.edit(pose, parent),
@@ -156,22 +153,23 @@ impl OwnPose {
     /// If the edit is an offset, puts the prim's entity at that offset from the source's pose.
     pub(super) fn play(&mut self, world: &mut World, source: &ImportedStage, prim: usize) {
         let Some(base) = self.rebase(source, prim) else { return };
-        let moved = base.with_matrix(self.now.matrix).unwrap_or(base);
-        self.now.pose = Pose { reset: self.now.pose.reset, ..moved };
+        let mut moved = base.with_matrix(self.now.matrix.into()).unwrap_or(base);
+        moved.ignores_parent = self.now.pose.ignores_parent;
+        self.now.pose = moved;
         self.anchor = self.now;
-        Pose::put(Some(self.now.pose), world, source.entities[prim]);
+        set_pose(world, source.entities[prim], Some(self.now.pose));
     }
 
     /// Takes up the pose that a reload has left the prim's entity in.
     pub(super) fn reload(&mut self, world: &World, source: &ImportedStage, prim: usize) {
         if self.rebase(source, prim).is_some() {
-            self.now.pose = Pose::of(world, source.entities[prim]).unwrap_or_default();
+            self.now.pose = pose_of(world, source.entities[prim]).unwrap_or_default();
             self.anchor = self.now;
         }
     }
 
     /// Puts an offset on top of the source's present pose, and returns that.
-    fn rebase(&mut self, source: &ImportedStage, prim: usize) -> Option<Pose> {
+    fn rebase(&mut self, source: &ImportedStage, prim: usize) -> Option<LocalPose> {
         let (offset, base) = (self.now.offset?, ExactPose::of(source, prim));
         self.now.matrix = offset * base.matrix;
         Some(base.pose)

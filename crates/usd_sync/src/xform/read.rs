@@ -1,12 +1,12 @@
 //! Evaluates a prim's xformOps as Pixar does.
 
+use hierarchy::LocalPose;
 use hierarchy::glam::{DAffine3, DMat3, DMat4, DQuat, DVec3, DVec4};
 use usd_stage::{Prim, Token, UsdError, Value};
 
 use super::product::{Multiply, Product};
 use super::{INVERT, ORDER, RESET};
 use crate::Report;
-use crate::pose::Pose;
 use crate::unheld::Unheld;
 use crate::units::Units;
 
@@ -34,7 +34,7 @@ pub(crate) fn read_pose(
     units: Units,
     topmost: bool,
     report: &mut Report,
-) -> Result<(Pose, bool), UsdError> {
+) -> Result<(LocalPose, bool), UsdError> {
     let order = op_order(prim);
     let ops = after_reset(order);
     let reset = ops.len() < order.len();
@@ -44,7 +44,9 @@ pub(crate) fn read_pose(
         report.add("the transform is not finite, and is ignored", || prim.path());
         Default::default()
     });
-    Ok((Pose { transform, shear, reset }, varies))
+    let mut pose = LocalPose::new(transform);
+    (pose.shear, pose.ignores_parent) = (shear, reset);
+    Ok((pose, varies))
 }
 
 /// A prim's ops at one time, in the stage's own units and in double precision.

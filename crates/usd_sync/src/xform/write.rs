@@ -1,16 +1,15 @@
 //! Writes a pose as the ops that read back as the same bits.
 
-use hierarchy::Shear;
 use hierarchy::glam::{DAffine3, DMat4, Vec3};
+use hierarchy::{LocalPose, Shear};
 use usd_stage::write::{Literal, UsdaWriter};
 
 use super::{ORDER, RESET, ROTATE, SCALE, SHEAR, TRANSLATE};
-use crate::pose::Pose;
 
 /// Writes the ops that are not the identity, and their order.
-pub(crate) fn write_pose(writer: &mut UsdaWriter, pose: &Pose) {
+pub(crate) fn write_pose(writer: &mut UsdaWriter, pose: &LocalPose) {
     let mut order = [RESET; 5];
-    let mut len = usize::from(pose.reset);
+    let mut len = usize::from(pose.ignores_parent);
     let mut op = |declaration, name, value: Literal<'_>| {
         writer.property(declaration, name, value);
         order[len] = name;

@@ -1,7 +1,7 @@
 use hierarchy::glam::{DMat4, DVec3, Vec3};
 use hierarchy::{
-    Camera, Cursor, GeometryTable, Light, Mesh, Shape, Transform, Transient, World, children_all,
-    find_by_path, global_matrix, is_visible, world_position,
+    Camera, Cursor, GeometryTable, Light, Mesh, Shape, SiblingOrder, Transform, Transient, World,
+    children_all, find_by_path, global_matrix, is_visible, set_sibling_index, world_position,
 };
 use usd_sync::usd_stage::Stage;
 use usd_sync::{ImportOptions, import_stage_into_world, import_usd_into_world};
@@ -110,6 +110,17 @@ fn a_second_stage_comes_after_the_first() {
     let stage = Stage::from_bytes(layer(r#"def "C" {;}"#), "c.usda", &Default::default()).unwrap();
     import_stage_into_world(&mut world, stage, &ImportOptions::default()).unwrap();
     assert_eq!(names(&world), ["A", "B", "C"]);
+}
+
+#[test]
+fn moving_a_prim_among_many_siblings_rewrites_one_key() {
+    let children: String = (0..10_000).map(|n| format!("def \"N{n}\" {{}};")).collect();
+    let (mut world, imported) = import(&layer(&format!("def \"Row\" {{;{children}}}")));
+    let (mut cursor, moved) = (Cursor::new(), imported.entity("/Row/N7").unwrap());
+    _ = world.changes::<SiblingOrder>(&mut cursor);
+    set_sibling_index(&mut world, moved, 5000).unwrap();
+    assert_eq!(world.changes::<SiblingOrder>(&mut cursor).count(), 1);
+    assert_eq!(names(&world)[5000..5003], ["N5000", "N7", "N5001"]);
 }
 
 #[test]

@@ -14,6 +14,7 @@ mod verify;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
+use hierarchy::SiblingOrder;
 use usd_stage::Prim;
 
 pub(super) use self::header::report_unrepeatable;
@@ -22,6 +23,7 @@ use super::UsdSyncService;
 use super::dependents::lineage;
 use super::edit::{Key, Opinions};
 use crate::SyncError;
+use crate::pose::is_far;
 
 pub(super) fn write(
     service: &UsdSyncService,
@@ -89,7 +91,7 @@ impl<'a> Plan<'a> {
         let root = Spec { key: Some(Key::ROOT), site, ..Spec::default() };
         let by_key = HashMap::from([(Key::ROOT, Some(ROOT))]);
         let mut poses = service.source.nodes.iter().filter_map(|node| node.pose);
-        let is_exact = service.edits.has_moves() && poses.any(|pose| pose.is_far());
+        let is_exact = service.edits.has_moves() && poses.any(|pose| is_far(&pose));
         Self { service, specs: vec![root], by_name: HashMap::new(), by_key, is_exact }
     }
 
@@ -199,11 +201,11 @@ impl<'a> Plan<'a> {
     }
 
     /// Returns what siblings are sorted by in the world.
-    fn rank(&self, key: Key) -> (u32, u32) {
+    fn rank(&self, key: Key) -> (SiblingOrder, u32) {
         let UsdSyncService { edits, source, .. } = self.service;
         let order = edits.get(key).and_then(|edit| edit.order);
         let order = order.or(key.prim().map(|prim| source.orders[prim]));
-        (order.unwrap_or(0), key.entity(source).index())
+        (order.unwrap_or_default(), key.entity(source).index())
     }
 
     /// The caller's variant selections go at the source's paths, from where moves pick them up.

@@ -1,6 +1,7 @@
 //! The xformOps of an edited prim. Those of the source stay wherever they can, with all their
 //! precision, their pivots and their animation.
 
+use hierarchy::LocalPose;
 use hierarchy::glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
 use usd_stage::write::{Literal, UsdaWriter};
 use usd_stage::{Prim, Token};
@@ -8,7 +9,7 @@ use usd_stage::{Prim, Token};
 use super::refusal;
 use crate::names::numbered;
 use crate::node::Node;
-use crate::pose::Pose;
+use crate::pose::{affine, is_same_stretch};
 use crate::sync::edit::{Edit, Key, ParentSpace};
 use crate::sync::own_pose::{ExactPose, has_same_axes};
 use crate::xform::{
@@ -38,8 +39,9 @@ pub(super) fn write_ops(
     let units = source.units.when(space.is_folded);
     let outer = units.to_stage() * space.matrix.as_deref().copied().unwrap_or_default();
     let own = edit.own_pose.as_ref().map(|own| own.now);
-    let now = own.unwrap_or_else(|| ExactPose::new(Pose::default()));
-    let inherited = space.matrix.as_ref().and_then(|it| now.pose.with_matrix(**it * now.matrix));
+    let now = own.unwrap_or_else(|| ExactPose::new(LocalPose::default()));
+    let inherited =
+        space.matrix.as_ref().and_then(|it| now.pose.with_matrix((**it * now.matrix).into()));
     let (pose, matrix) = (units.unfold(inherited.unwrap_or(now.pose)), outer * now.matrix);
 
     let node = prim.map(|prim| &source.nodes[prim.index()]);
@@ -51,7 +53,7 @@ pub(super) fn write_ops(
             let is_moved = edit.place.as_ref().is_some_and(|it| it.parent != Key::parent_of(prim));
             let is_in_place = !is_moved && space.matrix.is_none() && units == old_units;
             let is_turned = base.transform.rotation != now.pose.transform.rotation;
-            let edited = [is_turned, !base.has_stretch_of(&now.pose)];
+            let edited = [is_turned, !is_same_stretch(base, &now.pose)];
             let edited = (is_in_place && !is_exact).then_some(edited);
             let goal = Goal { pose, matrix, edited, is_over_animation: node.pose_varies };
             goal.write(&mut ops, prim, &Stack::read(prim, source.time())?)?;
@@ -65,7 +67,7 @@ pub(super) fn write_ops(
 
 /// A constant transform that a source prim is to have, in the stage's units.
 struct Goal {
-    pose: Pose,
+    pose: LocalPose,
     matrix: DAffine3,
     /// Whether the rotation, and the scale or shear, differ from the source's. They can be compared
     /// only if the prim is in the space that it was in.
@@ -131,7 +133,7 @@ struct OpWriter<'a> {
 
 impl OpWriter<'_> {
     /// Writes a pose, but for each of its three parts that the source's ops are `kept` for.
-    fn replace(&mut self, translation: DVec3, pose: &Pose, kept: [Option<&[Token]>; 3]) {
+    fn replace(&mut self, translation: DVec3, pose: &LocalPose, kept: [Option<&[Token]>; 3]) {
         match kept[0] {
             Some(ops) => self.keep(ops),
             None => self.translate(translation),
@@ -153,9 +155,9 @@ impl OpWriter<'_> {
     }
 
     /// Writes `pose`, which is the rounding of `matrix`.
-    fn replace_all(&mut self, matrix: DAffine3, pose: &Pose) {
+    fn replace_all(&mut self, matrix: DAffine3, pose: &LocalPose) {
         self.replace(matrix.translation, pose, [None; 3]);
-        let rounded = pose.matrix().matrix3;
+        let rounded = affine(pose).matrix3;
         let rest = rounded.inverse() * matrix.matrix3;
         if self.is_exact && rest.is_finite() && !has_same_axes(rounded, matrix.matrix3, NOISE) {
             self.matrix(REORIENT, DAffine3::from_mat3(rest));

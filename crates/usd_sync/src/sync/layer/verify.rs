@@ -68,13 +68,15 @@ fn invalid_arcs(stage: &Stage) -> Vec<&usd_stage::Warning> {
     stage.warnings().iter().filter(|warning| warning.kind() == WarningKind::Invalid).collect()
 }
 
-/// Returns whether the type, and each attribute that `opinions` leave alone, are the same.
+/// Returns whether the type, and each property that `opinions` leave alone, are the same. Targets are
+/// only counted, since they may have moved too.
 fn is_intact(before: Prim<'_>, after: Prim<'_>, opinions: &Opinions, time: f64) -> bool {
     let is_edited = |name: &str| name == REAL_NAME || opinions.names().any(|edited| edited == name);
     let is_same = |name: &str| {
         let [old, new] = [before, after].map(|prim| value_of(prim, name, time).ok());
         // A NaN is not equal to itself, but prints the same.
-        old == new || format!("{old:?}") == format!("{new:?}")
+        (old == new || format!("{old:?}") == format!("{new:?}"))
+            && before.targets(name).len() == after.targets(name).len()
     };
     (opinions.type_name.is_some() || before.type_name() == after.type_name())
         && before.properties().into_iter().all(|name| is_edited(name) || is_same(name))
