@@ -1,13 +1,11 @@
-use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
+use renew_ecs::{RegisterError, TypeVisitor, World};
 
-use crate::{Global, Local, Parent, SiblingOrder, Teleport};
+use crate::{Global, Local};
 
 /// Shows `visitor` each built-in component that a 2D scene has as state.
 pub fn built_ins(visitor: &mut impl TypeVisitor) {
-    visitor.visit(Descriptor::of::<Parent>());
-    visitor.visit(Descriptor::of::<SiblingOrder>());
     visitor.visit_pod::<Local>();
-    visitor.visit_pod::<Teleport>();
+    renew_tree::built_ins(visitor);
 }
 
 /// Registers this crate's components, so that the world can be cloned, saved and digested.

@@ -2,6 +2,7 @@
 #![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
 mod ancestors;
+mod built_in;
 mod child_index;
 mod descendants;
 mod forest;
@@ -17,6 +18,7 @@ mod structure;
 mod teleport;
 
 pub use ancestors::{climb, iter_ancestors, parent_loops, parent_of};
+pub use built_in::built_ins;
 pub use child_index::ChildIndex;
 pub use descendants::{despawn_recursive, iter_descendants};
 pub use forest::Forest;

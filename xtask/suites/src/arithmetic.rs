@@ -1,11 +1,11 @@
-//! The scenario of fixed-point maths.
+//! The scenarios of fixed-point maths.
 
 use renew_scene::{Angle, Fixed, Vec2};
 
 use crate::rng::Rng;
 use crate::trace::Trace;
 
-/// Every operation, on numbers of every size.
+/// The basic operations, on numbers of every size.
 pub(crate) fn run() -> Trace {
     let (mut rng, mut trace) = (Rng(1), Trace::default());
     for _ in 0..50_000 {
@@ -30,6 +30,32 @@ pub(crate) fn run() -> Trace {
         }
         trace.add(Angle::atan2(a, b).to_bits());
         trace.add(angle.lerp(other, c).to_bits());
+    }
+    trace
+}
+
+/// Exponentials, the rest of trigonometry, and the helpers for angles and vectors.
+pub(crate) fn functions() -> Trace {
+    let (mut rng, mut trace) = (Rng(2), Trace::default());
+    for _ in 0..5_000 {
+        let [a, b, c, d] = [(); 4].map(|()| Fixed::from_bits(rng.next() as i64 >> rng.below(64)));
+        let [angle, other, step] = [(); 3].map(|()| Angle::from_bits(rng.next() as u32));
+        let (u, v, n) = (Vec2::new(a, b), Vec2::new(c, d), rng.next() as i32 >> rng.below(32));
+
+        let powers = [a.exp(), a.ln(), a.pow(b), a.abs().pow(b.fract()), a.pow(b.trunc())];
+        let numbers = [angle.tan(), a.signum(), n * a, a.div_int(n), [a, b, c].iter().sum()];
+        let lengths = [u.distance(v), u.length_squared(), angle.to_signed_degrees()];
+        [&powers[..], &numbers, &lengths].concat().into_iter().for_each(|it| trace.fixed(it));
+
+        for vector in [u.clamp_length(c), u.perp(), u.min(v), u.max(v), [u, v, u].iter().sum()] {
+            trace.vec2(vector);
+        }
+        let turns = [angle.turn_towards(other, step), angle.clamp_signed(other, step)];
+        for angle in
+            [Angle::asin(a), Angle::acos(a), Angle::from_fixed_degrees(a), turns[0], turns[1]]
+        {
+            trace.add(angle.to_bits());
+        }
     }
     trace
 }

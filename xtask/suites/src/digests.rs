@@ -19,8 +19,9 @@ enum Uses {
 
 type Scenario = (&'static str, Uses, fn(&Setup) -> Outcome);
 
-const SCENARIOS: [Scenario; 9] = [
+const SCENARIOS: [Scenario; 10] = [
     ("fixed-point", Uses::Nothing, |_| Ok(arithmetic::run())),
+    ("fixed-functions", Uses::Nothing, |_| Ok(arithmetic::functions())),
     ("propagation-2d", Uses::Threads, propagation::<Plane>),
     ("propagation-3d", Uses::KernelAndThreads, propagation::<Volume>),
     ("edits-2d", Uses::Threads, edits::<Plane>),

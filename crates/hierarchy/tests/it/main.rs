@@ -2,6 +2,7 @@
 
 mod accuracy;
 mod geometry;
+mod history;
 mod interpolation;
 mod local_pose;
 mod poses;

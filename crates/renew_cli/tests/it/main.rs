@@ -1,5 +1,6 @@
 //! The `renew` binary, run as a user runs it.
 
+mod built_ins;
 mod draw;
 mod files;
 mod network;
