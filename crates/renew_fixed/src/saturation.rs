@@ -14,13 +14,13 @@ pub fn saturations() -> u64 {
 }
 
 /// Credits the calling thread with the clamps of a worker it waited for.
-#[doc(hidden)]
 pub fn add_saturations(count: u64) {
     counter::set(counter::get().wrapping_add(count));
 }
 
 /// Runs `work` and returns its clamps, leaving the calling thread's count as it was.
-#[doc(hidden)]
+///
+/// A worker runs its share of a job so, and whoever waits for it calls [`add_saturations`].
 pub fn isolate_saturations<R>(work: impl FnOnce() -> R) -> (R, u64) {
     let before = counter::get();
     let result = work();

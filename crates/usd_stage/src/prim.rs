@@ -106,7 +106,6 @@ impl<'a> Prim<'a> {
 
     /// Returns whether this is an instance with opinions on its children that are ignored, and that
     /// would count if it stopped being one.
-    #[doc(hidden)]
     pub fn hides_child_opinions(self) -> bool {
         self.record().hides_child_opinions
     }
@@ -114,7 +113,6 @@ impl<'a> Prim<'a> {
     /// Returns the other paths of the root layer stack whose opinions reach this prim, and the
     /// prims below it, through arcs that start here. Implied classes count, even where nothing is
     /// authored yet: an override at one of these paths would show here too.
-    #[doc(hidden)]
     pub fn local_arcs(self) -> impl Iterator<Item = Path> + use<'a> {
         let (arcs, record) = (&self.stage.tree.local_arcs, self.place().record);
         let own = arcs[arcs.partition_point(|arc| arc.0 < record)..].iter();

@@ -231,7 +231,6 @@ impl Stage {
 
     /// Returns an asset path that was found only by the search beside the root layer. A layer in
     /// another folder that brings this stage in would lack it.
-    #[doc(hidden)]
     pub fn found_beside_root(&self) -> Option<&str> {
         self.beside_root.as_deref()
     }

@@ -69,7 +69,6 @@ impl Array {
     }
 
     /// Returns a number that is the same for clones of one array, for as long as one is alive.
-    #[doc(hidden)]
     pub fn identity(&self) -> usize {
         Arc::as_ptr(&self.0).addr()
     }
