@@ -1,7 +1,8 @@
 //! The code that is written for an item.
 //!
 //! It reaches fields only through patterns, so it never needs their types. Its own names start with
-//! two underscores, so that no constant in the user's scope can take their place in a pattern.
+//! two underscores, so that no constant in the user's scope can take their place in a pattern. It
+//! names no `std` and allows no lint, since the user's crate may lack the one and forbid the other.
 
 use proc_macro2::TokenStream;
 use quote::{format_ident, quote};
@@ -108,11 +109,11 @@ fn describe(item: &Item<'_>) -> TokenStream {
     };
     let variants = item.variants.iter().map(|variant| {
         let fields = variant.fields.iter().map(|field| describe_field(item, variant, field));
-        let (names, fields) = (names(&variant.names), quote!(::std::vec![#(#fields),*]));
+        let (names, fields) = (names(&variant.names), list(fields));
         if item.is_enum { quote!(#support::variant(#names, #fields)) } else { fields }
     });
     let (constructor, parts) = if item.is_enum {
-        (quote!(enumeration), quote!(::std::vec![#(#variants),*]))
+        (quote!(enumeration), list(variants))
     } else {
         (quote!(structure), variants.collect())
     };
@@ -124,7 +125,6 @@ fn describe_field(item: &Item<'_>, Variant { path, .. }: &Variant, field: &Field
     let borrow = quote! {
         |__whole: &Self| match __whole {
             #path { #member: __field, .. } => ::core::option::Option::Some(__field),
-            #[allow(unreachable_patterns)]
             _ => ::core::option::Option::None,
         }
     };
@@ -133,7 +133,6 @@ fn describe_field(item: &Item<'_>, Variant { path, .. }: &Variant, field: &Field
             quote!(::core::option::Option::Some(#ecs::Persist::encode(&#value, __output)))
         }
         None => quote! {{
-            #[allow(unused_imports)]
             use #support::WithoutDefault as _;
             let __whole = #support::Probe::<Self>::default_value()?;
             #support::encode_field(&__whole, #borrow, __output)
@@ -150,6 +149,10 @@ fn describe_field(item: &Item<'_>, Variant { path, .. }: &Variant, field: &Field
             __describer, #borrow, #names, |__output| #default, #range, #is_local, &[#(#hints),*],
         )
     }
+}
+
+fn list(items: impl Iterator<Item = TokenStream>) -> TokenStream {
+    quote!(::core::convert::From::from([#(#items),*]))
 }
 
 fn names(Names { now, former }: &Names) -> TokenStream {
