@@ -1,6 +1,5 @@
 //! Freeing the assets that nothing names.
 
-use crate::description::Type;
 use crate::{Encoder, UnregisteredError, World};
 
 impl World {
@@ -17,7 +16,7 @@ impl World {
         let mut output = Encoder::new();
         output.assets = Some(Vec::new());
         for descriptor in &self.registry.state {
-            if descriptor.ty().contains(|ty| matches!(ty, Type::Asset | Type::Opaque(_))) {
+            if descriptor.ty().can_name_assets() {
                 descriptor.kind.encode_resource(self, &mut output);
                 for entity in self.entities.iter() {
                     output.bytes.clear();

@@ -3,7 +3,7 @@
 use std::mem::discriminant;
 
 use super::ty::{Field, Migration, Place};
-use super::{Reader, Type, value};
+use super::{Reader, Type, Value, value};
 use crate::{DecodeError, Decoder, Encoder, Persist};
 
 /// Reads one value of the type `saved`, and writes it as `present`.
@@ -16,57 +16,77 @@ pub(crate) fn convert(
     reader.convert(Place::root(saved), Place::root(present), output)
 }
 
-/// Rewrites some or `all` fields of a value, each given with its place. A type with no fields is
-/// given as one. Of some, those that the type has lost are dropped.
-pub(crate) fn convert_fields(
-    saved: &Type,
-    present: &Type,
-    fields: &[(usize, &[u8])],
-    all: bool,
-) -> Result<Vec<(usize, Vec<u8>)>, DecodeError> {
-    let refusal = |why| DecodeError::new(format!("the type has changed, and {why}"));
-    let type_at = |place: usize| saved.fields().get(place).map_or(saved, Field::ty);
-    if saved.fields().iter().any(|it| !it.ty.is_opaque() && it.ty.contains(Type::is_opaque)) {
-        return Err(refusal("holds opaque values whose lengths are not known"));
-    }
-    let opaque = fields.iter().filter(|(place, _)| type_at(*place).is_opaque());
-    let lengths: Vec<_> = opaque.map(|(_, bytes)| bytes.len()).collect();
-    let bytes = fields.iter().map(|(_, bytes)| *bytes).collect::<Vec<_>>().concat();
-    let (mut reader, mut converted) = (Reader::new(&bytes, 1, &lengths), Vec::new());
+/// Rewrites values that come cut into fields, as a patch holds them.
+pub(crate) struct FieldConverter<'a> {
+    saved: &'a Type,
+    present: &'a Type,
+    /// Whether each field goes into `present` by its name, and so needs none of the others.
+    is_by_name: bool,
+}
 
-    if all || fields.len() >= saved.fields().len() && !saved.keeps_fields_in(present) {
-        let mut whole = Encoder::new();
-        convert(&mut reader, saved, present, &mut whole)?;
-        let fields = present.split(&whole.bytes)?;
-        converted.extend(fields.into_iter().map(Vec::from).enumerate());
-        if converted.is_empty() {
-            converted.push((0, whole.into_bytes()));
+impl<'a> FieldConverter<'a> {
+    /// Makes the checks that read all of `saved`, which may be far larger than a value.
+    pub(crate) fn new(saved: &'a Type, present: &'a Type) -> Result<Self, DecodeError> {
+        let (old, new) = (saved.fields(), present.fields());
+        if old.iter().any(|it| !it.ty.is_opaque() && it.ty.contains(Type::is_opaque)) {
+            return Err(refusal("holds opaque values whose lengths are not known"));
         }
-    } else if saved.keeps_fields_in(present) {
-        let (from, to) =
-            ((Place::root(saved), saved.fields()), (Place::root(present), present.fields()));
-        let is_new =
-            |new: &&Field| !saved.fields().iter().any(|it| new.names.answers_to(it.name()));
-        present
-            .fields()
-            .iter()
-            .filter(is_new)
-            .try_for_each(|new| check_not_renamed(new, from, to))?;
-        let places = fields.iter().map(|(place, _)| &saved.fields()[*place]);
-        let values = reader.convert_each((from.0, places), to)?;
-        converted
-            .extend(values.into_iter().enumerate().filter_map(|(place, it)| Some((place, it?))));
-    } else {
-        return Err(refusal("cannot take some fields without the rest"));
+        let is_by_name = !old.is_empty()
+            && !new.is_empty()
+            && saved.version() <= present.version()
+            && present.migration_from(saved).is_none();
+        if is_by_name {
+            check_not_renamed((Place::root(saved), old), (Place::root(present), new))?;
+        }
+        Ok(Self { saved, present, is_by_name })
     }
-    reader.finish().map(|_| converted)
+
+    /// Rewrites some or `all` fields of a value, each given with its place. A type with no fields is
+    /// given as one. Of some, those that the type has lost are dropped.
+    pub(crate) fn convert(
+        &self,
+        fields: &[(usize, &[u8])],
+        all: bool,
+    ) -> Result<Vec<(usize, Vec<u8>)>, DecodeError> {
+        let Self { saved, present, is_by_name } = *self;
+        let type_at = |place: usize| saved.fields().get(place).map_or(saved, Field::ty);
+        let opaque = fields.iter().filter(|(place, _)| type_at(*place).is_opaque());
+        let lengths: Vec<_> = opaque.map(|(_, bytes)| bytes.len()).collect();
+        let bytes = fields.iter().map(|(_, bytes)| *bytes).collect::<Vec<_>>().concat();
+        let mut reader = Reader::new(&bytes, 1, &lengths);
+
+        let values = if is_by_name && !all {
+            let given = fields.iter().map(|(place, _)| &saved.fields()[*place]);
+            reader.convert_each(
+                (Place::root(saved), given),
+                (Place::root(present), present.fields()),
+            )?
+        } else if fields.len() >= saved.fields().len() {
+            let mut whole = Encoder::new();
+            convert(&mut reader, saved, present, &mut whole)?;
+            match present.fields() {
+                [] => vec![Some(whole.bytes)],
+                _ => present.split(&whole.bytes)?.into_iter().map(|it| Some(it.into())).collect(),
+            }
+        } else {
+            return Err(refusal("cannot take some fields without the rest"));
+        };
+        reader.finish()?;
+        Ok(values.into_iter().enumerate().filter_map(|(place, it)| Some((place, it?))).collect())
+    }
+}
+
+fn refusal(why: &str) -> DecodeError {
+    DecodeError::new(format!("the type has changed, and {why}"))
 }
 
 impl Type {
-    /// Whether this struct's fields go into `present` by name, with no migration.
-    fn keeps_fields_in(&self, present: &Self) -> bool {
-        let are_structs = !self.fields().is_empty() && !present.fields().is_empty();
-        are_structs && self.version() <= present.version() && present.migration_from(self).is_none()
+    /// Fails unless bytes that came with no description can be of this type: they are of version 1.
+    pub(crate) fn check_first_version(&self) -> Result<(), DecodeError> {
+        if self.contains(|ty| ty.version() > 1) {
+            return Err(refusal("needs a migration, since its fields were saved without names"));
+        }
+        Ok(())
     }
 
     fn migration_from(&self, saved: &Self) -> Option<&Migration> {
@@ -83,9 +103,6 @@ impl Reader<'_> {
         to: Place<'_>,
         output: &mut Encoder,
     ) -> Result<(), DecodeError> {
-        if from.ty.is_opaque() || to.ty.is_opaque() {
-            return self.span(from).map(|bytes| output.raw(bytes));
-        }
         match to.ty.migration_from(from.ty) {
             Some(migration) => {
                 let mut earlier = Encoder::new();
@@ -113,6 +130,10 @@ impl Reader<'_> {
                 true.encode(output);
                 self.convert(from, to.inner(new), output)
             }
+            (Type::Opaque(_), _) | (_, Type::Opaque(_)) => {
+                to.ty.check_first_version()?;
+                value::write(to, &Value::Bytes(self.span(from)?.into()), output)
+            }
             _ if saved > present => Err(DecodeError::new(format!(
                 "it has version {saved}, which is newer than this program's {present}"
             ))),
@@ -138,7 +159,14 @@ impl Reader<'_> {
                 self.convert_record((from, &old.fields), (to, &new.fields), output)
             }
             (old, new) if is_same_leaf(old, new) => self.span(from).map(|bytes| output.raw(bytes)),
-            (old, new) if means_the_same(old, new) => value::write(to, &self.value(from)?, output),
+            (old, new) if means_the_same(old, new) => match self.value(from)? {
+                // Written as another type, they would be another value.
+                Value::Bytes(_) => Err(DecodeError::new(format!("expected {}", new.in_words()))),
+                Value::Integer(number) if is_rounded(number, new) => {
+                    Err(DecodeError::new(format!("{number} would be rounded")))
+                }
+                value => value::write(to, &value, output),
+            },
             (old, new) => {
                 let (old, new) = (old.in_words(), new.in_words());
                 Err(DecodeError::new(format!("it was {old}, and is now {new}")))
@@ -153,16 +181,16 @@ impl Reader<'_> {
         output: &mut Encoder,
     ) -> Result<(), DecodeError> {
         let values = self.convert_each((from, saved.iter()), (to, present))?;
-        present.iter().zip(values).try_for_each(|(field, value)| match value {
-            Some(bytes) => {
-                output.raw(&bytes);
-                Ok(())
+        if values.contains(&None) {
+            check_not_renamed((from, saved), (to, present))?;
+        }
+        for (field, value) in present.iter().zip(values) {
+            match value {
+                Some(bytes) => output.raw(&bytes),
+                None => field.write_default(output)?,
             }
-            None => {
-                check_not_renamed(field, (from, saved), (to, present))?;
-                field.write_default(output)
-            }
-        })
+        }
+        Ok(())
     }
 
     /// Reads the `saved` fields, and returns the bytes of each `present` one that is among them.
@@ -181,27 +209,38 @@ impl Reader<'_> {
             let (new, mut value) = (&present[place], Encoder::new());
             self.convert(from.inner(&old.ty), to.inner(&new.ty), &mut value)
                 .map_err(|error| error.within(new.name()))?;
-            values[place] = Some(value.into_bytes());
+            if values[place].replace(value.into_bytes()).is_some() {
+                return Err(refusal(&format!("{:?} was saved under two of its names", new.name())));
+            }
         }
         Ok(values)
     }
 }
 
-/// A `new` field beside a lost one may be that one under another name, whose value would silently go.
+/// A new field beside a lost one may be that one under another name, whose value would silently go.
 fn check_not_renamed(
-    new: &Field,
     (from, saved): (Place<'_>, &[Field]),
     (to, present): (Place<'_>, &[Field]),
 ) -> Result<(), DecodeError> {
-    let is_lost = |old: &&Field| !present.iter().any(|it| it.names.answers_to(old.name()));
-    match saved.iter().find(is_lost).filter(|_| from.ty.version() == to.ty.version()) {
+    let became = |old: &Field, new: &Field| new.names.answers_to(old.name());
+    let lost = saved.iter().find(|old| !present.iter().any(|new| became(old, new)));
+    let new = present.iter().find(|new| !saved.iter().any(|old| became(old, new)));
+    match lost.zip(new).filter(|_| from.ty.version() == to.ty.version()) {
         None => Ok(()),
-        Some(old) => Err(DecodeError::new(format!(
+        Some((old, new)) => Err(DecodeError::new(format!(
             "the field {0:?} is gone and {1:?} is new: mark it with `#[persist(was = {0:?})]` if it \
              was renamed, or else raise the version",
             old.name(),
             new.name(),
         ))),
+    }
+}
+
+fn is_rounded(number: i128, as_type: &Type) -> bool {
+    match as_type {
+        Type::F32 => number as f32 as i128 != number,
+        Type::F64 => number as f64 as i128 != number,
+        _ => false,
     }
 }
 

@@ -12,9 +12,9 @@ mod reader;
 mod ty;
 mod value;
 
+pub(crate) use convert::FieldConverter;
 #[cfg(feature = "serde")]
 pub(crate) use convert::convert;
-pub(crate) use convert::convert_fields;
 pub use describer::Describer;
 pub(crate) use reader::Reader;
 pub use ty::{Enum, Field, Opaque, Struct, Type, Variant};

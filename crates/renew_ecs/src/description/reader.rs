@@ -114,13 +114,23 @@ impl<'a> Reader<'a> {
         Ok(len)
     }
 
+    /// Copies a name out of the description. That is work too, since it can be of any length.
+    pub(super) fn copy(&mut self, name: &str) -> Result<String, DecodeError> {
+        self.spend(name.len() / 8).map(|()| name.to_owned())
+    }
+
+    fn spend(&mut self, steps: usize) -> Result<(), DecodeError> {
+        let left = self.steps_left.checked_sub(steps);
+        self.steps_left = left.ok_or(DecodeError::new("too many values for so few bytes"))?;
+        Ok(())
+    }
+
     /// Runs `read` one level further down, within the limits of depth and work.
     pub(super) fn step<T>(
         &mut self,
         read: impl FnOnce(&mut Self) -> Result<T, DecodeError>,
     ) -> Result<T, DecodeError> {
-        let steps_left = self.steps_left.checked_sub(1);
-        self.steps_left = steps_left.ok_or(DecodeError::new("too many values have no bytes"))?;
+        self.spend(1)?;
         if self.depth == Self::MAX_DEPTH {
             return Err(DecodeError::new(format!("types nest more than {} deep", Self::MAX_DEPTH)));
         }

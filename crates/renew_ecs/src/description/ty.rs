@@ -181,6 +181,10 @@ impl Type {
         matches!(self, Self::Opaque(_))
     }
 
+    pub(crate) fn can_name_assets(&self) -> bool {
+        self.contains(|ty| matches!(ty, Self::Asset | Self::Opaque(_)))
+    }
+
     /// What a value of this type is, for an error.
     pub(super) fn in_words(&self) -> String {
         let words = match self {

@@ -58,7 +58,7 @@ impl Type {
 impl Reader<'_> {
     pub(super) fn value(&mut self, at: Place<'_>) -> Result<Value, DecodeError> {
         let fields = |reader: &mut Self, fields: &[Field]| -> Result<_, DecodeError> {
-            let read = |it: &Field| Ok((it.name().to_owned(), reader.value(at.inner(&it.ty))?));
+            let read = |it: &Field| Ok((reader.copy(it.name())?, reader.value(at.inner(&it.ty))?));
             fields.iter().map(read).collect()
         };
         self.step(|reader| match at.ty {
@@ -75,7 +75,12 @@ impl Reader<'_> {
             Type::Struct(it) => fields(reader, &it.fields).map(Value::Struct),
             Type::Enum(it) => {
                 let variant = reader.variant(it)?;
-                Ok(Value::Variant(variant.name().to_owned(), fields(reader, &variant.fields)?))
+                Ok(Value::Variant(reader.copy(variant.name())?, fields(reader, &variant.fields)?))
+            }
+            Type::Choice(names) => {
+                let number = u32::decode(&mut reader.input)?;
+                let name = names.get(number as usize).map(|name| reader.copy(name));
+                Ok(name.transpose()?.map_or(Value::Integer(number.into()), Value::Text))
             }
             leaf => read_leaf(leaf, reader.span(at)?),
         })
@@ -101,11 +106,6 @@ fn read_leaf(ty: &Type, bytes: &[u8]) -> Result<Value, DecodeError> {
         },
         Type::Entity => Value::Entity(Entity::decode(input)?),
         Type::Asset => Value::Asset(AssetId::decode(input)?),
-        Type::Choice(names) => {
-            let number = u32::decode(input)?;
-            let name = names.get(number as usize);
-            name.map_or(Value::Integer(number.into()), |name| Value::Text(name.to_string()))
-        }
         _ => Value::Bytes(bytes.to_vec()),
     })
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::{CarriedAsset, Edit, Edits, Parts, Patch, PatchError};
 use crate::asset::{AnyAsset, AssetKind};
-use crate::description::{Type, convert_fields};
+use crate::description::{FieldConverter, Type};
 use crate::entities::Birth;
 use crate::state::AnyValue;
 use crate::{AssetId, DecodeError, Descriptor, Encoder, Entity, StableId, World};
@@ -153,7 +153,8 @@ impl Transaction<'_> {
         let descriptor = self.world.descriptor(name).filter(Descriptor::is_patched);
         let descriptor = descriptor.ok_or_else(|| PatchError::UnknownName(name.to_owned()))?;
         let ty = descriptor.ty();
-        let is_changed = ty != *edits.ty;
+        let converter = (ty != *edits.ty).then(|| FieldConverter::new(&edits.ty, &ty));
+        let converter = converter.transpose().map_err(unfit(name))?;
         let mut written = Vec::new();
         for (&id, edit) in &edits.by_owner {
             let owner = match id {
@@ -163,10 +164,8 @@ impl Transaction<'_> {
                     entity => entity,
                 },
             };
-            let upgraded = is_changed
-                .then(|| upgrade(edit, &edits.ty, &ty))
-                .transpose()
-                .map_err(unfit(name))?;
+            let upgraded = converter.as_ref().map(|converter| upgrade(edit, converter));
+            let upgraded = upgraded.transpose().map_err(unfit(name))?;
             self.write(descriptor, &ty, owner, upgraded.as_ref().unwrap_or(edit))
                 .map_err(unfit(name))?;
             written.extend(owner.filter(|_| edit.after.is_some()));
@@ -235,20 +234,13 @@ impl Transaction<'_> {
     }
 }
 
-/// Rewrites an edit that was made when its type was `then`.
-fn upgrade(edit: &Edit, then: &Type, now: &Type) -> Result<Edit, DecodeError> {
-    let side = |parts: &Option<Parts>| {
-        let fields = parts.as_ref().map(|parts| {
-            convert_fields(
-                then,
-                now,
-                &parts.iter().collect::<Vec<_>>(),
-                edit.before.is_none() || edit.after.is_none(),
-            )
-        });
-        fields.transpose().map(|fields| {
-            fields.map(|it| it.iter().map(|(place, bytes)| (*place, &**bytes)).collect())
-        })
+/// Rewrites an edit that was made before its type changed.
+fn upgrade(edit: &Edit, converter: &FieldConverter<'_>) -> Result<Edit, DecodeError> {
+    let is_whole = edit.before.is_none() || edit.after.is_none();
+    let side = |parts: &Option<Parts>| -> Result<_, DecodeError> {
+        let Some(parts) = parts else { return Ok(None) };
+        let fields = converter.convert(&parts.iter().collect::<Vec<_>>(), is_whole)?;
+        Ok(Some(fields.iter().map(|(place, bytes)| (*place, &**bytes)).collect()))
     };
     Ok(Edit { before: side(&edit.before)?, after: side(&edit.after)? })
 }

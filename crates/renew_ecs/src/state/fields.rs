@@ -197,7 +197,7 @@ macro_rules! sequences {
             }
 
             fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-                input.sequence(T::decode)
+                without_loss::<T, _>(input, Self::len)
             }
 
             fn map_entities(&mut self, map: Map<'_>) {
@@ -222,7 +222,7 @@ impl<K: Persist + Ord, V: Persist> Persist for BTreeMap<K, V> {
     }
 
     fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-        input.sequence(<(K, V)>::decode)
+        without_loss::<(K, V), _>(input, Self::len)
     }
 
     fn map_entities(&mut self, map: Map<'_>) {
@@ -232,6 +232,16 @@ impl<K: Persist + Ord, V: Persist> Persist for BTreeMap<K, V> {
     fn describe(describer: &mut Describer) -> Type {
         describer.of::<Vec<(K, V)>>()
     }
+}
+
+/// Reads a sequence into a collection that must keep every item. A set may have been saved as a list.
+fn without_loss<T: Persist, C: FromIterator<T>>(
+    input: &mut Decoder<'_>,
+    len: fn(&C) -> usize,
+) -> Result<C, DecodeError> {
+    let mut count = 0;
+    let items = input.sequence(|input| T::decode(input).inspect(|_| count += 1))?;
+    if len(&items) == count { Ok(items) } else { Err(DecodeError::new("a key is repeated")) }
 }
 
 /// Collects anew, because a changed handle may move within an ordered collection.

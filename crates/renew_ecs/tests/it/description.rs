@@ -83,6 +83,11 @@ fn a_description_cannot_make_endless_work_of_a_few_bytes() {
     let endless = Type::Array(nothing.into(), usize::MAX);
     assert!(endless.read(&[]).unwrap_err().to_string().contains("too many values"));
 
+    // A struct of version 1 with one boolean, whose name each value would copy.
+    let wordy = [&[18, 1, 1, 0x80, 0x80, 1], &[b'a'; 1 << 14][..], &[1]].concat();
+    let many = Type::Array(Type::from_bytes(&wordy).unwrap().into(), 1 << 14);
+    assert!(many.read(&[0; 1 << 14]).is_err());
+
     // A struct of version 1 with one field, which is that struct.
     let ouroboros = Type::from_bytes(&[18, 1, 1, 0, 20, 0]).unwrap();
     assert!(ouroboros.read(&[]).unwrap_err().to_string().contains("nest more than 256"));

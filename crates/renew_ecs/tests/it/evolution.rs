@@ -1,5 +1,6 @@
 //! Saved worlds, loaded by a later program whose types have changed.
 
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt::Debug;
 use std::time::Duration;
 
@@ -134,6 +135,11 @@ fn a_field_changes_its_type_where_the_value_means_the_same() {
     for (error, expected) in [
         (reload::<(u8,)>((256,)).unwrap_err(), "in \"0\": expected an unsigned integer of 1 bytes"),
         (reload::<u128>(-1).unwrap_err(), "expected an unsigned integer"),
+        (reload::<i128>(u128::MAX).unwrap_err(), "expected a signed integer"),
+        (reload::<f32>((1 << 24) + 1).unwrap_err(), "16777217 would be rounded"),
+        (reload::<f64>(u64::MAX).unwrap_err(), "would be rounded"),
+        (reload::<BTreeSet<u8>>(vec![1_u8, 1]).unwrap_err(), "a key is repeated"),
+        (reload::<BTreeMap<u8, u8>>(vec![(1, 2), (1, 3)]).unwrap_err(), "a key is repeated"),
         (reload::<f32>(1e300).unwrap_err(), "fits an f32"),
         (reload::<u32>(1.0_f32).unwrap_err(), "it was a number"),
         (reload::<[u8; 3]>([1_u8; 2]).unwrap_err(), "it was a list of 2 items"),
@@ -227,21 +233,25 @@ fn a_decode_that_upgrades_its_value_loads_either_form() {
     assert_eq!(reload((87.5_f32,)), Ok(Whole(87)));
 }
 
+#[derive(Clone, Debug, PartialEq)]
+struct Fuse(Duration);
+impl Persist for Fuse {
+    fn encode(&self, output: &mut Encoder) {
+        self.0.as_secs().to_string().encode(output);
+    }
+
+    fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
+        let seconds = String::decode(input)?.parse().map_err(|_| DecodeError::new("no time"))?;
+        Ok(Self(Duration::from_secs(seconds)))
+    }
+}
+
+fn fuse(seconds: u64) -> Fuse {
+    Fuse(Duration::from_secs(seconds))
+}
+
 #[test]
 fn an_opaque_field_can_be_moved_or_dropped() {
-    #[derive(Clone, Debug, PartialEq)]
-    struct Fuse(Duration);
-    impl Persist for Fuse {
-        fn encode(&self, output: &mut Encoder) {
-            self.0.as_secs().to_string().encode(output);
-        }
-
-        fn decode(input: &mut Decoder<'_>) -> Result<Self, DecodeError> {
-            let seconds =
-                String::decode(input)?.parse().map_err(|_| DecodeError::new("no time"))?;
-            Ok(Self(Duration::from_secs(seconds)))
-        }
-    }
     #[derive(Clone, Persist)]
     struct Old {
         spares: Vec<Fuse>,
@@ -253,9 +263,49 @@ fn an_opaque_field_can_be_moved_or_dropped() {
         power: u8,
         fuse: Fuse,
     }
-    let fuse = |seconds| Fuse(Duration::from_secs(seconds));
     let old = Old { spares: vec![fuse(1), fuse(1000)], fuse: fuse(30), power: 9 };
     assert_eq!(reload(old), Ok(New { power: 9, fuse: fuse(30) }));
+}
+
+#[test]
+fn an_opaque_field_can_be_migrated_or_made_optional() {
+    #[derive(Clone, Debug, PartialEq, Persist)]
+    #[persist(version = 2, from = Fuse)]
+    struct Timer(String);
+    impl From<Fuse> for Timer {
+        fn from(Fuse(time): Fuse) -> Self {
+            Self(format!("{time:?}"))
+        }
+    }
+    assert_eq!(reload((fuse(3), fuse(4))), Ok((Timer("3s".into()), Some(fuse(4)))));
+}
+
+#[test]
+fn an_opaque_field_cannot_lend_its_bytes_to_the_next() {
+    let error = reload::<(u64, [u8; 10])>((fuse(3), fuse(4))).unwrap_err();
+    assert!(error.contains("in \"0\": 1 bytes are left over"), "{error}");
+}
+
+#[test]
+fn two_saved_fields_cannot_both_become_one() {
+    #[derive(Clone, Debug, PartialEq, Persist)]
+    struct Merged {
+        #[persist(was = "current")]
+        max: u16,
+    }
+    let error = reload::<Merged>(FIRST).unwrap_err();
+    assert!(error.contains("\"max\" was saved under two of its names"), "{error}");
+}
+
+#[test]
+fn version_1_of_the_form_is_not_read_as_a_later_version_of_a_type() {
+    #[derive(Clone, Debug, Default, Persist)]
+    #[persist(version = 2)]
+    struct Replaced {
+        armour: u32,
+    }
+    let error = load::<(Replaced,)>(&undescribed()).unwrap_err();
+    assert!(error.contains("needs a migration"), "{error}");
 }
 
 #[test]

@@ -51,7 +51,11 @@ impl<'a> Section<'a> {
         mut visit: impl FnMut(Loaded<'a>),
     ) -> Result<(), DecodeError> {
         let (kind, present) = (descriptor.kind, descriptor.ty());
-        let saved = self.saved.unwrap_or_else(|| kind.describe(&mut Describer::earliest()));
+        let earliest = || {
+            let ty = kind.describe(&mut Describer::earliest());
+            ty.check_first_version().map(|()| ty)
+        };
+        let saved = self.saved.map_or_else(earliest, Ok)?;
         let is_unchanged = saved == present || present.is_opaque();
         let mut reader = Reader::new(self.values, owners.len(), self.opaque_lengths);
         let mut converted = Encoder::new();

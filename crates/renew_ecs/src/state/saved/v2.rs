@@ -94,11 +94,12 @@ impl SavedType {
         if count == 0 {
             return None;
         }
-        let (description, lengths) =
-            describe(&descriptor.ty(), &values.bytes, count).unwrap_or_default();
+        let ty = Some(descriptor.ty()).filter(|ty| !ty.is_opaque());
+        let lengths =
+            ty.as_ref().and_then(|ty| opaque_lengths(ty, &values.bytes, count)).unwrap_or_default();
         Some(Self {
             name: descriptor.name().to_owned(),
-            description: bytes(description),
+            description: bytes(ty.as_ref().map(Type::to_bytes).unwrap_or_default()),
             slots: list(&runs, |&(gap, len), output| {
                 output.varint(gap.into());
                 output.varint(len.into());
@@ -130,15 +131,13 @@ impl SavedType {
     }
 }
 
-/// Returns the description of `count` values, and the lengths of their opaque fields. Returns `None`
-/// if there is none that a reader could follow.
-fn describe(ty: &Type, values: &[u8], count: usize) -> Option<(Vec<u8>, Vec<usize>)> {
-    if !ty.contains(Type::is_opaque) {
-        return Some((ty.to_bytes(), Vec::new()));
-    }
+/// The lengths of the opaque fields of `count` values, if there are any and they can be found. Without
+/// them the values still load, until their type changes.
+fn opaque_lengths(ty: &Type, values: &[u8], count: usize) -> Option<Vec<usize>> {
     let mut reader = Reader::new(values, count, &[]);
-    let is_readable = !ty.is_opaque() && (0..count).all(|_| reader.value_bytes(ty).is_ok());
-    is_readable.then(|| ty.to_bytes()).zip(reader.finish().ok())
+    let is_read =
+        ty.contains(Type::is_opaque) && (0..count).all(|_| reader.value_bytes(ty).is_ok());
+    reader.finish().ok().filter(|_| is_read)
 }
 
 fn write_entities(entities: &Entities) -> Bytes {
