@@ -185,13 +185,23 @@ impl Transaction<'_> {
             descriptor.kind.encode(value, &mut |entity| entity, &mut output);
             Parts::of(ty, &output.bytes)
         });
+        let is_foreign = self.mode == Mode::Strict;
+        let read = |whole: &Parts| {
+            let bytes = whole.joined();
+            let value = descriptor.kind.read(&bytes)?;
+            // Or it could write a field that it does not list.
+            if is_foreign && Parts::of(ty, &bytes) != *whole {
+                return Err(DecodeError::new("a field is not the length of its value"));
+            }
+            Ok(value)
+        };
         // Parts with handles in place of ids. Only a whole value can be decoded to find them.
         let localise = |parts: &Parts| -> Result<Parts, DecodeError> {
             if !ty.contains(|ty| matches!(ty, Type::Entity | Type::Opaque(_))) {
                 return Ok(parts.clone());
             }
-            let whole = now.as_ref().map_or_else(|| parts.joined(), |now| parts.over(now).joined());
-            let (value, mut output) = (descriptor.kind.read(&whole)?, Encoder::new());
+            let value = now.as_ref().map_or_else(|| read(parts), |now| read(&parts.over(now)))?;
+            let mut output = Encoder::new();
             descriptor.kind.encode(
                 &*value,
                 &mut |id| self.handle(StableId(id.to_bits())),
@@ -219,7 +229,7 @@ impl Transaction<'_> {
             }
         };
         if value != now {
-            let value = value.map(|parts| descriptor.kind.read(&parts.joined())).transpose()?;
+            let value = value.as_ref().map(read).transpose()?;
             self.replaced.push((descriptor, owner, descriptor.kind.put(self.world, owner, value)));
         }
         Ok(())
@@ -230,7 +240,9 @@ impl Transaction<'_> {
     }
 
     fn handle(&self, id: StableId) -> Entity {
-        self.find(id).or_else(|| self.former.get(&id).copied()).unwrap_or(Entity::NULL)
+        // After a load, a former handle may be another entity's.
+        let dead = || self.former.get(&id).copied().filter(|&it| !self.world.is_alive(it));
+        self.find(id).or_else(dead).unwrap_or(Entity::NULL)
     }
 }
 

@@ -1,10 +1,10 @@
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::{fmt, mem};
 
 use super::recorder::{Recorder, Recording};
 use super::retained::Retained;
 use super::{Patch, PatchError};
-use crate::{UnregisteredError, World};
+use crate::{AssetId, UnregisteredError, World};
 
 /// Undo and redo for one world. Make any ordinary writes, then [`commit`](Self::commit) them as a step.
 ///
@@ -42,6 +42,8 @@ pub struct History {
     open: Option<u64>,
     /// Counts the times that anyone else has changed the world.
     era: u64,
+    /// The size of each asset that a step would bring back. Those that steps brought in are the world's.
+    assets: Retained<AssetId, usize>,
     memory: usize,
     budget: usize,
 }
@@ -50,6 +52,9 @@ struct Step {
     name: String,
     /// What was last done: the step itself, or its undoing.
     recording: Recording,
+    /// The assets that it would bring back.
+    assets: BTreeSet<AssetId>,
+    /// Without those, which steps may share.
     memory: usize,
 }
 
@@ -57,9 +62,19 @@ impl History {
     /// Starts to follow `world` as it is now, and gives each entity a [`StableId`](crate::StableId).
     /// Register the world's types first. A world has one history at a time.
     pub fn new(world: &mut World) -> Self {
-        let (done, undone, pending) = Default::default();
+        let (done, undone, pending, assets) = Default::default();
         let recorder = Recorder::new(world);
-        Self { recorder, done, undone, pending, open: None, era: 0, memory: 0, budget: 256 << 20 }
+        Self {
+            recorder,
+            done,
+            undone,
+            pending,
+            open: None,
+            era: 0,
+            assets,
+            memory: 0,
+            budget: 256 << 20,
+        }
     }
 
     /// Sets the number that goes into the ids of the entities made from now on. It starts as zero.
@@ -110,7 +125,8 @@ impl History {
     }
 
     /// Takes back the last step, and returns what that changed, or `None` if there is no step.
-    /// Changes that were not committed are first made a step with no name.
+    /// Changes that were not committed are first made a step with no name, whose patch is not
+    /// returned: if you send patches on, commit first.
     ///
     /// A field that has since been changed from [outside](Self::outside) is left alone.
     ///
@@ -164,7 +180,7 @@ impl History {
         self.undone.iter().rev().map(|step| &*step.name)
     }
 
-    /// About how many bytes the steps take, with the assets that they brought into the world.
+    /// About how many bytes the steps take, with the assets that they would bring back.
     pub fn memory(&self) -> usize {
         self.memory
     }
@@ -196,7 +212,7 @@ impl History {
         }
         let mut name = name.to_owned();
         if let Some(mut first) = self.done.pop_back_if(|_| key.is_some() && key == self.open) {
-            self.memory -= first.memory;
+            self.discount(&first);
             self.recorder.append(&mut first.recording, recording);
             (name, recording) = (first.name, first.recording);
         }
@@ -233,11 +249,14 @@ impl History {
     }
 
     fn push(&mut self, world: &mut World, name: String, recording: Recording, stack: Stack) {
-        let Recording { patch, handles, asset_bytes, .. } = &recording;
-        let memory =
-            name.len() + patch.footprint() + handles.len() * Retained::BYTES_EACH + asset_bytes;
+        let memory = name.len() + recording.footprint();
         self.memory += memory;
-        stack(self).push_back(Step { name, recording, memory });
+        let assets = recording.patch.assets_named_by(|edit| &edit.before);
+        for id in &assets {
+            let size = || recording.patch.assets[id].data.size();
+            self.memory += self.assets.add(*id, size).unwrap_or(0);
+        }
+        stack(self).push_back(Step { name, recording, assets, memory });
         self.trim(world);
     }
 
@@ -252,8 +271,13 @@ impl History {
     }
 
     fn forget(&mut self, world: &mut World, step: Step) {
-        self.memory -= step.memory;
+        self.discount(&step);
         self.recorder.forget(world, step.recording);
+    }
+
+    fn discount(&mut self, step: &Step) {
+        let assets: usize = step.assets.iter().filter_map(|&id| self.assets.remove(id)).sum();
+        self.memory -= step.memory + assets;
     }
 }
 

@@ -8,7 +8,7 @@ mod parts;
 mod recorder;
 mod retained;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 use std::{fmt, iter, mem};
 
@@ -175,6 +175,26 @@ impl Patch {
         }
         self.types.retain(|_, edits| !edits.by_owner.is_empty());
         self.assets.extend(next.assets);
+        self.drop_unnamed_assets();
+    }
+
+    fn drop_unnamed_assets(&mut self) {
+        let before = self.assets_named_by(|edit| &edit.before);
+        let after = self.assets_named_by(|edit| &edit.after);
+        self.retain_assets(|id| before.contains(&id) || after.contains(&id));
+    }
+
+    /// Those of its assets that one side of an edit names. A name is a hash, so to find its bytes is
+    /// to find it, even in an opaque value.
+    fn assets_named_by(&self, side: fn(&Edit) -> &Option<Parts>) -> BTreeSet<AssetId> {
+        let types =
+            self.types.values().filter(|it| !self.assets.is_empty() && it.ty.can_name_assets());
+        let values = types.flat_map(|edits| edits.by_owner.values()).flat_map(side);
+        let windows = values.flat_map(|parts| parts.as_bytes().windows(size_of::<AssetId>()));
+        windows
+            .map(bytemuck::pod_read_unaligned)
+            .filter(|id| self.assets.contains_key(id))
+            .collect()
     }
 
     /// About how many bytes of memory it takes, without its assets.

@@ -1,7 +1,7 @@
 //! Finding what ordinary writes have changed, from a copy of the state and the stores' change logs.
 
 use std::any::Any;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use super::apply::Mode;
@@ -18,13 +18,17 @@ pub(super) struct Recording {
     pub(super) patch: Patch,
     /// Those that it mentions. Each counts once among the recorder's retained ones.
     pub(super) handles: BTreeMap<Entity, StableId>,
-    /// The size of the assets that were new to the world.
-    pub(super) asset_bytes: usize,
     /// Its history's count of changes from outside, when it began.
     pub(super) era: u64,
 }
 
 impl Recording {
+    /// About how many bytes of memory it takes, without its assets.
+    pub(super) fn footprint(&self) -> usize {
+        // A handle is held here, and among the retained ones.
+        self.patch.footprint() + self.handles.len() * 64
+    }
+
     /// Applies the inverse, in the given `era` of its history.
     pub(super) fn take_back(&self, world: &mut World, era: u64) -> Result<(), PatchError> {
         let mode = if era == self.era { Mode::Retracing } else { Mode::Yielding };
@@ -35,7 +39,8 @@ impl Recording {
 
 pub(super) struct Recorder {
     pub(super) origin: u32,
-    pub(super) retained: Retained,
+    /// The handles that recordings mention, living or dead.
+    retained: Retained<Entity, StableId>,
     /// The state when it was last looked at, by registered name.
     baselines: BTreeMap<&'static str, Baseline>,
     ids: StoreSnapshot<StableId>,
@@ -85,12 +90,13 @@ impl Recorder {
                 let edits = Edits { ty: baseline.ty.clone(), by_owner };
                 recording.patch.types.insert(baseline.name.clone(), edits);
             }
-            assets.into_iter().for_each(|id| self.carry(world, id, &mut recording));
+            assets.into_iter().for_each(|id| self.carry(world, id, &mut recording.patch));
         }
+        recording.patch.drop_unnamed_assets();
 
         let Names { dangling, seen, .. } = names;
         self.dangling = dangling;
-        seen.iter().for_each(|(&entity, &id)| self.retained.add(entity, id));
+        seen.iter().for_each(|(&entity, &id)| _ = self.retained.add(entity, || id));
         recording.handles = seen;
         self.catch_up(world);
         recording
@@ -117,7 +123,6 @@ impl Recorder {
         } else {
             first.patch.append(next.patch);
         }
-        first.asset_bytes += next.asset_bytes;
         for (entity, id) in next.handles {
             if first.handles.insert(entity, id).is_some() {
                 self.retained.remove(entity);
@@ -128,15 +133,14 @@ impl Recorder {
     /// Lets go of a recording, and so of the slots that nothing else can bring back to life.
     pub(super) fn forget(&mut self, world: &mut World, recording: Recording) {
         for entity in recording.handles.into_keys() {
-            if self.retained.remove(entity) {
+            if self.retained.remove(entity).is_some() {
                 world.entities.release(entity);
             }
         }
     }
 
-    /// Takes on newly registered types, and sees that every entity has an id of its own. One that
-    /// has only just died may pass its id on only if `ids_may_move`: a patch could not tell the two apart.
-    fn prepare(&mut self, world: &mut World, ids_may_move: bool) {
+    /// Takes on newly registered types, and sees that every entity has an id of its own.
+    fn prepare(&mut self, world: &mut World, is_outside: bool) {
         for &descriptor in world.descriptors() {
             self.baselines.entry(descriptor.name).or_insert_with(|| Baseline {
                 descriptor,
@@ -145,58 +149,72 @@ impl Recorder {
                 values: descriptor.kind.part(),
             });
         }
-        let mut lost = Vec::new();
-        self.ids.differences(world.store_mut(), |entity, before, after| {
-            lost.extend(before.filter(|_| before != after).map(|&id| (entity, id)));
-        });
-        for (owner, id) in lost {
-            let is_dead = world.insert(owner, id).is_err();
-            if is_dead
-                && !ids_may_move
-                && let Some(heir) = world.entity_with_id(id)
-            {
-                world.remove::<StableId>(heir);
-            }
-        }
-
         if world.resource::<IdsMade>().map_or(0, |it| it.count) < self.ids_made.count {
             world.insert_resource(self.ids_made.clone());
         }
+        let mut unsure = self.put_ids_back(world, is_outside);
         let changes = world.entities.changes(&mut { self.entities });
-        let living: Vec<_> = changes.filter_map(|change| Some(change.occupant?.0)).collect();
-        world.identify(&living, self.origin);
+        unsure.extend(changes.filter_map(|change| Some(change.occupant?.0)));
+        unsure.sort_unstable();
+        unsure.dedup();
+        world.identify(&unsure, self.origin);
         self.ids_made = world.resource().cloned().unwrap_or_default();
+    }
+
+    /// A patch cannot say that an id has moved, even from the dead, so the user's writes move none. A
+    /// load from outside may move them all. Returns the living entities that were left without theirs.
+    fn put_ids_back(&self, world: &mut World, is_outside: bool) -> Vec<Entity> {
+        let (mut spoken_for, mut changed) = (BTreeSet::new(), Vec::new());
+        self.ids.differences(world.store_mut(), |entity, before, after| {
+            spoken_for.extend(before.copied());
+            changed.extend((before != after).then(|| (entity, before.copied(), after.copied())));
+        });
+        let mut renamed = Vec::new();
+        for (entity, before, after) in changed {
+            match (before, after) {
+                _ if !world.is_alive(entity) => {}
+                (None, Some(id)) if !is_outside && spoken_for.contains(&id) => {
+                    world.remove::<StableId>(entity);
+                }
+                (None, _) => {}
+                (Some(id), _)
+                    if is_outside && (after.is_some() || world.entity_with_id(id).is_some()) =>
+                {
+                    renamed.push(entity);
+                }
+                (Some(id), _) => _ = world.insert(entity, id),
+            }
+        }
+        renamed
     }
 
     fn catch_up(&mut self, world: &mut World) {
         let changes = world.entities.changes(&mut self.entities);
         let dead = changes.filter_map(|change| world.entities.held_at(change.index));
-        let unwanted: Vec<_> = dead.filter(|&entity| self.retained.id(entity).is_none()).collect();
+        let unwanted: Vec<_> = dead.filter(|&entity| self.retained.get(entity).is_none()).collect();
         unwanted.into_iter().for_each(|entity| world.entities.release(entity));
         world.store_mut().save(&mut self.ids);
         self.baselines.values_mut().for_each(|baseline| baseline.values.save(world));
     }
 
     /// Adds an asset that a value names. It may have left the world along with that value.
-    fn carry(&self, world: &World, id: AssetId, recording: &mut Recording) {
-        for Baseline { descriptor, name, values, .. } in self.baselines.values() {
-            // The kind of table may have been told after the type was registered.
-            let Some(table) = world.descriptor(name).and_then(|it| it.assets) else { continue };
-            let find = |held: Option<&dyn Any>| table.get(held?, id);
-            let known = find(values.resource());
-            let is_new = known.is_none();
-            if let Some(data) = known.or_else(|| find(descriptor.kind.value(world, None))) {
-                recording.patch.assets.entry(id).or_insert_with(|| {
-                    recording.asset_bytes += if is_new { data.size() } else { 0 };
-                    CarriedAsset { table: name.clone(), data }
-                });
+    fn carry(&self, world: &World, id: AssetId, patch: &mut Patch) {
+        for descriptor in world.descriptors() {
+            let Some(table) = descriptor.assets else { continue };
+            let Baseline { name, values, .. } = &self.baselines[descriptor.name];
+            let tables = [values.resource(), descriptor.kind.value(world, None)];
+            if let Some(data) = tables.into_iter().find_map(|held| table.get(held?, id)) {
+                patch
+                    .assets
+                    .entry(id)
+                    .or_insert_with(|| CarriedAsset { table: name.clone(), data });
             }
         }
     }
 }
 
 impl Baseline {
-    /// Returns how the world's values differ, and the assets that the differing fields name.
+    /// Returns how the world's values differ, and the assets that those values name.
     fn edits(&self, names: &mut Names<'_>) -> (BTreeMap<StableId, Edit>, Vec<AssetId>) {
         let (mut edits, mut assets, world) = (BTreeMap::new(), Vec::new(), names.world);
         self.values.differences(world, &mut |owner, before, after| {
@@ -215,11 +233,7 @@ impl Baseline {
                 Some(Parts::of(&self.ty, &output.bytes))
             });
             let Some(edit) = Edit::between(before, after) else { return };
-            let is_named = |id: &AssetId| {
-                let mut sides = edit.before.iter().chain(&edit.after);
-                sides.any(|parts| parts.as_bytes().windows(id.0.len()).any(|bytes| bytes == id.0))
-            };
-            assets.extend(output.assets.into_iter().flatten().filter(is_named));
+            assets.extend(output.assets.into_iter().flatten());
             edits.insert(owner.map_or(StableId::NULL, |entity| names.id(entity)), edit);
         });
         (edits, assets)
@@ -254,7 +268,7 @@ impl Names<'_> {
         if entity == Entity::NULL {
             return StableId::NULL;
         }
-        let known = self.own_id(entity).or_else(|| self.recorder.retained.id(entity));
+        let known = self.own_id(entity).or_else(|| self.recorder.retained.get(entity));
         *self.seen.entry(entity).or_insert_with(|| {
             known.unwrap_or_else(|| {
                 self.dangling = self.dangling.wrapping_sub(1);

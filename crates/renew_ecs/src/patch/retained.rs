@@ -1,32 +1,27 @@
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
+use std::hash::Hash;
 
-use crate::{Entity, StableId};
-
-/// The handles that a history's steps mention, living or dead: the id of each, and how many steps.
+/// What a history's steps keep, such as handles or assets: a fact about each, and how many keep it.
 #[derive(Default)]
-pub(super) struct Retained(HashMap<Entity, (StableId, usize)>);
+pub(super) struct Retained<K, V>(HashMap<K, (V, usize)>);
 
-impl Retained {
-    /// About what one handle takes here, and in the step that mentions it.
-    pub(super) const BYTES_EACH: usize = 64;
-
-    pub(super) fn id(&self, entity: Entity) -> Option<StableId> {
-        self.0.get(&entity).map(|&(id, _)| id)
+impl<K: Hash + Eq, V: Copy> Retained<K, V> {
+    pub(super) fn get(&self, key: K) -> Option<V> {
+        self.0.get(&key).map(|&(fact, _)| fact)
     }
 
-    pub(super) fn add(&mut self, entity: Entity, id: StableId) {
-        self.0.entry(entity).or_insert((id, 0)).1 += 1;
+    /// Returns the fact, if nothing kept `key` before.
+    pub(super) fn add(&mut self, key: K, fact: impl FnOnce() -> V) -> Option<V> {
+        let (fact, count) = self.0.entry(key).or_insert_with(|| (fact(), 0));
+        *count += 1;
+        (*count == 1).then_some(*fact)
     }
 
-    /// Returns whether that was the last mention.
-    pub(super) fn remove(&mut self, entity: Entity) -> bool {
-        let Entry::Occupied(mut entry) = self.0.entry(entity) else { return false };
+    /// Returns the fact, if nothing keeps `key` any more.
+    pub(super) fn remove(&mut self, key: K) -> Option<V> {
+        let Entry::Occupied(mut entry) = self.0.entry(key) else { return None };
         entry.get_mut().1 -= 1;
-        let is_last = entry.get().1 == 0;
-        if is_last {
-            entry.remove();
-        }
-        is_last
+        (entry.get().1 == 0).then(|| entry.remove().0)
     }
 }

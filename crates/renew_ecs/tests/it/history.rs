@@ -233,6 +233,53 @@ fn ids_outlive_a_restart_and_a_dead_one_is_not_made_again() {
     assert!(history.commit(&mut later, "Spawn").unwrap().made().all(|id| id != dead));
 }
 
+#[cfg(feature = "serde")]
+#[test]
+fn a_load_from_outside_keeps_the_saved_ids_whatever_their_handles() {
+    let (mut world, mut history, [hero, guard, _]) = editor();
+    let mut server = world.try_clone().unwrap();
+    let [hero_id, guard_id] = [hero, guard].map(|it| *world.get::<StableId>(it).unwrap());
+    server.insert(hero, guard_id).unwrap();
+    server.insert(guard, hero_id).unwrap();
+    unit(&mut server, guard).x = 1;
+    unit(&mut world, hero).x = 1;
+    history.commit(&mut world, "Move").unwrap();
+
+    history.outside(&mut world, |world| world.load(&server.to_saved().unwrap())).unwrap();
+    assert_eq!(world.digest(), server.digest());
+    history.undo(&mut world).unwrap();
+    assert_eq!(unit(&mut world, guard).x, 0);
+}
+
+#[test]
+fn a_reference_is_not_given_to_a_stranger_that_has_the_old_handle() {
+    let (mut world, mut history, [hero, guard, _]) = editor();
+    unit(&mut world, hero).friends.insert(guard);
+    history.commit(&mut world, "Meet").unwrap();
+    history.undo(&mut world).unwrap();
+    history.outside(&mut world, |world| world.insert(guard, StableId(99))).unwrap();
+    history.redo(&mut world).unwrap();
+    assert_eq!(unit(&mut world, hero).friends, [Entity::NULL].into());
+}
+
+#[test]
+fn a_restore_cannot_pass_a_living_entitys_id_to_a_lower_slot() {
+    let (mut world, mut history, [hero, _, scout]) = editor();
+    let id = *world.get::<StableId>(scout).unwrap();
+    world.despawn(hero);
+    history.commit(&mut world, "Delete").unwrap();
+    let mut other = world.try_clone().unwrap();
+    let newcomer = other.spawn_with((id,));
+    other.insert(scout, StableId(99)).unwrap();
+    assert!(newcomer < scout);
+
+    let mut snapshot = WorldSnapshot::new();
+    other.save(&mut snapshot).unwrap();
+    world.restore(&snapshot).unwrap();
+    assert!(history.commit(&mut world, "Revert").unwrap().made().all(|made| made != id));
+    assert_eq!(world.entity_with_id(id), Some(scout));
+}
+
 /// Makes one write, chosen by three numbers. `known` holds every handle so far, dead ones too.
 fn write(world: &mut World, known: &mut Vec<Entity>, [what, a, b]: [u8; 3]) {
     let [entity, other] = [a, b].map(|pick| known[usize::from(pick) % known.len()]);

@@ -147,7 +147,6 @@ fn it_carries_the_assets_that_it_names_even_once_they_are_collected() {
     let new = world.resource_or_default::<Assets<Sound>>().insert(Sound(vec![7; 50_000]));
     world.insert(radio, vec![Some(new)]).unwrap();
     let mut patch = history.commit(&mut world, "Tune").unwrap();
-    assert!(history.memory() > 50_000);
 
     assert_eq!(history.outside(&mut world, World::collect_assets), Ok(4));
     history.undo(&mut world).unwrap();
@@ -162,19 +161,59 @@ fn it_carries_the_assets_that_it_names_even_once_they_are_collected() {
     assert!(patch.to_bytes().len() < 200);
 }
 
+#[test]
+fn a_step_pays_for_the_assets_that_it_would_bring_back_and_keeps_no_others() {
+    let (mut world, _) = studio();
+    let radios = [(); 3].map(|()| world.spawn());
+    let mut history = History::new(&mut world);
+    for frame in 0..20 {
+        let sound = world.resource_or_default::<Assets<Sound>>().insert(Sound(vec![frame; 50_000]));
+        radios.iter().for_each(|&radio| _ = world.insert(radio, vec![Some(sound)]));
+        history.commit_merging(&mut world, "Tune", 1).unwrap();
+    }
+    assert!(history.memory() < 50_000);
+    for radio in radios {
+        world.despawn(radio);
+        history.commit(&mut world, "Delete").unwrap();
+        assert!((50_000..100_000).contains(&history.memory()));
+    }
+    world.collect_assets().unwrap();
+    while history.undo(&mut world).unwrap().is_some() {}
+    assert_eq!(sounds(&world).len(), 1);
+    history.clear(&mut world);
+    assert_eq!(history.memory(), 0);
+}
+
+/// Makes the checksum right again after `edit`, as a hostile peer would.
+fn forged(patch: &Patch, edit: impl FnOnce(&mut Vec<u8>)) -> Result<Patch, PatchError> {
+    let mut bytes = patch.to_bytes();
+    bytes.truncate(bytes.len() - 8);
+    edit(&mut bytes);
+    bytes.extend(twox_hash::XxHash64::oneshot(0, &bytes).to_le_bytes());
+    Patch::from_bytes(&bytes)
+}
+
+#[test]
+fn a_field_cannot_spill_into_the_next() {
+    let mut world = World::new();
+    world.register::<(u8, u8)>("game.Pair").unwrap();
+    let mut history = History::new(&mut world);
+    world.insert_resource((7_u8, 9_u8));
+    let patch = forged(&history.commit(&mut world, "").unwrap(), |bytes| {
+        let at = bytes.windows(6).position(|it| it == [0, 1, 7, 1, 1, 9]).unwrap();
+        bytes[at..at + 6].copy_from_slice(&[0, 2, 7, 8, 1, 0]);
+    });
+    assert!(refusal(&patch.unwrap(), &mut world).contains("not the length of its value"));
+}
+
 proptest! {
     #![proptest_config(seeded(3000))]
 
-    /// The checksum is made right again, as a hostile peer would.
     #[test]
     fn forged_bytes_apply_whole_or_not_at_all(edits in prop::collection::vec((any::<prop::sample::Index>(), 0..24_u8), 1..3)) {
         let (mut world, patch, _) = change();
-        let mut bytes = patch.to_bytes();
-        bytes.truncate(bytes.len() - 8);
-        edits.into_iter().for_each(|(at, byte)| *at.get_mut(&mut bytes) = byte);
-        bytes.extend(twox_hash::XxHash64::oneshot(0, &bytes).to_le_bytes());
         let before = world.digest();
-        if let Ok(patch) = Patch::from_bytes(&bytes) {
+        if let Ok(patch) = forged(&patch, |bytes| edits.into_iter().for_each(|(at, byte)| *at.get_mut(bytes) = byte)) {
             prop_assert_eq!(patch.inverse().changes().count(), patch.changes().count());
             prop_assert_eq!(patch.apply(&mut world).is_err(), world.digest() == before);
         }
