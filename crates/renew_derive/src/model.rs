@@ -1,13 +1,13 @@
 //! What a declaration and its attributes say.
 
 use proc_macro2::{TokenStream, TokenTree};
-use quote::quote;
+use quote::{ToTokens, quote};
 use syn::ext::IdentExt;
 use syn::meta::ParseNestedMeta;
 use syn::parse::ParseStream;
 use syn::{
-    Attribute, Data, DeriveInput, Error, Fields, Generics, Ident, LitInt, LitStr, Member, Result,
-    Token, Type,
+    AngleBracketedGenericArguments, Attribute, Data, DeriveInput, Error, Fields, Generics, Ident,
+    LitInt, LitStr, Member, Result, Token, Type,
 };
 
 pub(crate) struct Item<'a> {
@@ -179,7 +179,12 @@ fn each_key(
 fn up_to_comma(input: ParseStream<'_>) -> Result<TokenStream> {
     let mut tokens = TokenStream::new();
     while !input.is_empty() && !input.peek(Token![,]) {
-        tokens.extend([input.parse::<TokenTree>()?]);
+        // The commas of `::<A, B>` end nothing.
+        if input.peek(Token![::]) && input.peek3(Token![<]) {
+            input.parse::<AngleBracketedGenericArguments>()?.to_tokens(&mut tokens);
+        } else {
+            tokens.extend([input.parse::<TokenTree>()?]);
+        }
     }
     Ok(tokens)
 }

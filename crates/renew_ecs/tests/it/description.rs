@@ -1,3 +1,5 @@
+use std::collections::BTreeMap;
+
 use proptest::prelude::*;
 use renew_ecs::description::{Type, Value};
 use renew_ecs::{Descriptor, Entity, Persist, World};
@@ -37,6 +39,14 @@ fn the_derive_records_what_its_attributes_say() {
         [(false, Some(vec![60])), (true, Some(vec![0]))]
     );
     assert_eq!(*color.ty(), Type::Option(Type::Array(Type::F32.into(), 3).into()));
+}
+
+#[test]
+fn a_default_may_have_commas_of_its_own() {
+    #[derive(Clone, Persist)]
+    struct Stock(#[persist(default = BTreeMap::<u8, u8>::from([(1, 2)]), local)] BTreeMap<u8, u8>);
+    let default = Type::of::<Stock>().fields()[0].default_bytes();
+    assert_eq!(default, Some(vec![1, 0, 0, 0, 0, 0, 0, 0, 1, 2]));
 }
 
 #[test]
