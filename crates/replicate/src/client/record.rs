@@ -1,11 +1,12 @@
 //! A structural record, which is checked whole and only then applied.
 
 use renew_ecs::World;
+use renew_tree::find_loops;
 
 use super::ClientOptions;
 use super::binding::Bindings;
 use super::replica::Replica;
-use crate::collections::{Paged, find_loops};
+use crate::collections::Paged;
 use crate::wire::record::{Action, Edit, Header};
 use crate::wire::{ProtocolError, Reader};
 

@@ -7,6 +7,8 @@ pub(super) type Rank = (Option<u32>, u32, u32);
 
 /// Every entity's children, and the roots, in the server's order.
 ///
+/// A `Forest` would take a walk through the siblings to find where a key belongs.
+///
 /// A scene mostly arrives in that order, so adding just after the last addition is the fast case.
 #[derive(Debug, Default)]
 pub(super) struct Siblings {

@@ -5,14 +5,11 @@
 //! makes one up.
 
 use renew_ecs::{Entity, World};
-use renew_scene::{Parent, SiblingOrder};
+use renew_tree::{Parent, SiblingOrder};
 
 use super::siblings::{Rank, Siblings};
 use crate::collections::Paged;
 use crate::wire::record::Place;
-
-/// The most that a made-up key leaves free before it, so that appending does not use up the range.
-const STRIDE: i64 = 1024;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord)]
 enum Standing {
@@ -182,35 +179,12 @@ impl Tree {
             .map_or(u32::MAX.into(), |other| self.key(other) - i64::from(index(other) < index(id)));
         let order = self.remotes[id].place.order;
         if (low..=high).contains(&i64::from(order.unwrap_or(0))) {
-            self.set_key(world, id, order);
-        } else if low <= high {
-            self.set_key(world, id, Some((low + STRIDE.min((high - low) / 2)) as u32));
-        } else {
-            self.spread(world, id);
+            return self.set_key(world, id, order);
         }
-    }
-
-    /// Spaces out the keys around `id`. A wider window must be sparser before it is chosen, which
-    /// is what keeps the amortised cost of an insertion low.
-    fn spread(&mut self, world: &mut World, id: u32) {
-        for reach in (0..usize::BITS).map(|doublings| 1 << doublings) {
-            let (mut before, mut after) = self.siblings.around(self.rank(id));
-            let mut window: Vec<u32> = before.by_ref().take(reach).collect();
-            window.reverse();
-            window.push(id);
-            window.extend(after.by_ref().take(reach));
-            let (below, above) = (before.next(), after.next());
-            drop((before, after));
-
-            let low = below.map_or(-1, |other| self.key(other));
-            let high = above.map_or(1 << 32, |other| self.key(other));
-            let step = (high - low) / (window.len() as i64 + 1);
-            if step > window.len().isqrt() as i64 || (below, above) == (None, None) {
-                for (place, id) in (1..).zip(window) {
-                    self.set_key(world, id, Some((low + place * step) as u32));
-                }
-                return;
-            }
+        let keyed = |other| (other, SiblingOrder(self.remotes[other].key.unwrap_or(0)));
+        let (before, after) = self.siblings.around(self.rank(id));
+        for (id, key) in SiblingOrder::between(before.map(keyed), id, after.map(keyed)) {
+            self.set_key(world, id, Some(key.0));
         }
     }
 }

@@ -4,10 +4,10 @@ use std::{iter, mem};
 
 use hierarchy::Transient;
 use renew_ecs::{Changes, Cursor, Entity, World};
-use renew_scene::{Parent, SiblingOrder};
+use renew_tree::{Forest, Parent, SiblingOrder, find_loops};
 
 use super::ancestry::Ancestry;
-use crate::collections::{BitSet, Forest, Paged, find_loops};
+use crate::collections::{BitSet, Paged};
 use crate::wire::record::Place;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
@@ -144,13 +144,16 @@ impl Structure {
                 (Some(link), Some(_)) => self.dangling.remove(&(link, slot)),
                 (None, _) => false,
             };
-            self.forest.set_parent(slot, parent.map(Entity::index));
+            match parent {
+                Some(parent) => self.forest.attach(slot, parent.index()),
+                None => self.forest.detach(slot),
+            }
         }
-        let inner =
-            self.unlinked.iter().filter(|&slot| self.forest.children(slot).next().is_some());
-        self.cuts = find_loops(inner, |slot| self.forest.parent(slot));
+        let inner = self.unlinked.iter().filter(|&slot| self.forest.first_child(slot).is_some());
+        let loops = find_loops(inner, |slot| self.forest.parent(slot));
+        self.cuts.extend(loops.iter().filter_map(|members| members.iter().min()));
         for &slot in &self.cuts {
-            self.forest.set_parent(slot, None);
+            self.forest.detach(slot);
             self.changed.insert(slot);
         }
         self.changed.extend(&self.unlinked);

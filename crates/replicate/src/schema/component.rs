@@ -65,7 +65,7 @@ impl ComponentSchema {
         Self { name: name.into(), version, default: default.into(), properties: Vec::new() }
     }
 
-    #[doc(hidden)]
+    /// As [`new`](Self::new), for a component that is the Rust type `T`.
     pub fn of<T: Pod>(name: &str, version: u32, default: &T) -> Self {
         Self::new(name, version, bytemuck::bytes_of(default))
     }

@@ -125,8 +125,7 @@ impl Property {
         Self { name: name.into(), hash: PropertyHash(0), ty, offset, size, range: None }
     }
 
-    /// Lets `component_schema!` infer a field's type from a closure that borrows it.
-    #[doc(hidden)]
+    /// Returns a property for the field of `T` that the closure borrows, which gives its type and size.
     pub fn of_field<T, F: Field>(name: &str, offset: usize, _: fn(&T) -> &F) -> Self {
         Self::new(name, F::TYPE, offset, size_of::<F>())
     }
