@@ -3,8 +3,8 @@
     interop.py DRIVER WORKSHOP FOLDER FIRST_SEED SEEDS
 
 Each seed edits a stage, then edits the result again from another folder. The stage is the workshop,
-the workshop as a package, a random layer stack, or the survey beside the workshop. Edits of the survey
-move no prim's origin, which is checked in double precision.
+the workshop as a package, a random layer stack, or the survey beside the workshop. Edits of the
+survey move no prim's origin, which is checked in double precision.
 """
 
 import contextlib

@@ -48,6 +48,9 @@ pub(crate) fn turn(degrees: Vec3) -> DMat3 {
 /// Returns the numbers that were meant: those with the fewest digits that round to `vector`.
 pub(crate) fn widen(vector: Vec3) -> DVec3 {
     DVec3::from_array(vector.to_array().map(|value| {
+        if value == 0.0 {
+            return 0.0;
+        }
         let meant = value.to_string().parse().ok().filter(|&meant: &f64| meant as f32 == value);
         meant.unwrap_or(value.into())
     }))

@@ -5,7 +5,7 @@
 
 use bytemuck::cast;
 use hierarchy::LocalPose;
-use hierarchy::glam::{BVec3, DAffine3, DMat3, DVec3};
+use hierarchy::glam::{BVec3, DAffine3, DMat3, DVec3, Vec3};
 use renew_ecs::{Entity, World};
 
 use crate::ImportedStage;
@@ -26,6 +26,33 @@ pub(super) struct ChangeOfSpace {
     pub(super) matrices: Matrices,
     /// How far both are from the world's origin, in the new one's units.
     pub(super) reach: f64,
+}
+
+impl ChangeOfSpace {
+    /// Returns what has stayed still in the world, of a local matrix that went from `old` to `new`.
+    fn stillness(&self, old: DAffine3, new: DAffine3) -> Stillness {
+        let expected = self.matrices.rounded * old;
+        let rounding = expected.translation.abs() * f64::from(f32::EPSILON / 2.0);
+        let noise = 1e-13 * (self.reach + expected.translation.length());
+        Stillness {
+            coordinates: (new.translation - expected.translation).abs().cmple(rounding + noise),
+            axes: has_same_axes(new.matrix3, expected.matrix3, AXIS_ROUNDING),
+        }
+    }
+}
+
+#[derive(Clone, Copy)]
+struct Stillness {
+    coordinates: BVec3,
+    axes: bool,
+}
+
+impl Stillness {
+    const WHOLE: u32 = 4;
+
+    fn parts(self) -> u32 {
+        self.coordinates.bitmask().count_ones() + u32::from(self.axes)
+    }
 }
 
 /// A pose, and the matrix that it stands for.
@@ -55,7 +82,8 @@ impl ExactPose {
     pub(super) fn edited(&self, pose: LocalPose) -> Self {
         let (old, new) = (self.pose.transform, pose.transform);
         let kept = old.translation.cmpeq(new.translation);
-        let translation = DVec3::select(kept, self.matrix.translation, widen(new.translation));
+        let changed = widen(Vec3::select(kept, Vec3::ZERO, new.translation));
+        let translation = DVec3::select(kept, self.matrix.translation, changed);
         if is_same_stretch(&self.pose, &pose) {
             let is_turned = old.rotation != new.rotation;
             let by = is_turned.then(|| turn(new.rotation) * turn(old.rotation).transpose());
@@ -69,26 +97,14 @@ impl ExactPose {
     }
 
     /// Returns `pose`, which is under another parent, with the precision of this one wherever it has
-    /// stayed still in the world.
-    ///
-    /// It also returns how many parts stayed, of three coordinates and the set of axes.
-    fn reparented(&self, pose: LocalPose, change: &ChangeOfSpace) -> (Self, u32) {
-        let ChangeOfSpace { matrices: change, reach } = change;
-        let (expected, actual) = (change.rounded * affine(&self.pose), affine(&pose));
-        let noise = 1e-13 * (reach + expected.translation.length());
-        let rounding = expected.translation.abs() * f64::from(f32::EPSILON / 2.0);
-        let miss = (actual.translation - expected.translation).abs();
-        let still: BVec3 = miss.cmple(rounding + noise);
-        let has_axes = has_same_axes(actual.matrix3, expected.matrix3, AXIS_ROUNDING);
-
-        let offset = self.offset.map(|offset| change.exact * offset);
-        let carried = Self { pose, matrix: change.exact * self.matrix, offset };
+    /// stayed `still`. `change` leads from the old parent's space to the new one's.
+    fn reparented(&self, pose: LocalPose, change: DAffine3, still: Stillness) -> Self {
+        let offset = self.offset.map(|offset| change * offset);
+        let carried = Self { pose, matrix: change * self.matrix, offset };
         let edited = self.edited(pose);
         let translation =
-            DVec3::select(still, carried.matrix.translation, edited.matrix.translation);
-        let result = if has_axes { carried } else { edited };
-        let stayed = still.bitmask().count_ones() + u32::from(has_axes);
-        (result.moved(pose, translation, DMat3::IDENTITY), stayed)
+            DVec3::select(still.coordinates, carried.matrix.translation, edited.matrix.translation);
+        if still.axes { carried } else { edited }.moved(pose, translation, DMat3::IDENTITY)
     }
 
     /// A shift and a turn need no inverse, so they keep the offset even while the scale is zero.
@@ -141,11 +157,14 @@ impl OwnPose {
         parent: Option<Entity>,
         changes: impl DoubleEndedIterator<Item = ChangeOfSpace>,
     ) {
-        let results = changes.rev().map(|change| self.now.reparented(pose, &change));
+        let (old, new) = (affine(&self.now.pose), affine(&pose));
+        let fits = changes.rev().map(|change| (change.matrices.exact, change.stillness(old, new)));
         // A pose that is as it was has kept its local transform, unless it has also kept still.
-        let needed = if pose.is_identical(&self.now.pose) { 4 } else { 1 };
-        match results.max_by_key(|&(_, stayed)| stayed).filter(|&(_, stayed)| stayed >= needed) {
-            Some((anchor, _)) => *self = Self::new(anchor, parent),
+        let needed = if pose.is_identical(&self.now.pose) { Stillness::WHOLE } else { 1 };
+        match fits.max_by_key(|fit| fit.1.parts()).filter(|fit| fit.1.parts() >= needed) {
+            Some((change, still)) => {
+                *self = Self::new(self.now.reparented(pose, change, still), parent);
+            }
             None => self.edit(pose, parent),
         }
     }
