@@ -96,16 +96,15 @@ impl LocalPose {
     }
 }
 
+/// `==` alone would write a NaN again each time.
 fn set<T: Component + Pod + PartialEq>(
     world: &mut World,
     entity: Entity,
     value: Option<T>,
 ) -> Result<(), StaleEntityError> {
-    match (world.get::<T>(entity), value) {
-        (Some(old), Some(new)) if *old == new || bytes_of(old) == bytes_of(&new) => {}
-        (_, Some(new)) => _ = world.insert(entity, new)?,
-        (Some(_), None) => _ = world.remove::<T>(entity),
-        (None, None) => {}
+    let old = world.get::<T>(entity).map(bytes_of);
+    if old != value.as_ref().map(bytes_of) {
+        world.set_or_remove(entity, value)?;
     }
     Ok(())
 }

@@ -191,7 +191,9 @@ impl ChildIndex {
 
     fn detach(&mut self, slot: u32) {
         self.forest.detach(slot);
-        if let Some(awaited) = self.awaited_by.remove(&slot) {
+        if !self.awaited_by.is_empty()
+            && let Some(awaited) = self.awaited_by.remove(&slot)
+        {
             self.orphans_of.remove(&(awaited, slot));
         }
         self.detached.push(slot);
@@ -211,8 +213,7 @@ impl ChildIndex {
         if parent.is_none() && order.is_none() {
             return;
         }
-        let last = self.last_child(parent);
-        self.forest.attach(slot, parent);
+        let last = self.forest.append(slot, parent);
         if last.is_some_and(|last| (structure.key(last), last) > (order.unwrap_or_default(), slot))
         {
             self.note_unsorted(parent);

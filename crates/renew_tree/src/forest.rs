@@ -111,7 +111,7 @@ impl Forest {
         let parent = parent.into();
         self.make_room(slot.max(parent.unwrap_or(0)));
         self.detach(slot);
-        self.insert(slot, parent.unwrap_or(TOP), NONE);
+        self.append(slot, parent);
     }
 
     /// Puts `slot` just before `sibling` in that one's list, wherever it was.
@@ -154,7 +154,7 @@ impl Forest {
         if !keys.is_empty() {
             self.head(parent.unwrap_or(TOP)).first_child = NONE;
         }
-        keys.into_iter().for_each(|(_, slot)| self.insert(slot, parent.unwrap_or(TOP), NONE));
+        keys.into_iter().for_each(|(_, slot)| _ = self.append(slot, parent));
     }
 
     /// Makes room for every slot up to `highest`.
@@ -202,9 +202,16 @@ impl Forest {
         &self.slots
     }
 
-    /// Puts a slot that is in no list into that of `parent`, before `next`, or last for `NONE`.
+    /// As `attach`, for a detached slot that there is room for. Returns the sibling before it.
     #[inline]
-    fn insert(&mut self, slot: u32, parent: u32, next: u32) {
+    pub(crate) fn append(&mut self, slot: u32, parent: Option<u32>) -> Option<u32> {
+        Some(self.insert(slot, parent.unwrap_or(TOP), NONE)).filter(|&previous| previous != slot)
+    }
+
+    /// Puts a slot that is in no list into that of `parent`, before `next`, or last for `NONE`.
+    /// Returns its `previous`.
+    #[inline(always)]
+    fn insert(&mut self, slot: u32, parent: u32, next: u32) -> u32 {
         let first = self.head(parent).first_child;
         let previous = match self.slots.get_mut(if next == NONE { first } else { next } as usize) {
             Some(after) => std::mem::replace(&mut after.previous, slot),
@@ -217,6 +224,7 @@ impl Forest {
         }
         let own = &mut self.slots[slot as usize];
         (own.parent, own.next, own.previous) = (parent, next, previous);
+        previous
     }
 
     #[inline]

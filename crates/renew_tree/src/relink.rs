@@ -6,7 +6,7 @@ use crate::ancestors::{climb, parent_of};
 use crate::child_index::ChildIndex;
 use crate::parent::{LinkError, Parent};
 use crate::sibling_order::SiblingOrder;
-use crate::siblings::{key, set_key};
+use crate::siblings::key;
 use crate::structure::Structure;
 
 /// Makes `child` the last child of `parent` or the last root, unless it has that parent already.
@@ -137,7 +137,7 @@ fn put_last(
     let parent = parent.map(Entity::index);
     let last = index.last_child(parent).and_then(|slot| world.entities().at(slot));
     if let Some(next) = last.map(|last| key(world, last)).unwrap_or_default().following() {
-        set_key(world.store_mut(), child, next);
+        world.store_mut().overwrite(child, next);
         return Written::Own;
     }
 
@@ -152,5 +152,5 @@ fn put_last(
 fn renumber(world: &mut World, entities: &[Entity]) {
     let orders = world.store_mut();
     let keys = entities.iter().zip(SiblingOrder(0).spaced(entities.len()));
-    keys.for_each(|(&entity, key)| set_key(orders, entity, key));
+    keys.for_each(|(&entity, key)| _ = orders.overwrite(entity, key));
 }

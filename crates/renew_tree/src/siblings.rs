@@ -2,7 +2,7 @@
 
 use std::iter;
 
-use renew_ecs::{Entity, Store, World};
+use renew_ecs::{Entity, World};
 
 use crate::ancestors::parent_of;
 use crate::child_index::ChildIndex;
@@ -55,7 +55,7 @@ pub fn set_sibling_index(world: &mut World, entity: Entity, index: usize) -> Res
     let keyed = |&sibling: &Entity| (sibling, key(world, sibling));
     let (before, after) = (siblings[..to].iter().rev(), siblings[to..].iter());
     for (sibling, key) in SiblingOrder::between(before.map(keyed), entity, after.map(keyed)) {
-        set_key(world.store_mut(), sibling, key);
+        world.set_if_changed(sibling, key).map_err(|_| LinkError::Dead(sibling))?;
     }
     Ok(())
 }
@@ -71,11 +71,4 @@ fn siblings(world: &World, entity: Entity) -> Vec<Entity> {
 #[inline]
 pub(crate) fn key(world: &World, entity: Entity) -> SiblingOrder {
     world.get(entity).copied().unwrap_or_default()
-}
-
-#[inline]
-pub(crate) fn set_key(orders: &mut Store<SiblingOrder>, entity: Entity, key: SiblingOrder) {
-    if orders.get(entity) != Some(&key) {
-        orders.overwrite(entity, key);
-    }
 }
