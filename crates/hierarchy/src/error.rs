@@ -34,13 +34,16 @@ pub enum EditError {
     /// The entity has a component, of the named type, that a copy would have lacked.
     #[error("entity {0} has a component of the unregistered type `{1}`")]
     Unregistered(Entity, &'static str),
+    /// A bulk write was given so many entities, and another number of values.
+    #[error("{0} entities were given {1} values")]
+    Lengths(usize, usize),
 }
 
 /// Why a change of parent was refused.
 pub type ReparentError = EditError;
 
 impl EditError {
-    /// Returns the entity at fault.
+    /// Returns the entity at fault, or [`Entity::NULL`] where none is.
     pub fn entity(&self) -> Entity {
         match *self {
             Self::Dead(entity)
@@ -52,6 +55,7 @@ impl EditError {
             | Self::NoTransform(entity)
             | Self::NoDirection(entity)
             | Self::Unregistered(entity, _) => entity,
+            Self::Lengths(..) => Entity::NULL,
         }
     }
 }

@@ -7,6 +7,7 @@ mod components;
 mod decompose;
 mod duplicate;
 mod error;
+mod euler;
 mod fit;
 mod geometry;
 mod global;
@@ -18,6 +19,7 @@ mod names;
 mod place;
 mod precise;
 mod propagate;
+mod quaternions;
 mod register;
 mod reparent;
 mod rotation;
@@ -57,6 +59,7 @@ pub use place::{
     set_world_rotation, try_set_world_position,
 };
 pub use propagate::{Kernel, configure_propagation, update_globals};
+pub use quaternions::{QuatTransform, set_rotation, set_rotations, set_transform, set_transforms};
 pub use register::{built_ins, register_components};
 pub use renew_ecs::{Cursor, Entity, RegisterError, World};
 pub use renew_tree::{

@@ -6,7 +6,10 @@ use std::sync::Arc;
 use glam::{Mat4, Quat, Vec3};
 use renew_ecs::{Entity, World};
 
-use crate::{Aabb, EditError, Geometry, GlobalTransform, Keep, Mesh, Propagated, ReparentError};
+use crate::{
+    Aabb, EditError, Geometry, GlobalTransform, Keep, Mesh, Propagated, QuatTransform,
+    ReparentError,
+};
 
 /// A [`World`] with the built-in components registered, and this crate's functions as methods.
 ///
@@ -117,7 +120,12 @@ impl SceneGraph {
         fn rotate_around(entity: Entity, pivot: Vec3, rotation: Quat) -> Result<(), EditError>;
         fn set_parent(child: Entity, parent: Option<Entity>) -> bool;
         fn set_parent_local(child: Entity, parent: Option<Entity>) -> bool;
+        fn set_rotation(entity: Entity, rotation: Quat) -> Result<(), EditError>;
+        fn set_rotations(entities: &[Entity], rotations: &[Quat]) -> Result<(), EditError>;
         fn set_sibling_index(entity: Entity, index: usize) -> Result<(), EditError>;
+        fn set_transform(entity: Entity, transform: QuatTransform) -> Result<(), EditError>;
+        fn set_transforms(entities: &[Entity], transforms: &[QuatTransform])
+            -> Result<(), EditError>;
         fn set_world_matrix(entity: Entity, matrix: Mat4) -> Result<(), EditError>;
         fn set_world_pose(entity: Entity, position: Vec3, rotation: Quat) -> Result<(), EditError>;
         fn set_world_position(entity: Entity, position: Vec3) -> bool;

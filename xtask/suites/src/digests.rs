@@ -5,7 +5,7 @@ use std::env::consts::ARCH;
 use crate::plane::Plane;
 use crate::scenarios::{Outcome, churn, edits, propagation, rollback};
 use crate::volume::Volume;
-use crate::{Setup, arithmetic};
+use crate::{Setup, arithmetic, quaternions};
 
 const PINNED: &str = include_str!("../digests.txt");
 
@@ -30,6 +30,7 @@ const SCENARIOS: [Scenario; 10] = [
     ("churn-3d", Uses::KernelAndThreads, churn::<Volume>),
     ("rollback-2d", Uses::Threads, rollback::<Plane>),
     ("rollback-3d", Uses::KernelAndThreads, rollback::<Volume>),
+    ("quaternions-3d", Uses::KernelAndThreads, quaternions::run),
 ];
 
 /// Runs every scenario under `setups`, and returns a line that says what agreed.

@@ -9,6 +9,7 @@ pub mod relabel;
 mod arithmetic;
 mod dimension;
 mod plane;
+mod quaternions;
 mod rng;
 mod scenarios;
 mod setup;

@@ -8,7 +8,7 @@ use super::nodes::Nodes;
 use crate::GlobalTransform;
 use crate::affine::Affine;
 
-/// An implementation of the arithmetic of a pass, for [`configure_propagation`].
+/// An implementation of the arithmetic of passes and bulk writes, for [`configure_propagation`].
 ///
 /// All give the same bits. The default is this CPU's fastest.
 ///
@@ -16,7 +16,8 @@ use crate::affine::Affine;
 #[derive(Clone, Copy)]
 pub struct Kernel {
     name: &'static str,
-    level: Option<Level>,
+    /// `None` for the reference.
+    pub(crate) level: Option<Level>,
 }
 
 impl Kernel {

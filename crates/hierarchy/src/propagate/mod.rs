@@ -37,6 +37,10 @@ pub fn configure_propagation(world: &mut World, kernel: Kernel, propagator: Prop
     world.with_cache(|_, pass| *pass = Pass { kernel, propagator, cursor: PoseCursor::new() });
 }
 
+pub(crate) fn kernel_of(world: &mut World) -> Kernel {
+    world.with_cache(|_, pass: &mut Pass| pass.kernel)
+}
+
 #[derive(Default)]
 struct Pass {
     kernel: Kernel,

@@ -7,6 +7,7 @@ mod interpolation;
 mod local_pose;
 mod poses;
 mod propagate;
+mod quaternions;
 mod queries;
 mod state;
 mod structure;
