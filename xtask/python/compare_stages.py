@@ -58,7 +58,7 @@ def same(want: Any, got: Any) -> bool:
 
 
 def is_on_curve(want: Any, got: Any) -> bool:
-    """Pixar solves a nearly vertical Bezier curve to five digits, and a `half` then rounds either way."""
+    """Pixar solves a steep Bezier curve to five digits, and a `half` may then round either way."""
     return want is not None and got is not None and bool(np.allclose(want, got, 1e-3, 1e-3))
 
 
