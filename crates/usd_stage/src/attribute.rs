@@ -16,13 +16,13 @@ pub struct Attribute<'a> {
     prim: Prim<'a>,
     /// The strongest spec.
     spec: &'a PropertySpec,
-    winner: Winner<'a>,
-    /// How many of the prim's opinions have a say: those down to the winner.
+    resolved: Resolved<'a>,
+    /// How many of the prim's opinions have a say: those down to the one that wins.
     consulted: usize,
 }
 
 #[derive(Clone, Copy)]
-enum Winner<'a> {
+enum Resolved<'a> {
     Nothing,
     Default(&'a Value, &'a LayerOffset),
     Samples(&'a TimeSamples, &'a LayerOffset),
@@ -35,7 +35,7 @@ impl<'a> Attribute<'a> {
     /// The first opinion with any value wins. Within one spec, time samples beat a spline, and that
     /// beats the default.
     pub(crate) fn find(prim: Prim<'a>, name: &str) -> Option<Self> {
-        let (mut strongest, mut winner, mut animated) = (None, None, true);
+        let (mut strongest, mut resolved, mut animated) = (None, None, true);
         let mut consulted = 0;
         for opinion in prim.opinions() {
             consulted += 1;
@@ -43,28 +43,28 @@ impl<'a> Attribute<'a> {
             if let Source::Clips(clips) = &opinion.source {
                 if let Some(spec) = clips.declaration(name).filter(|_| animated) {
                     strongest.get_or_insert(spec);
-                    winner = Some(match (&spec.time_samples, &spec.spline) {
-                        (None, Some(_)) => Winner::ClipSplines(clips, offset),
-                        _ => Winner::ClipSamples(clips, offset),
+                    resolved = Some(match (&spec.time_samples, &spec.spline) {
+                        (None, Some(_)) => Resolved::ClipSplines(clips, offset),
+                        _ => Resolved::ClipSamples(clips, offset),
                     });
                 }
             } else if let Some(spec) = prim.spec(opinion).and_then(|spec| spec.property(name)) {
                 strongest.get_or_insert(spec);
-                winner = match (&spec.time_samples, &spec.spline, &spec.default) {
-                    (Some(samples), ..) if animated => Some(Winner::Samples(samples, offset)),
-                    (_, Some(spline), _) if animated => Some(Winner::Spline(spline, offset)),
-                    (.., Some(Value::Block)) => Some(Winner::Nothing),
+                resolved = match (&spec.time_samples, &spec.spline, &spec.default) {
+                    (Some(samples), ..) if animated => Some(Resolved::Samples(samples, offset)),
+                    (_, Some(spline), _) if animated => Some(Resolved::Spline(spline, offset)),
+                    (.., Some(Value::Block)) => Some(Resolved::Nothing),
                     (.., None | Some(Value::ArrayEdit | Value::AnimationBlock)) => None,
-                    (.., Some(value)) => Some(Winner::Default(value, offset)),
+                    (.., Some(value)) => Some(Resolved::Default(value, offset)),
                 };
                 animated &= !matches!(spec.default, Some(Value::AnimationBlock));
             }
-            if winner.is_some() {
+            if resolved.is_some() {
                 break;
             }
         }
         let spec = strongest.filter(|spec| spec.type_name.is_some())?;
-        Some(Self { prim, spec, winner: winner.unwrap_or(Winner::Nothing), consulted })
+        Some(Self { prim, spec, resolved: resolved.unwrap_or(Resolved::Nothing), consulted })
     }
 
     /// Returns the name.
@@ -87,15 +87,15 @@ impl<'a> Attribute<'a> {
     /// An array that has to be interpolated is damaged.
     pub fn get(self, time: f64) -> Result<Option<Value>, UsdError> {
         let local = |offset: &LayerOffset| offset.inverse().apply(time);
-        let (value, &offset) = match self.winner {
-            Winner::Nothing => return Ok(None),
-            Winner::Default(value, offset) => (Some(value.clone()), offset),
-            Winner::Samples(samples, offset) => (sample(samples, local(offset))?, offset),
-            Winner::Spline(spline, offset) => (spline.get(local(offset), Side::Post), offset),
-            Winner::ClipSamples(clips, offset) => {
+        let (value, &offset) = match self.resolved {
+            Resolved::Nothing => return Ok(None),
+            Resolved::Default(value, offset) => (Some(value.clone()), offset),
+            Resolved::Samples(samples, offset) => (sample(samples, local(offset))?, offset),
+            Resolved::Spline(spline, offset) => (spline.get(local(offset), Side::Post), offset),
+            Resolved::ClipSamples(clips, offset) => {
                 (clips.sample(self.name(), local(offset))?, offset)
             }
-            Winner::ClipSplines(clips, offset) => {
+            Resolved::ClipSplines(clips, offset) => {
                 (clips.spline(self.name(), local(offset))?, offset)
             }
         };
@@ -105,7 +105,7 @@ impl<'a> Attribute<'a> {
     /// Returns the strongest default value as it is authored, passing over time samples, splines
     /// and clips; or `None` if there is none or it is blocked.
     pub fn default_value(self) -> Option<&'a Value> {
-        if let Winner::Default(value, _) = self.winner {
+        if let Resolved::Default(value, _) = self.resolved {
             return Some(value);
         }
         (self.prim.property_specs(self.name()).filter_map(|(spec, _)| spec.default.as_ref()))
@@ -115,11 +115,11 @@ impl<'a> Attribute<'a> {
 
     /// Returns `false` if the value is sure to be the same at all times.
     pub fn may_vary(self) -> bool {
-        match self.winner {
-            Winner::Nothing | Winner::Default(..) => false,
-            Winner::Samples(samples, _) => samples.times.len() > 1,
-            Winner::Spline(spline, _) => spline.may_vary(),
-            Winner::ClipSamples(..) | Winner::ClipSplines(..) => true,
+        match self.resolved {
+            Resolved::Nothing | Resolved::Default(..) => false,
+            Resolved::Samples(samples, _) => samples.times.len() > 1,
+            Resolved::Spline(spline, _) => spline.may_vary(),
+            Resolved::ClipSamples(..) | Resolved::ClipSplines(..) => true,
         }
     }
 
@@ -133,8 +133,8 @@ impl<'a> Attribute<'a> {
         let in_specs = opinions
             .iter()
             .find_map(|opinion| self.prim.spec(opinion)?.property(self.name())?.unevaluated());
-        in_specs.or_else(|| match self.winner {
-            Winner::ClipSamples(clips, _) => clips.unevaluated(self.name()),
+        in_specs.or_else(|| match self.resolved {
+            Resolved::ClipSamples(clips, _) => clips.unevaluated(self.name()),
             _ => None,
         })
     }
@@ -153,8 +153,8 @@ impl<'a> Attribute<'a> {
 
     /// Returns the spline that wins, on the stage's clock.
     pub(crate) fn spline(self) -> Option<Spline> {
-        match self.winner {
-            Winner::Spline(spline, &offset) => Some(spline.retimed(offset)),
+        match self.resolved {
+            Resolved::Spline(spline, &offset) => Some(spline.retimed(offset)),
             _ => None,
         }
     }

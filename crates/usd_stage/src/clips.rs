@@ -15,14 +15,14 @@ pub(crate) struct ClipSet {
     /// When each clip becomes active, in order; never empty. `None` is a clip that failed to load.
     clips: Vec<(f64, Option<Arc<Layer>>)>,
     /// The curve from the set's time to the clips', in order.
-    times: Vec<Corner>,
+    times: Vec<TimeMapping>,
     manifest: Option<Arc<Layer>>,
     /// Whether a clip without samples is interpolated across.
-    bridge_gaps: bool,
+    interpolate_missing: bool,
 }
 
 #[derive(Clone, Copy, Debug)]
-struct Corner {
+struct TimeMapping {
     time: f64,
     clip_time: f64,
     /// `time`, or just before it on the earlier side of a jump. Slopes do not use it, or a sample
@@ -35,36 +35,36 @@ impl ClipSet {
         mut clips: Vec<(f64, Option<Arc<Layer>>)>,
         mut times: Vec<(f64, f64)>,
         manifest: Option<Arc<Layer>>,
-        bridge_gaps: bool,
+        interpolate_missing: bool,
     ) -> Self {
         clips.sort_by(|a, b| a.0.total_cmp(&b.0));
         times.sort_by(|a, b| a.0.total_cmp(&b.0));
         if matches!(times[..], [first, second, ..] if first.0 == second.0) {
-            // Before the first corner, its later side is held.
+            // Before the first mapping, its later side is held.
             times.remove(0);
         }
-        let corner = |(time, clip_time)| Corner { time, clip_time, reached: time };
-        let mut times: Vec<Corner> = times.into_iter().map(corner).collect();
+        let mapping = |(time, clip_time)| TimeMapping { time, clip_time, reached: time };
+        let mut times: Vec<TimeMapping> = times.into_iter().map(mapping).collect();
         for at in 1..times.len() {
             if times[at - 1].time == times[at].time {
                 times[at - 1].reached -= JUMP;
             }
         }
-        Self { clips, times, manifest, bridge_gaps }
+        Self { clips, times, manifest, interpolate_missing }
     }
 
     fn active(&self, time: f64) -> usize {
         self.clips.partition_point(|clip| clip.0 <= time).saturating_sub(1)
     }
 
-    /// Returns the corners at or before `time`, and after it.
-    fn corners(&self, time: f64) -> [Option<Corner>; 2] {
-        let after = self.times.partition_point(|corner| corner.reached <= time);
+    /// Returns the mappings at or before `time`, and after it.
+    fn mappings(&self, time: f64) -> [Option<TimeMapping>; 2] {
+        let after = self.times.partition_point(|mapping| mapping.reached <= time);
         [self.times[..after].last().copied(), self.times.get(after).copied()]
     }
 
     fn clip_time(&self, time: f64) -> f64 {
-        match self.corners(time) {
+        match self.mappings(time) {
             [Some(a), Some(b)] if a.time < b.time && a.time < time => {
                 a.clip_time + (b.clip_time - a.clip_time) / (b.time - a.time) * (time - a.time)
             }
@@ -73,7 +73,7 @@ impl ClipSet {
         }
     }
 
-    /// Returns how many corners have been passed on one side of `time`.
+    /// Returns how many mappings have been passed on one side of `time`.
     fn passed(&self, time: f64, side: Side) -> usize {
         self.times.partition_point(|it| it.time < time || (it.time == time && side == Side::Post))
     }
@@ -91,8 +91,8 @@ impl ClipSet {
         }
     }
 
-    /// Moves a clip's `timecode` or `duration` to the set's clock, at the rate of the stretch of the
-    /// curve that is nearest to `time`. A corner belongs to the stretch before it, unless it is a jump.
+    /// Moves a clip's `timecode` or `duration` to the set's clock, at the rate of the segment that is
+    /// nearest to `time`. Where two meet, the earlier counts, unless time jumps there.
     fn retime(&self, value: Value, time: f64, side: Side) -> Result<Value, UsdError> {
         let (Some(scalar), Some(last)) = (time_type(&value), self.times.len().checked_sub(1))
         else {
@@ -103,7 +103,7 @@ impl ClipSet {
         let (a, b) = (self.times[end.saturating_sub(1)], self.times[end]);
         let scale = match scalar {
             _ if a.clip_time != b.clip_time => (b.time - a.time) / (b.clip_time - a.clip_time),
-            // Where the clips stand still, every instant is the stretch's start.
+            // Where the clips stand still, every instant is the segment's start.
             Scalar::TimeCode => 0.0,
             _ => 1.0,
         };
@@ -177,7 +177,7 @@ impl Clips {
             return value(active, time, Side::Post);
         }
         let fallback = self.fallback(name).filter(|value| **value != Value::Block);
-        if fallback.is_some() || !self.set.bridge_gaps {
+        if fallback.is_some() || !self.set.interpolate_missing {
             return Ok(fallback.cloned());
         }
         let to = match (active + 1..clips.len()).find(|&clip| spline(clip).is_some()) {
@@ -205,11 +205,12 @@ impl Clips {
     }
 
     /// Returns the set's times of `clip`'s samples at or before `time`, and after it. The clip's
-    /// start and the corners of the time curve count as samples.
+    /// start and the mappings of the time curve count as samples.
     fn neighbours(&self, clip: usize, name: &str, time: f64) -> [Option<f64>; 2] {
         let set = &*self.set;
-        let corners = set.corners(time);
-        let mut found: Vec<f64> = corners.iter().flatten().map(|corner| corner.reached).collect();
+        let mappings = set.mappings(time);
+        let mut found: Vec<f64> =
+            mappings.iter().flatten().map(|mapping| mapping.reached).collect();
         found.push(set.clips[clip].0);
         if let Some(samples) = self.samples(clip, name) {
             let at = samples.times.partition_point(|&sample| sample <= set.clip_time(time));
@@ -218,12 +219,12 @@ impl Clips {
             if set.times.is_empty() {
                 found.extend([last, next]);
             } else {
-                // Many times may show one sample. Take the nearest stretch of the curve that does.
-                let split = set.times.partition_point(|corner| corner.reached <= time);
+                // Many times may show one sample. Take the nearest segment of the curve that does.
+                let split = set.times.partition_point(|mapping| mapping.reached <= time);
                 let earlier = set.times[..set.times.len().min(split + 1)].windows(2).rev();
                 let later = set.times[split.saturating_sub(1)..].windows(2);
-                found.extend(earlier.filter_map(|stretch| showing(stretch, last)).take(1));
-                found.extend(later.filter_map(|stretch| showing(stretch, next)).take(1));
+                found.extend(earlier.filter_map(|segment| external_time(segment, last)).take(1));
+                found.extend(later.filter_map(|segment| external_time(segment, next)).take(1));
             }
         }
         let own = found.into_iter().filter(|&sample| set.active(sample) == clip);
@@ -242,7 +243,9 @@ impl Clips {
     }
 
     fn counts(&self, clip: usize, name: &str) -> bool {
-        !self.set.bridge_gaps || self.samples(clip, name).is_some() || self.fallback(name).is_some()
+        !self.set.interpolate_missing
+            || self.samples(clip, name).is_some()
+            || self.fallback(name).is_some()
     }
 
     fn samples(&self, clip: usize, name: &str) -> Option<&TimeSamples> {
@@ -262,9 +265,9 @@ impl Clips {
     }
 }
 
-/// Returns the time at which a stretch between two corners shows the clip's time `sample`.
-fn showing(stretch: &[Corner], sample: f64) -> Option<f64> {
-    let &[a, b] = stretch else { return None };
+/// Returns the time at which a segment between two mappings shows the clip's time `sample`.
+fn external_time(segment: &[TimeMapping], sample: f64) -> Option<f64> {
+    let &[a, b] = segment else { return None };
     let (from, to) = (a.clip_time, b.clip_time);
     let shows = from != to && (from.min(to)..=from.max(to)).contains(&sample);
     let time = a.time + (b.time - a.time) / (to - from) * (sample - from);

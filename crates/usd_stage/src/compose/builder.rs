@@ -9,7 +9,7 @@ use super::Composer;
 use super::graph::{ArcKind, Edge, Graph, NodeId};
 use super::paths::{PathId, Step};
 use super::stack::Site;
-use super::variants::Choice;
+use super::variant_queue::VariantQueue;
 use crate::{UsdError, UsdErrorKind};
 
 /// The most nodes that are searched one by one for a site.
@@ -23,14 +23,14 @@ pub(super) enum Task {
     Payloads,
     Inherits,
     Specializes,
-    Hoist,
+    Propagate,
 }
 
 /// What an arc brings in.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(super) enum Reach {
-    /// A muted node that only marks the arc's place.
-    Stub,
+pub(super) enum Inclusion {
+    /// An inert node that only marks the arc's place.
+    Placeholder,
     /// The site and its arcs.
     Site,
     /// The site and its arcs, unless the graph has it already.
@@ -38,28 +38,25 @@ pub(super) enum Reach {
 }
 
 /// A graph that waits while the target of one of its arcs is composed from the top down.
-pub(super) struct Waiting<'a> {
+pub(super) struct StackFrame<'a> {
     graph: &'a Graph,
     edge: &'a Edge,
     target: PathId,
-    reach: Reach,
-    outer: Option<&'a Waiting<'a>>,
+    inclusion: Inclusion,
+    outer: Option<&'a StackFrame<'a>>,
 }
 
 pub(super) struct Builder<'a, 'o> {
     pub(super) composer: &'a mut Composer<'o>,
     pub(super) graph: &'a mut Graph,
-    pub(super) outer: Option<&'a Waiting<'a>>,
+    pub(super) outer: Option<&'a StackFrame<'a>>,
     tasks: BTreeSet<(Task, NodeId)>,
     /// Nodes whose classes are to be implied on their parents.
-    pub(super) heirs: Vec<NodeId>,
-    /// Variant sets to look for a selection of.
-    pub(super) choices: Vec<Choice>,
-    /// Variant sets with no selection so far.
-    pub(super) undecided: Vec<Choice>,
-    /// The sites of the first `noted` nodes.
+    pub(super) inheritors: Vec<NodeId>,
+    pub(super) variants: VariantQueue,
+    /// The sites of the first `indexed` nodes.
     sites: HashSet<Site>,
-    noted: usize,
+    indexed: usize,
 }
 
 impl<'a, 'o> Builder<'a, 'o> {
@@ -67,11 +64,11 @@ impl<'a, 'o> Builder<'a, 'o> {
     pub(super) fn complete(
         composer: &'a mut Composer<'o>,
         graph: &'a mut Graph,
-        outer: Option<&'a Waiting<'a>>,
+        outer: Option<&'a StackFrame<'a>>,
     ) -> Result<(), UsdError> {
-        let (tasks, heirs, choices, undecided, sites, noted) = Default::default();
+        let (tasks, inheritors, variants, sites, indexed) = Default::default();
         let mut builder =
-            Self { composer, graph, outer, tasks, heirs, choices, undecided, sites, noted };
+            Self { composer, graph, outer, tasks, inheritors, variants, sites, indexed };
         for node in builder.graph.ids() {
             builder.queue_arcs(node);
             builder.queue_variants(node);
@@ -87,12 +84,12 @@ impl<'a, 'o> Builder<'a, 'o> {
                     Task::Payloads => self.add_references(node, ArcKind::Payload)?,
                     Task::Inherits => self.add_classes(node, ArcKind::Inherit)?,
                     Task::Specializes => self.add_classes(node, ArcKind::Specialize)?,
-                    Task::Hoist => self.hoist_subtree(node)?,
+                    Task::Propagate => self.propagate_subtree(node)?,
                 }
-            } else if let Some(heir) = self.next_heir() {
-                self.imply_classes(heir)?;
-            } else if let Some(choice) = self.next_choice() {
-                self.choose(choice)?;
+            } else if let Some(inheritor) = self.next_inheritor() {
+                self.imply_classes(inheritor)?;
+            } else if let Some(pending) = self.variants.pop(self.graph, self.composer) {
+                self.select_variant(pending)?;
             } else {
                 return self.composer.spend(0);
             }
@@ -126,57 +123,58 @@ impl<'a, 'o> Builder<'a, 'o> {
         &mut self,
         edge: Edge,
         site: Site,
-        mut reach: Reach,
+        mut inclusion: Inclusion,
     ) -> Result<Option<NodeId>, UsdError> {
-        self.admit(&edge, site)?;
-        let stub = reach == Reach::Stub;
-        if self.outer.is_some_and(|outer| outer.reach == Reach::NewSite) {
-            reach = Reach::NewSite;
+        self.check_arc(&edge, site)?;
+        let placeholder = inclusion == Inclusion::Placeholder;
+        if self.outer.is_some_and(|outer| outer.inclusion == Inclusion::NewSite) {
+            inclusion = Inclusion::NewSite;
         }
-        if reach == Reach::NewSite && self.has_site(site) {
+        if inclusion == Inclusion::NewSite && self.has_site(site) {
             return Ok(None);
         }
         // The arcs of a prim's ancestors have a say in it, also when it is reached from elsewhere.
         let paths = &self.composer.paths;
-        let from_the_top = !stub && paths.steps(site.path) > 1 && !paths.is_variant(site.path);
+        let from_the_top =
+            !placeholder && paths.steps(site.path) > 1 && !paths.is_variant(site.path);
         let mut subgraph = if from_the_top {
             let (graph, outer) = (&*self.graph, self.outer);
-            let waiting = Waiting { graph, edge: &edge, target: site.path, reach, outer };
-            compose_target(self.composer, site, &waiting)?
+            let frame = StackFrame { graph, edge: &edge, target: site.path, inclusion, outer };
+            compose_target(self.composer, site, &frame)?
         } else {
             Graph::new(site, self.composer)
         };
         let top = &mut subgraph[NodeId::ROOT];
         (top.ancestral, top.direct) = (false, true);
-        if stub {
-            top.mute_throughout();
+        if placeholder {
+            top.make_inert_throughout();
             top.has_clips = false;
         }
 
         let rules = self.graph[edge.parent].to_root.size() + edge.to_parent.size();
         let cost = subgraph.nodes.iter().map(|node| (rules + node.to_root.size()).pow(2)).sum();
         self.composer.spend(cost)?;
-        let top = self.graph.graft(edge, subgraph, self.composer);
-        self.queue_subtree(top, stub, from_the_top);
+        let top = self.graph.insert_subgraph(edge, subgraph, self.composer);
+        self.queue_subtree(top, placeholder, from_the_top);
         Ok(Some(top))
     }
 
-    fn queue_subtree(&mut self, top: NodeId, stub: bool, arcs_are_done: bool) {
+    fn queue_subtree(&mut self, top: NodeId, placeholder: bool, arcs_are_done: bool) {
         let kind = self.graph[top].edge.kind;
-        if stub && kind == ArcKind::Specialize {
+        if placeholder && kind == ArcKind::Specialize {
             return;
         }
-        if kind == ArcKind::Specialize && self.graph.unhoisted(top) != top {
-            let origin = &self.graph[self.graph.unhoisted(top)];
+        if kind == ArcKind::Specialize && self.graph.unpropagated(top) != top {
+            let origin = &self.graph[self.graph.unpropagated(top)];
             (self.graph[top].ancestral, self.graph[top].direct) = (origin.ancestral, origin.direct);
         }
-        self.queue_heir(top);
+        self.queue_inheritor(top);
         if !arcs_are_done {
             self.queue_arcs(top);
             self.queue_variants(top);
         } else if self.outer.is_none() {
             // Variants and specializes depend on the whole graph, so they have waited until now.
-            self.tasks.insert((Task::Hoist, top));
+            self.tasks.insert((Task::Propagate, top));
             for node in self.graph.ids().skip(top.index()) {
                 self.graph[node].direct |= self.graph[top].direct;
                 self.queue_variants(node);
@@ -186,7 +184,7 @@ impl<'a, 'o> Builder<'a, 'o> {
     }
 
     /// Refuses an arc that closes a loop or passes a limit.
-    fn admit(&mut self, edge: &Edge, mut site: Site) -> Result<(), UsdError> {
+    fn check_arc(&mut self, edge: &Edge, mut site: Site) -> Result<(), UsdError> {
         let target = site;
         let mut nesting = 0;
         for (graph, parent, requested) in levels(self.graph, edge.parent, self.outer) {
@@ -201,13 +199,13 @@ impl<'a, 'o> Builder<'a, 'o> {
                     return Err(self.loop_error(edge, target));
                 }
             }
-            site.path = deepen(graph, site.path, requested, self.composer);
+            site.path = path_at_target(graph, site.path, requested, self.composer);
         }
         let composer = &mut *self.composer;
         composer.arcs_added += 1;
         composer.check("arcs", composer.arcs_added, composer.options.limits.arcs)?;
         composer.check("arc_nesting", nesting, composer.options.limits.arc_nesting.into())?;
-        composer.spend(Composer::KEPT + nesting * composer.paths.steps(site.path) as usize)
+        composer.spend(Composer::ALLOCATION + nesting * composer.paths.steps(site.path) as usize)
     }
 
     fn loop_error(&self, edge: &Edge, target: Site) -> UsdError {
@@ -229,8 +227,8 @@ impl<'a, 'o> Builder<'a, 'o> {
         if nodes.len() <= FEW {
             return true;
         }
-        self.sites.extend(nodes[self.noted..].iter().map(|node| node.site));
-        self.noted = nodes.len();
+        self.sites.extend(nodes[self.indexed..].iter().map(|node| node.site));
+        self.indexed = nodes.len();
         self.sites.contains(&site)
     }
 
@@ -250,7 +248,7 @@ impl<'a, 'o> Builder<'a, 'o> {
             worth_a_search = true;
             self.composer.work += nodes.len() as u64;
             let found = nodes.iter().any(|node| node.site == site && node.is_live());
-            site.path = deepen(graph, site.path, requested, self.composer);
+            site.path = path_at_target(graph, site.path, requested, self.composer);
             found
         })
     }
@@ -264,9 +262,9 @@ impl<'a, 'o> Builder<'a, 'o> {
         loop {
             let edge = match outer {
                 _ if node != NodeId::ROOT => &graph[node].edge,
-                Some(waiting) => {
-                    (graph, outer) = (waiting.graph, waiting.outer);
-                    waiting.edge
+                Some(frame) => {
+                    (graph, outer) = (frame.graph, frame.outer);
+                    frame.edge
                 }
                 None => return false,
             };
@@ -285,16 +283,16 @@ impl<'a, 'o> Builder<'a, 'o> {
 fn levels<'a>(
     graph: &'a Graph,
     parent: NodeId,
-    outer: Option<&'a Waiting<'a>>,
+    outer: Option<&'a StackFrame<'a>>,
 ) -> impl Iterator<Item = (&'a Graph, NodeId, Option<PathId>)> {
     successors(Some((graph, parent, outer)), |(.., outer)| {
-        outer.map(|waiting| (waiting.graph, waiting.edge.parent, waiting.outer))
+        outer.map(|frame| (frame.graph, frame.edge.parent, frame.outer))
     })
-    .map(|(graph, parent, outer)| (graph, parent, outer.map(|waiting| waiting.target)))
+    .map(|(graph, parent, outer)| (graph, parent, outer.map(|frame| frame.target)))
 }
 
 /// Returns what `path`, a site of `graph`, will be once the graph has come down to `requested`.
-fn deepen(
+fn path_at_target(
     graph: &Graph,
     path: PathId,
     requested: Option<PathId>,
@@ -308,7 +306,7 @@ fn deepen(
 fn compose_target(
     composer: &mut Composer<'_>,
     site: Site,
-    waiting: &Waiting<'_>,
+    frame: &StackFrame<'_>,
 ) -> Result<Graph, UsdError> {
     let (mut start, mut names) = (site, Vec::new());
     while let (Step::Child(name), true) =
@@ -320,14 +318,14 @@ fn compose_target(
     let mut graph = Graph::new(start, composer);
     // Pixar overlooks the clips of a variant that it starts from.
     graph[NodeId::ROOT].has_clips = false;
-    Builder::complete(composer, &mut graph, Some(waiting))?;
+    Builder::complete(composer, &mut graph, Some(frame))?;
     for name in names.into_iter().rev() {
         let known = composer.is_instance_above(graph[NodeId::ROOT].site);
         if known.unwrap_or_else(|| graph.is_instance(composer)) {
-            graph.mute_unshared(&composer.paths);
+            graph.make_unshared_inert(&composer.paths);
         }
         graph.descend(name, composer);
-        Builder::complete(composer, &mut graph, Some(waiting))?;
+        Builder::complete(composer, &mut graph, Some(frame))?;
     }
     Ok(graph)
 }

@@ -16,7 +16,7 @@ use crate::list::List;
 use crate::{Dictionary, Path, Token, UsdError, Value, WarningKind};
 
 /// A set of clips, and the place that names its files. It is as strong as that place.
-pub(super) struct Anchored {
+pub(super) struct AnchoredClips {
     site: Site,
     pub(super) position: u32,
     /// All the times of the set are on the clock of its anchor's layer.
@@ -26,7 +26,7 @@ pub(super) struct Anchored {
     set: Arc<ClipSet>,
 }
 
-impl Anchored {
+impl AnchoredClips {
     /// Returns whether `site` is at or below the anchor, with no variant in between.
     pub(super) fn covers(&self, site: Site, paths: &Paths) -> bool {
         let variants = |path| paths.steps(path) - paths.depth(path);
@@ -39,7 +39,7 @@ impl Anchored {
     pub(super) fn clips_at(&self, path: PathId, composer: &mut Composer<'_>) -> Clips {
         let [path, anchor] = [path, self.site.path].map(|path| composer.paths.to_path(path));
         let prim = path.replace_prefix(&anchor, &self.prim).unwrap_or(path);
-        composer.work += (prim.as_str().len() + Composer::KEPT) as u64;
+        composer.work += (prim.as_str().len() + Composer::ALLOCATION) as u64;
         Clips { set: self.set.clone(), prim }
     }
 }
@@ -91,16 +91,16 @@ type Identity = (Token, Vec<(Site, LayerId, SpecId, [u64; 2])>);
 
 /// The sets built so far, so that an asset's clips are built once however often it is used.
 #[derive(Default)]
-pub(super) struct ClipSets(HashMap<Identity, Option<Arc<Anchored>>>);
+pub(super) struct ClipSets(HashMap<Identity, Option<Arc<AnchoredClips>>>);
 
 impl ClipSets {
     /// Returns a prim's own sets, strongest first, and then those of the prims above it.
     pub(super) fn of_prim(
         &mut self,
         graph: &Graph,
-        above: &[Arc<Anchored>],
+        above: &[Arc<AnchoredClips>],
         composer: &mut Composer<'_>,
-    ) -> Result<Vec<Arc<Anchored>>, UsdError> {
+    ) -> Result<Vec<Arc<AnchoredClips>>, UsdError> {
         let mut named: BTreeMap<Token, Vec<Part>> = BTreeMap::new();
         for node in &graph.nodes {
             if node.has_clips && node.is_live() {
@@ -151,7 +151,7 @@ impl Composer<'_> {
                 steps += order.apply(edits, |name| Some(name.clone()));
             }
         }
-        self.work += (steps + parts.len() * Self::KEPT) as u64;
+        self.work += (steps + parts.len() * Self::ALLOCATION) as u64;
         let places: HashMap<Token, usize> = order.into_vec().into_iter().zip(0..).collect();
         for (name, part) in parts.into_iter().rev() {
             if let Some(&place) = places.get(name) {
@@ -165,7 +165,7 @@ impl Composer<'_> {
         name: &str,
         parts: &Parts,
         anchor: &Part,
-    ) -> Result<Option<Anchored>, UsdError> {
+    ) -> Result<Option<AnchoredClips>, UsdError> {
         let (layer, at) = (anchor.spec.layer, anchor.site.path);
         let prim = parts.field("primPath").and_then(|path| Path::parse(path.as_str()?));
         let prim = prim.filter(|path| !path.is_root() && path.property_name().is_none());
@@ -186,7 +186,7 @@ impl Composer<'_> {
             self.warn(WarningKind::Invalid, layer, at, cause);
             return Ok(None);
         };
-        self.spend((schedule.active.len() + schedule.times.len()) * Self::KEPT)?;
+        self.spend((schedule.active.len() + schedule.times.len()) * Self::ALLOCATION)?;
         let mut load = |asset: &Token| {
             let loaded = self.load(layer, at, asset)?;
             Ok::<_, UsdError>(loaded.map(|id| self.assets.layer(id).clone()))
@@ -203,7 +203,7 @@ impl Composer<'_> {
         let bridge = parts.field("interpolateMissingClipValues").and_then(Value::as_bool);
         let set = Arc::new(ClipSet::new(clips, schedule.times, manifest, bridge == Some(true)));
         let Part { site, spec, to_stage, .. } = *anchor;
-        Ok(Some(Anchored { site, position: spec.position, to_stage, prim, set }))
+        Ok(Some(AnchoredClips { site, position: spec.position, to_stage, prim, set }))
     }
 
     /// Lists the files that a template such as `cache.###.usd` or `cache.#.##.usd` finds.

@@ -21,13 +21,13 @@ pub(super) struct Fanout {
     /// The nodes that matter to every child.
     common: Vec<NodeId>,
     /// For each node, those that following its arcs looks at.
-    ties: Vec<Vec<NodeId>>,
+    dependencies: Vec<Vec<NodeId>>,
     sites: HashSet<Site>,
     has_specializes: bool,
 }
 
 impl Fanout {
-    /// Returns `None` if the settled `graph` is too small to gain by it.
+    /// Returns `None` if the finalized `graph` is too small to gain by it.
     pub(super) fn of(graph: &Graph, composer: &mut Composer<'_>) -> Option<Box<Self>> {
         if graph.nodes.len() <= NARROW {
             return None;
@@ -39,7 +39,7 @@ impl Fanout {
         let mut fanout = Self {
             holders: HashMap::default(),
             common: vec![NodeId::ROOT],
-            ties: vec![Vec::new(); graph.nodes.len()],
+            dependencies: vec![Vec::new(); graph.nodes.len()],
             sites: graph.nodes.iter().map(|node| node.site).collect(),
             has_specializes: graph.nodes.iter().any(|node| node.edge.kind == ArcKind::Specialize),
         };
@@ -56,10 +56,10 @@ impl Fanout {
                 fanout.common.push(id);
             }
             let (parent, origin) = (node.edge.parent, node.edge.origin);
-            fanout.ties[id.index()].extend([parent, origin]);
-            // Implying a class looks at the other classes of its heir, and at their copies.
+            fanout.dependencies[id.index()].extend([parent, origin]);
+            // Implying a class looks at the other classes of its inheritor, and at their copies.
             if origin != parent || (node.edge.kind.is_class() && parent != NodeId::ROOT) {
-                fanout.ties[origin.index()].push(id);
+                fanout.dependencies[origin.index()].push(id);
             }
         }
         Some(fanout.into())
@@ -72,7 +72,7 @@ impl Fanout {
         let mut kept = HashSet::default();
         while let Some(id) = unvisited.pop() {
             if kept.insert(id) {
-                unvisited.extend(&self.ties[id.index()]);
+                unvisited.extend(&self.dependencies[id.index()]);
             }
         }
         let mut kept = Vec::from_iter(kept);
@@ -83,7 +83,7 @@ impl Fanout {
     /// Returns whether `added`, a new node of the child called `name`, might have come out
     /// otherwise in the whole graph: as a repeat of a site, or in another place among the
     /// specializes, whose order depends on every one of them.
-    pub(super) fn bears_on(&self, added: &Node, name: NameId, paths: &Paths) -> bool {
+    pub(super) fn may_affect(&self, added: &Node, name: NameId, paths: &Paths) -> bool {
         let Site { stack, path } = added.site;
         (self.has_specializes && added.edge.kind == ArcKind::Specialize)
             || (paths.step(path) == Step::Child(name)

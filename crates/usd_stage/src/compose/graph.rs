@@ -63,7 +63,7 @@ pub(super) struct Node {
     pub(super) specs: Specs,
     pub(super) to_root: Mapping,
     /// If the node's opinions do not count, the number of steps in its path from which that holds.
-    muted_from: Option<u32>,
+    inert_from: Option<u32>,
     /// Whether the arc is on an ancestor of the prim.
     pub(super) ancestral: bool,
     /// Whether the arc is on the prim itself, or came in with one that is. Instances share these.
@@ -71,7 +71,7 @@ pub(super) struct Node {
     /// Whether the site or one above it has value clips.
     pub(super) has_clips: bool,
     /// Whether the node has nothing left to say, and stays only as another's origin.
-    spent: bool,
+    culled: bool,
     /// The node's place among its siblings, strongest first.
     pub(super) rank: u32,
     first_child: Option<NodeId>,
@@ -81,7 +81,7 @@ pub(super) struct Node {
 
 impl Node {
     pub(super) fn is_live(&self) -> bool {
-        self.muted_from.is_none() && !self.spent
+        self.inert_from.is_none() && !self.culled
     }
 
     pub(super) fn has_opinions(&self) -> bool {
@@ -90,16 +90,16 @@ impl Node {
 
     /// Returns whether the node's opinions count at `path`, which is its own or an ancestor's.
     pub(super) fn is_live_at(&self, path: PathId, paths: &Paths) -> bool {
-        self.muted_from.is_none_or(|steps| paths.steps(path) < steps)
+        self.inert_from.is_none_or(|steps| paths.steps(path) < steps)
     }
 
-    pub(super) fn mute(&mut self, paths: &Paths) {
-        self.muted_from.get_or_insert(paths.steps(self.site.path));
+    pub(super) fn make_inert(&mut self, paths: &Paths) {
+        self.inert_from.get_or_insert(paths.steps(self.site.path));
     }
 
-    /// Mutes the node at its ancestors' paths as well.
-    pub(super) fn mute_throughout(&mut self) {
-        self.muted_from = Some(0);
+    /// Makes the node inert at its ancestors' paths as well.
+    pub(super) fn make_inert_throughout(&mut self) {
+        self.inert_from = Some(0);
     }
 
     /// Returns whether an instance shares this node with the others of its prototype.
@@ -121,11 +121,11 @@ impl Node {
             site,
             specs,
             to_root: Mapping::identity(),
-            muted_from: None,
+            inert_from: None,
             ancestral: false,
             direct: false,
             has_clips: composer.has_clips(specs),
-            spent: false,
+            culled: false,
             rank: 0,
             first_child: None,
             last_child: None,
@@ -141,7 +141,8 @@ impl Node {
     }
 }
 
-/// Nodes in the order that they were added, until [`settle`](Self::settle) sorts them by strength.
+/// Nodes in the order that they were added, until [`finalize`](Self::finalize) sorts them by
+/// strength.
 #[derive(Clone, Debug)]
 pub(super) struct Graph {
     pub(super) nodes: Vec<Node>,
@@ -155,7 +156,7 @@ impl Graph {
 
     /// Turns the graph of a prim into the start of its child's: the same arcs, one level down.
     pub(super) fn descend(&mut self, name: NameId, composer: &mut Composer<'_>) {
-        composer.work += (self.nodes.len() * Composer::KEPT) as u64;
+        composer.work += (self.nodes.len() * Composer::ALLOCATION) as u64;
         for node in &mut self.nodes {
             node.site.path = composer.paths.join(node.site.path, Step::Child(name));
             node.specs = composer.specs_below(node.specs, Step::Child(name));
@@ -165,7 +166,7 @@ impl Graph {
     }
 
     /// Hangs `subgraph` on `edge`, in its place among its siblings, and returns its root.
-    pub(super) fn graft(
+    pub(super) fn insert_subgraph(
         &mut self,
         edge: Edge,
         subgraph: Self,
@@ -258,20 +259,20 @@ impl Graph {
                 .unwrap_or(false)
     }
 
-    /// Mutes what an instance has of its own, which has no say in the prims below it.
-    pub(super) fn mute_unshared(&mut self, paths: &Paths) {
+    /// What an instance has of its own has no say in the prims below it.
+    pub(super) fn make_unshared_inert(&mut self, paths: &Paths) {
         let mut at = Some(NodeId::ROOT);
         while let Some(id) = at {
             let own = !self[id].is_shared();
             if own {
-                self[id].mute(paths);
+                self[id].make_inert(paths);
             }
             at = self.next(id, NodeId::ROOT, own);
         }
     }
 
     /// Sorts the nodes by strength, and drops those with nothing to say here or further down.
-    pub(super) fn settle(&mut self, paths: &Paths) {
+    pub(super) fn finalize(&mut self, paths: &Paths) {
         if self.nodes.len() == 1 {
             return;
         }
@@ -279,8 +280,8 @@ impl Graph {
         // A child comes after its parent, so it is judged first.
         for id in self.ids().rev() {
             let wanted = needed[id.index()] || self.is_wanted(id, paths);
-            needed[id.index()] = wanted && !self[id].spent;
-            self[id].spent = !needed[id.index()];
+            needed[id.index()] = wanted && !self[id].culled;
+            self[id].culled = !needed[id.index()];
             needed[self[id].edge.parent.index()] |= needed[id.index()];
         }
         let mut unvisited: Vec<_> = self.ids().filter(|id| needed[id.index()]).collect();

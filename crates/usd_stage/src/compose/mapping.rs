@@ -43,11 +43,11 @@ impl Mapping {
     }
 
     /// Returns this mapping, with every path that it does not speak of left as it is.
-    pub(crate) fn keeping_the_rest(&self, paths: &mut Paths) -> Self {
+    pub(crate) fn with_root_identity(&self, paths: &mut Paths) -> Self {
         if self.rules.contains(&Rule::KEEP) {
             return self.clone();
         }
-        Self::tidy([&[Rule::KEEP], &*self.rules].concat(), self.time, paths)
+        Self::canonical([&[Rule::KEEP], &*self.rules].concat(), self.time, paths)
     }
 
     /// Returns the number of rules. Mapping a path is linear in it, and composing quadratic.
@@ -99,19 +99,19 @@ impl Mapping {
                 rules.push(Rule { from, ..rule });
             }
         }
-        Self::tidy(rules, time, paths)
+        Self::canonical(rules, time, paths)
     }
 
     /// Returns what the mapping of a class arc becomes when both of its ends cross this one.
-    pub(crate) fn carry(&self, class: &Self, paths: &mut Paths) -> Self {
+    pub(crate) fn map_class_arc(&self, class: &Self, paths: &mut Paths) -> Self {
         let rules = self.rules.iter().map(|rule| rule.flipped()).collect();
         let back = Self { rules, time: self.time };
         let carried = self.after(&class.after(&back, paths), paths);
-        Self { time: class.time, ..carried.keeping_the_rest(paths) }
+        Self { time: class.time, ..carried.with_root_identity(paths) }
     }
 
     /// Drops the rules that say only what a shorter rule already does.
-    fn tidy(mut rules: Vec<Rule>, time: LayerOffset, paths: &mut Paths) -> Self {
+    fn canonical(mut rules: Vec<Rule>, time: LayerOffset, paths: &mut Paths) -> Self {
         rules.sort_by_key(|rule| rule.from.map(|from| paths.steps(from)));
         let mut at = 0;
         while at < rules.len() {

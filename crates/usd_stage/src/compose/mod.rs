@@ -3,7 +3,7 @@
 //! `tree` walks the namespace. For each prim it takes the parent's `graph` of sites one level down,
 //! and `builder` adds the arcs found there: `references`, `classes` and `variants`. `strength`
 //! orders them, and `fanout` spares the children of a wide graph most of it. Only the opinions
-//! outlive the walk.
+//! outlive the walk. The words are those of Pixar's Pcp library, where a graph is a prim index.
 
 mod builder;
 mod classes;
@@ -17,6 +17,7 @@ mod references;
 mod stack;
 mod strength;
 mod tree;
+mod variant_queue;
 mod variants;
 
 use std::fmt;
@@ -45,7 +46,7 @@ pub(crate) struct Composer<'o> {
     /// The specs of the sites that arcs have led to.
     sites: HashMap<Site, Specs>,
     /// For the sites with many specs, those of each child.
-    crowded: HashMap<Specs, HashMap<NameId, Specs>>,
+    child_index: HashMap<Specs, HashMap<NameId, Specs>>,
     /// The caller's selections by prim and set, and whether each has chosen a variant.
     selections: HashMap<(PathId, NameId), (NameId, bool)>,
     /// The prims above the one being composed, from `/` down, and whether each is an instance.
@@ -57,8 +58,8 @@ pub(crate) struct Composer<'o> {
     /// The depth of the chain of classes being implied.
     implying: usize,
     /// Whether a variant of the prim being composed was chosen by what some other prim selects.
-    looked_aside: bool,
-    /// Steps taken, and those foreseen for the subtrees that are put off.
+    used_outside_selection: bool,
+    /// Steps taken, and those estimated for the subtrees that are deferred.
     work: u64,
     /// The steps taken before the arcs of the present prim, while those are being followed.
     prim_start: Option<u64>,
@@ -66,7 +67,7 @@ pub(crate) struct Composer<'o> {
 
 impl<'o> Composer<'o> {
     /// The steps that we charge for making something that takes memory, beside one for a look.
-    const KEPT: usize = 8;
+    const ALLOCATION: usize = 8;
     /// The steps for each distinct path, which the stage keeps.
     const PATH: u64 = 32;
 
@@ -86,12 +87,12 @@ impl<'o> Composer<'o> {
             stacks: HashMap::default(),
             specs: Vec::new(),
             sites: HashMap::default(),
-            crowded: HashMap::default(),
+            child_index: HashMap::default(),
             above: Vec::new(),
             reported: HashSet::default(),
             arcs_added: 0,
             implying: 0,
-            looked_aside: false,
+            used_outside_selection: false,
             work: 0,
             prim_start: None,
         }

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::builder::{Builder, Reach};
+use super::builder::{Builder, Inclusion};
 use super::graph::{ArcKind, Edge, Graph, NodeId};
 use super::paths::PathId;
 use super::stack::{Site, SiteSpec};
@@ -26,7 +26,7 @@ impl Builder<'_, '_> {
         self.composer.visit_arcs(self.graph[node].specs, |composer, spec, arcs| {
             let edits = if kind == ArcKind::Payload { &arcs.payloads } else { &arcs.references };
             let steps = order.apply(edits, |reference| {
-                composer.work += Composer::KEPT as u64;
+                composer.work += Composer::ALLOCATION as u64;
                 let asset = Some(&reference.asset).filter(|asset| !asset.is_empty());
                 let file = asset.map(|asset| composer.assets.resolve(spec.layer, asset));
                 let identity = (file, reference.prim.clone(), reference.offset.to_bits());
@@ -39,7 +39,11 @@ impl Builder<'_, '_> {
             let (author, reference) = &authors[identity];
             let site = self.graph[node].site;
             if let Some((target, to_parent)) = self.composer.follow(site, *author, reference)? {
-                self.add(Edge { to_parent, ..self.edge(kind, node, number) }, target, Reach::Site)?;
+                self.add(
+                    Edge { to_parent, ..self.edge(kind, node, number) },
+                    target,
+                    Inclusion::Site,
+                )?;
             }
         }
         Ok(())
@@ -74,7 +78,7 @@ impl Composer<'_> {
         let Some(path) = self.arc_path(&prim, author.layer, site.path) else { return Ok(None) };
         let mut mapping = Mapping::new(path, self.paths.plain(site.path), time);
         if reference.asset.is_empty() {
-            mapping = mapping.keeping_the_rest(&mut self.paths);
+            mapping = mapping.with_root_identity(&mut self.paths);
         }
         Ok(Some((Site { stack, path }, mapping)))
     }

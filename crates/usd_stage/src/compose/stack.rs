@@ -54,26 +54,26 @@ impl Composer<'_> {
         }
         let mut stack = vec![(root, LayerOffset::IDENTITY)];
         // The layers that lead to the present one, each with the next of its sublayers to read.
-        let mut trail = vec![(root, LayerOffset::IDENTITY, 0)];
-        while let Some((id, outer, next)) = trail.pop() {
+        let mut open = vec![(root, LayerOffset::IDENTITY, 0)];
+        while let Some((id, outer, next)) = open.pop() {
             let layer = self.assets.layer(id).clone();
             if next == 0 {
                 self.check_relocates(id, SpecId::ROOT, PathId::ROOT);
             }
             let Some(sublayer) = layer.sublayers().get(next) else { continue };
-            trail.push((id, outer, next + 1));
-            self.spend(trail.len() + Self::KEPT)?;
+            open.push((id, outer, next + 1));
+            self.spend(open.len() + Self::ALLOCATION)?;
             let Some(inner) = self.load(id, PathId::ROOT, &sublayer.asset)? else { continue };
-            if trail.iter().any(|&(above, ..)| above == inner) {
+            if open.iter().any(|&(above, ..)| above == inner) {
                 let cause = format!("sublayer @{}@ leads back to this layer", sublayer.asset);
                 return Err(UsdError::new(layer.name(), UsdErrorKind::Loop(cause)));
             }
             let offset = self.valid_offset(sublayer.offset, id, PathId::ROOT);
             let offset = outer.after(offset.between(&layer, self.assets.layer(inner)));
             stack.push((inner, offset));
-            trail.push((inner, offset, 0));
+            open.push((inner, offset, 0));
             self.check("arcs", stack.len(), self.options.limits.arcs)?;
-            self.check("arc_nesting", trail.len(), self.options.limits.arc_nesting.into())?;
+            self.check("arc_nesting", open.len(), self.options.limits.arc_nesting.into())?;
         }
         let start = self.specs.len() as u32;
         let roots = stack.iter().zip(0..);
@@ -131,12 +131,12 @@ impl Composer<'_> {
         if let Step::Child(name) = step
             && specs.range().len() > FEW
         {
-            if !self.crowded.contains_key(&specs) {
+            if !self.child_index.contains_key(&specs) {
                 let children = self.children_of(specs);
-                self.crowded.insert(specs, children);
+                self.child_index.insert(specs, children);
             }
-            let below = self.crowded[&specs].get(&name).copied().unwrap_or(Specs(0, 0));
-            self.work += (below.range().len() * Self::KEPT) as u64;
+            let below = self.child_index[&specs].get(&name).copied().unwrap_or(Specs(0, 0));
+            self.work += (below.range().len() * Self::ALLOCATION) as u64;
             return below;
         }
         let start = self.specs.len();
@@ -151,7 +151,7 @@ impl Composer<'_> {
             };
             self.specs.extend(below.map(|id| SiteSpec { id, ..spec }));
         }
-        self.work += (specs.range().len() + (self.specs.len() - start) * Self::KEPT) as u64;
+        self.work += (specs.range().len() + (self.specs.len() - start) * Self::ALLOCATION) as u64;
         Specs(start as u32, self.specs.len() as u32)
     }
 
@@ -164,7 +164,7 @@ impl Composer<'_> {
                 children.push((self.paths.name_id(&layer[id].name), SiteSpec { id, ..spec }));
             }
         }
-        self.work += (specs.range().len() + children.len() * Self::KEPT) as u64;
+        self.work += (specs.range().len() + children.len() * Self::ALLOCATION) as u64;
         children.sort_by_key(|&(name, _)| name);
         let keep = |child: &[(NameId, SiteSpec)]| {
             let start = self.specs.len() as u32;

@@ -21,8 +21,8 @@ impl Graph {
 
     /// Returns whether `a` is stronger than `b`, judged where their branches part. Specializes do
     /// not rank transitively, so this can differ from their order in the graph.
-    pub(super) fn outranks(&self, a: NodeId, b: NodeId, paths: &Paths) -> bool {
-        match self.parting(a, b) {
+    pub(super) fn is_stronger(&self, a: NodeId, b: NodeId, paths: &Paths) -> bool {
+        match self.diverging_siblings(a, b) {
             Ok((a, b)) => self.sibling_order(a, b, paths).is_lt(),
             Err(by_depth) => by_depth.is_lt(),
         }
@@ -35,7 +35,7 @@ impl Graph {
 
     /// Returns the two siblings that `a` and `b` are at or below. If one is at or below the other,
     /// the error compares their depths.
-    fn parting(&self, a: NodeId, b: NodeId) -> Result<(NodeId, NodeId), Ordering> {
+    fn diverging_siblings(&self, a: NodeId, b: NodeId) -> Result<(NodeId, NodeId), Ordering> {
         let [a_depth, b_depth] = [a, b].map(|node| self.ancestry(node).count());
         let level = a_depth.min(b_depth);
         let pairs =
@@ -51,11 +51,11 @@ impl Graph {
         if !nested && x.depth != y.depth {
             return y.depth.cmp(&x.depth);
         }
-        // A copy that was implied into another site is more local than one that was only hoisted.
-        let hoisted = |node: NodeId| self[node].site == self[self[node].edge.origin].site;
+        // A copy that was implied into another site is more local than one that was propagated.
+        let propagated = |node: NodeId| self[node].site == self[self[node].edge.origin].site;
         let locality = match (a_copies, b_copies) {
             (0, _) | (_, 0) => Ordering::Equal,
-            _ => hoisted(a).cmp(&hoisted(b)),
+            _ => propagated(a).cmp(&propagated(b)),
         };
         if x.origin == y.origin {
             return if a_copies == 0 { x.number.cmp(&y.number) } else { locality };
@@ -63,12 +63,12 @@ impl Graph {
         if a_source != b_source {
             return self.order(a_source, b_source);
         }
-        let heir_depth = |origin: NodeId, copies: usize| match copies {
+        let inheritor_depth = |origin: NodeId, copies: usize| match copies {
             0 => 0,
-            _ => self[self.heir(origin, paths).0].edge.depth,
+            _ => self[self.inheritor(origin, paths).0].edge.depth,
         };
         let local = |node: NodeId| self[node].site.stack == self[NodeId::ROOT].site.stack;
-        (heir_depth(x.origin, a_copies).cmp(&heir_depth(y.origin, b_copies)))
+        (inheritor_depth(x.origin, a_copies).cmp(&inheritor_depth(y.origin, b_copies)))
             .then(b_copies.cmp(&a_copies))
             .then(if local(a) && local(b) { locality } else { Ordering::Equal })
             .then_with(|| self.order(x.origin, y.origin))
@@ -79,7 +79,7 @@ impl Graph {
         if a == b {
             return Ordering::Equal;
         }
-        self.parting(a, b)
+        self.diverging_siblings(a, b)
             .map_or_else(|by_depth| by_depth, |(a, b)| self[a].rank.cmp(&self[b].rank))
     }
 
@@ -92,41 +92,41 @@ impl Graph {
         (node, copies)
     }
 
-    /// Returns whether `node` would lie below `top`, had no specialize been hoisted.
+    /// Returns whether `node` would lie below `top`, had no specialize been propagated.
     fn is_within(&self, node: NodeId, top: NodeId) -> bool {
-        let up = |&node: &NodeId| match self.unhoisted(node) {
+        let up = |&node: &NodeId| match self.unpropagated(node) {
             NodeId::ROOT => None,
-            stub if stub != node => Some(stub),
+            placeholder if placeholder != node => Some(placeholder),
             _ => Some(self[node].edge.parent),
         };
         successors(Some(node), up).any(|above| above == top)
     }
 
-    /// Returns the stub that a hoisted specialize stands for; any other node as it is.
-    pub(super) fn unhoisted(&self, id: NodeId) -> NodeId {
+    /// Returns the placeholder that a propagated specialize stands for; any other node as it is.
+    pub(super) fn unpropagated(&self, id: NodeId) -> NodeId {
         let node = &self[id];
-        let hoisted = node.edge.kind == ArcKind::Specialize
+        let propagated = node.edge.kind == ArcKind::Specialize
             && node.edge.parent == NodeId::ROOT
             && node.site == self[node.edge.origin].site;
-        if hoisted { node.edge.origin } else { id }
+        if propagated { node.edge.origin } else { id }
     }
 
-    /// Returns the hoisted copy of a specialize's stub; any other node as it is.
-    pub(super) fn hoisted(&self, id: NodeId) -> NodeId {
+    /// Returns the propagated copy of a specialize's placeholder; any other node as it is.
+    pub(super) fn propagated(&self, id: NodeId) -> NodeId {
         if self[id].edge.kind != ArcKind::Specialize {
             return id;
         }
         let copies = self.children(NodeId::ROOT).filter(|&copy| copy != id);
-        copies.filter(|&copy| self.unhoisted(copy) == id).last().unwrap_or(id)
+        copies.filter(|&copy| self.unpropagated(copy) == id).last().unwrap_or(id)
     }
 
     /// Climbs the chain of classes that `class` is in. Returns the node that inherits the chain,
     /// and the chain's first class.
-    pub(super) fn heir(&self, class: NodeId, paths: &Paths) -> (NodeId, NodeId) {
-        let mut first = self.unhoisted(class);
+    pub(super) fn inheritor(&self, class: NodeId, paths: &Paths) -> (NodeId, NodeId) {
+        let mut first = self.unpropagated(class);
         let level = self.levels_below_arc(first, paths);
         loop {
-            let above = self.unhoisted(self[first].edge.parent);
+            let above = self.unpropagated(self[first].edge.parent);
             if !self[above].edge.kind.is_class() || self.levels_below_arc(above, paths) != level {
                 return (above, first);
             }

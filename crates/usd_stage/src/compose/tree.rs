@@ -6,7 +6,7 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::builder::Builder;
-use super::clip_sets::{Anchored, ClipSets};
+use super::clip_sets::{AnchoredClips, ClipSets};
 use super::fanout::Fanout;
 use super::graph::{ArcKind, Graph, Node, NodeId};
 use super::paths::{NameId, PathId};
@@ -62,7 +62,7 @@ pub(crate) struct Tree {
 }
 
 /// The specs that give a prim children. Prims with the same ones have all but the same subtree.
-type Likeness = Vec<(LayerId, SpecId)>;
+type SubtreeKey = Vec<(LayerId, SpecId)>;
 
 #[derive(Clone, Copy, Default)]
 struct Cost {
@@ -75,25 +75,25 @@ struct Parent {
     record: usize,
     graph: Graph,
     fanout: Option<Box<Fanout>>,
-    clips: Vec<Arc<Anchored>>,
+    clips: Vec<Arc<AnchoredClips>>,
     names: std::vec::IntoIter<NameId>,
     prototype: Option<Prototype>,
-    likeness: Option<Likeness>,
+    subtree_key: Option<SubtreeKey>,
     /// The totals before its first child.
     before: Cost,
 }
 
 /// A subtree for the second pass.
-struct PutOff {
+struct Deferred {
     parent: Parent,
     above: Vec<(PathId, bool)>,
-    foreseen: Cost,
+    estimated: Cost,
 }
 
 /// Composes depth first, without recursing.
 ///
 /// A few lines of references can ask for more prims than there is time to refuse one by one. So a
-/// subtree that is like a finished one is put off, and charged what that one cost. The first pass
+/// subtree that is like a finished one is deferred, and charged what that one cost. The first pass
 /// then meets each kind of subtree once, and already knows whether the stage is over a limit.
 struct Walk<'a, 'o> {
     composer: &'a mut Composer<'o>,
@@ -103,10 +103,10 @@ struct Walk<'a, 'o> {
     prototypes: HashMap<Prototype, (usize, usize)>,
     /// Each later instance, and the first of its prototype.
     sharing: Vec<(usize, usize)>,
-    costs: HashMap<Likeness, Cost>,
-    put_off: Vec<PutOff>,
+    costs: HashMap<SubtreeKey, Cost>,
+    deferred: Vec<Deferred>,
     first_pass: bool,
-    /// Prims so far, with those below instances and those foreseen.
+    /// Prims so far, with those below instances and those estimated.
     prims: usize,
     /// For each layer, the specs that have been checked for what we do not evaluate.
     checked: Vec<Vec<bool>>,
@@ -123,7 +123,7 @@ impl Composer<'_> {
             prototypes: HashMap::default(),
             sharing: Vec::new(),
             costs: HashMap::default(),
-            put_off: Vec::new(),
+            deferred: Vec::new(),
             first_pass: true,
             prims: 0,
             checked: Vec::new(),
@@ -133,9 +133,9 @@ impl Composer<'_> {
             walk.descendants(root)?;
         }
         walk.first_pass = false;
-        for PutOff { parent, above, foreseen } in std::mem::take(&mut walk.put_off) {
-            walk.prims -= foreseen.prims;
-            walk.composer.work -= foreseen.work;
+        for Deferred { parent, above, estimated } in std::mem::take(&mut walk.deferred) {
+            walk.prims -= estimated.prims;
+            walk.composer.work -= estimated.work;
             walk.composer.above = above;
             walk.descendants(parent)?;
         }
@@ -155,8 +155,8 @@ impl Composer<'_> {
             let old = part.nodes.len();
             // Whatever may depend on the rest of the graph is done again with the whole.
             if self.step_down(&mut part, name).is_ok()
-                && !self.looked_aside
-                && !part.nodes[old..].iter().any(|node| fanout.bears_on(node, name, &self.paths))
+                && !self.used_outside_selection
+                && !part.nodes[old..].iter().any(|node| fanout.may_affect(node, name, &self.paths))
             {
                 return Ok(part);
             }
@@ -168,7 +168,7 @@ impl Composer<'_> {
     /// Turns the graph of a prim into that of its child.
     fn step_down(&mut self, graph: &mut Graph, name: NameId) -> Result<(), UsdError> {
         graph.descend(name, self);
-        (self.arcs_added, self.implying, self.looked_aside) = (0, 0, false);
+        (self.arcs_added, self.implying, self.used_outside_selection) = (0, 0, false);
         self.prim_start = Some(self.work);
         let outcome = Builder::complete(self, graph, None);
         self.prim_start = None;
@@ -178,10 +178,10 @@ impl Composer<'_> {
 
 impl Walk<'_, '_> {
     fn descendants(&mut self, top: Parent) -> Result<(), UsdError> {
-        let mut trail = vec![self.enter(top)?];
-        while let Some(parent) = trail.last_mut() {
+        let mut stack = vec![self.enter(top)?];
+        while let Some(parent) = stack.last_mut() {
             let Some(name) = parent.names.next() else {
-                trail.pop().into_iter().for_each(|parent| self.leave(parent));
+                stack.pop().into_iter().for_each(|parent| self.leave(parent));
                 continue;
             };
             let record = self.tree.records[parent.record].children.end as usize;
@@ -190,9 +190,9 @@ impl Walk<'_, '_> {
             self.composer.check_references(&graph);
             let local = graph.nodes.iter().filter(|node| node.is_local_arc());
             self.tree.local_arcs.extend(local.map(|node| (record as u32, node.site.path)));
-            graph.settle(&self.composer.paths);
+            graph.finalize(&self.composer.paths);
             if let Some(child) = self.record(record, graph, &parent.clips)? {
-                trail.push(self.enter(child)?);
+                stack.push(self.enter(child)?);
             }
         }
         Ok(())
@@ -222,9 +222,9 @@ impl Walk<'_, '_> {
         if let Some(prototype) = parent.prototype {
             self.prototypes.insert(prototype, (parent.record, prims));
         }
-        if let Some(likeness) = parent.likeness {
+        if let Some(subtree_key) = parent.subtree_key {
             self.costs
-                .insert(likeness, Cost { prims, work: self.composer.work - parent.before.work });
+                .insert(subtree_key, Cost { prims, work: self.composer.work - parent.before.work });
         }
     }
 
@@ -253,7 +253,7 @@ impl Walk<'_, '_> {
         &mut self,
         at: usize,
         mut graph: Graph,
-        clips_above: &[Arc<Anchored>],
+        clips_above: &[Arc<AnchoredClips>],
     ) -> Result<Option<Parent>, UsdError> {
         let mut clips = self.clip_sets.of_prim(&graph, clips_above, self.composer)?;
         let opinions = self.opinions(&graph, &clips);
@@ -278,44 +278,44 @@ impl Walk<'_, '_> {
                 return self.count(prims).map(|()| None);
             }
             (record.prototype, prototype) = (Some(record.path), Some(key));
-            graph.mute_unshared(&composer.paths);
+            graph.make_unshared_inert(&composer.paths);
             // As in Pixar, clips on an instance or above it do not reach into the prototype.
             clips.clear();
         } else if !record.active || !live().any(gives_children) {
             return Ok(None);
         }
         let has_arcs = graph.nodes.iter().any(|node| node.direct);
-        let likeness = (self.first_pass && has_arcs).then(|| likeness(&graph, composer));
+        let subtree_key = (self.first_pass && has_arcs).then(|| subtree_key(&graph, composer));
         let (fanout, names, before) = Default::default();
-        self.put_off_if_known(Parent {
+        self.defer_if_known(Parent {
             record: at,
             graph,
             fanout,
             clips,
             names,
             prototype,
-            likeness,
+            subtree_key,
             before,
         })
     }
 
-    fn put_off_if_known(&mut self, mut parent: Parent) -> Result<Option<Parent>, UsdError> {
-        let known = parent.likeness.as_ref().and_then(|likeness| self.costs.get(likeness));
-        // Putting a subtree off takes memory too, which is not worth it for a small one.
-        let Some(&foreseen) = known.filter(|cost| cost.work > 10_000) else {
+    fn defer_if_known(&mut self, mut parent: Parent) -> Result<Option<Parent>, UsdError> {
+        let known = parent.subtree_key.as_ref().and_then(|subtree_key| self.costs.get(subtree_key));
+        // Deferring a subtree takes memory too, which is not worth it for a small one.
+        let Some(&estimated) = known.filter(|cost| cost.work > 10_000) else {
             return Ok(Some(parent));
         };
         if let Some(prototype) = &parent.prototype {
-            self.prototypes.insert(prototype.clone(), (parent.record, foreseen.prims));
+            self.prototypes.insert(prototype.clone(), (parent.record, estimated.prims));
         }
-        parent.likeness = None;
-        self.put_off.push(PutOff { parent, above: self.composer.above.clone(), foreseen });
-        self.composer.work += foreseen.work;
-        self.count(foreseen.prims)?;
+        parent.subtree_key = None;
+        self.deferred.push(Deferred { parent, above: self.composer.above.clone(), estimated });
+        self.composer.work += estimated.work;
+        self.count(estimated.prims)?;
         self.composer.spend(self.composer.above.len()).map(|()| None)
     }
 
-    fn opinions(&mut self, graph: &Graph, clips: &[Arc<Anchored>]) -> Range<u32> {
+    fn opinions(&mut self, graph: &Graph, clips: &[Arc<AnchoredClips>]) -> Range<u32> {
         let start = self.tree.opinions.len() as u32;
         for node in graph.nodes.iter().filter(|node| node.is_live()) {
             // Clips come right after the layer that names their files.
@@ -382,7 +382,7 @@ impl Walk<'_, '_> {
     }
 }
 
-fn likeness(graph: &Graph, composer: &Composer<'_>) -> Likeness {
+fn subtree_key(graph: &Graph, composer: &Composer<'_>) -> SubtreeKey {
     let live = graph.nodes.iter().filter(|node| node.is_live());
     let specs = live.flat_map(|node| &composer.specs[node.specs.range()]);
     (specs.map(|spec| (spec.layer, spec.id)))

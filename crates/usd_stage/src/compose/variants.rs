@@ -1,23 +1,14 @@
 //! Variants. They are chosen last, when every site that could hold a selection is in the graph.
 
-use super::builder::{Builder, Reach};
+use super::builder::{Builder, Inclusion};
 use super::graph::{ArcKind, Edge, NodeId};
 use super::paths::{NameId, PathId, Step};
 use super::stack::{Site, Specs};
+use super::variant_queue::PendingSet;
 use super::{Composer, is_expression};
 use crate::assets::LayerId;
 use crate::list::List;
 use crate::{UsdError, WarningKind};
-
-/// A variant set that a node has, on its own prim or on an ancestor of it.
-#[derive(Clone, Copy, Debug)]
-pub(super) struct Choice {
-    node: NodeId,
-    path: PathId,
-    set: NameId,
-    /// The set's place in the prim's list.
-    number: usize,
-}
 
 impl Builder<'_, '_> {
     pub(super) fn queue_variants(&mut self, node: NodeId) {
@@ -50,40 +41,21 @@ impl Builder<'_, '_> {
         self.composer.visit_arcs(specs, |composer, _, arcs| {
             let steps =
                 sets.apply(&arcs.variant_set_names, |set| Some(composer.paths.name_id(set)));
-            composer.work += (steps * Composer::KEPT) as u64;
+            composer.work += (steps * Composer::ALLOCATION) as u64;
         });
-        let sets = sets.into_vec().into_iter().enumerate();
-        self.choices.extend(sets.map(|(number, set)| Choice { node, path, set, number }));
-    }
-
-    /// Takes the next set: those of ancestors first, and then by strength.
-    pub(super) fn next_choice(&mut self) -> Option<Choice> {
-        if self.choices.len() <= 1 {
-            return self.choices.pop();
+        for (number, set) in sets.into_vec().into_iter().enumerate() {
+            self.variants.push(PendingSet { node, path, set, number });
         }
-        let (graph, paths) = (&*self.graph, &self.composer.paths);
-        let steps = self.choices.iter().map(|choice| graph.comparison_steps(choice.node));
-        self.composer.work += steps.sum::<u64>();
-        let is_own = |choice: &Choice| choice.path == graph[choice.node].site.path;
-        let place = |choice: &Choice| (paths.steps(choice.path), choice.number);
-        let precedes = |a: &Choice, b: &Choice| match (is_own(a) == is_own(b), a.node == b.node) {
-            (false, _) => is_own(b),
-            (true, false) => graph.outranks(a.node, b.node, paths),
-            (true, true) => place(a) < place(b),
-        };
-        let choices = self.choices.iter().enumerate();
-        let (at, _) = choices.reduce(|a, b| if precedes(b.1, a.1) { b } else { a })?;
-        Some(self.choices.swap_remove(at))
     }
 
-    pub(super) fn choose(&mut self, choice: Choice) -> Result<(), UsdError> {
-        let Choice { node, path, set, number } = choice;
+    pub(super) fn select_variant(&mut self, pending: PendingSet) -> Result<(), UsdError> {
+        let PendingSet { node, path, set, number } = pending;
         self.composer.spend(0)?;
         if !self.graph[node].is_live_at(path, &self.composer.paths) {
             return Ok(());
         }
-        let Some(variant) = self.selection(choice) else {
-            self.undecided.push(choice);
+        let Some(variant) = self.selection(pending) else {
+            self.variants.postpone(pending);
             return Ok(());
         };
         let (graph, paths) = (&*self.graph, &mut self.composer.paths);
@@ -99,7 +71,10 @@ impl Builder<'_, '_> {
         let once = target != body && graph.ancestry(node).any(of_class);
         let depth = paths.depth(path);
         let edge = Edge { depth, ..self.edge(ArcKind::Variant, node, number) };
-        if self.add(edge, target, if once { Reach::NewSite } else { Reach::Site })?.is_some() {
+        if self
+            .add(edge, target, if once { Inclusion::NewSite } else { Inclusion::Site })?
+            .is_some()
+        {
             let specs = self.composer.specs_at(body);
             let key = (self.graph[NodeId::ROOT].site.path, set);
             if let Some((_, used)) = self.composer.selections.get_mut(&key) {
@@ -107,7 +82,7 @@ impl Builder<'_, '_> {
             }
             if self.composer.arcs_at(specs).next().is_some() {
                 // The variant may have brought the selection that another set lacked.
-                self.choices.append(&mut self.undecided);
+                self.variants.retry();
             }
         }
         Ok(())
@@ -115,8 +90,8 @@ impl Builder<'_, '_> {
 
     /// Returns the variant already taken from a set of this name on this prim, or else the
     /// strongest selection anywhere in the graph.
-    fn selection(&mut self, choice: Choice) -> Option<NameId> {
-        let sites = self.sites_of_prim(choice);
+    fn selection(&mut self, pending: PendingSet) -> Option<NameId> {
+        let sites = self.sites_of_prim(pending);
         let (graph, paths) = (&*self.graph, &self.composer.paths);
         let variant_of = |node: NodeId| {
             (graph[node].edge.kind == ArcKind::Variant).then(|| graph.arc_target(node, paths))
@@ -126,7 +101,7 @@ impl Builder<'_, '_> {
             let body = variant_of(node);
             if let Some(body) = body
                 && let Step::Variant { set, variant } = paths.step(body)
-                && set == choice.set
+                && set == pending.set
                 && paths.ancestry(body).find(|&prefix| !paths.is_variant(prefix)) == Some(path)
             {
                 return Some(variant);
@@ -140,15 +115,15 @@ impl Builder<'_, '_> {
                 let paths = &mut self.composer.paths;
                 path = paths.replace_prefix(path, paths.plain(body), body);
             }
-            self.composer.authored_selection(Site { stack, path }, choice.set)
+            self.composer.authored_selection(Site { stack, path }, pending.set)
         })?;
         (!self.composer.paths.name(variant).is_empty()).then_some(variant)
     }
 
-    /// Returns, strongest first, each node that knows the prim of `choice`, and its path there.
-    fn sites_of_prim(&mut self, choice: Choice) -> Vec<(NodeId, PathId)> {
+    /// Returns, strongest first, each node that knows the prim of `pending`, and its path there.
+    fn sites_of_prim(&mut self, pending: PendingSet) -> Vec<(NodeId, PathId)> {
         let (graph, paths) = (&*self.graph, &mut self.composer.paths);
-        let (mut top, mut path) = (choice.node, paths.plain(choice.path));
+        let (mut top, mut path) = (pending.node, paths.plain(pending.path));
         while top != NodeId::ROOT {
             if let Some(on_stage) = graph[top].to_root.map(path, paths) {
                 (top, path) = (NodeId::ROOT, on_stage);
@@ -159,8 +134,8 @@ impl Builder<'_, '_> {
             }
         }
         let is_old = top == NodeId::ROOT || graph[top].ancestral;
-        self.composer.looked_aside |= is_old && path != paths.plain(graph[top].site.path);
-        self.composer.work += (graph.nodes.len() * Composer::KEPT) as u64;
+        self.composer.used_outside_selection |= is_old && path != paths.plain(graph[top].site.path);
+        self.composer.work += (graph.nodes.len() * Composer::ALLOCATION) as u64;
         let mut known = vec![None; graph.nodes.len()];
         let locate = |node: NodeId| {
             let edge = &graph[node].edge;

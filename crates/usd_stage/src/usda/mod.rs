@@ -68,18 +68,7 @@ pub(crate) fn parse(
 /// Decodes by the byte-order mark, or as UTF-8. Stray bytes, such as Latin-1 in a comment, become
 /// U+FFFD, which no name may hold.
 fn decode(bytes: &[u8]) -> Cow<'_, str> {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        let units = bytes.as_chunks().0.iter().map(|&pair| unit(pair));
-        char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)).collect()
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        // The strict check is several times faster than the lossy one.
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            str::from_utf8(rest).map_or_else(|_| String::from_utf8_lossy(rest), Cow::Borrowed)
-        }
-    }
+    encoding_rs::UTF_8.decode(bytes).0
 }
 
 fn after_magic(text: &str) -> Option<&str> {

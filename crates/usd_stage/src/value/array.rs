@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt;
-use std::sync::{Arc, LazyLock};
+use std::sync::{Arc, OnceLock};
 
 use crate::{NumberType, UsdError};
 
@@ -12,12 +12,17 @@ use crate::{NumberType, UsdError};
 #[derive(Clone)]
 pub struct Array(Arc<Shared>);
 
-type Decode = Box<dyn FnOnce() -> Result<Elements, UsdError> + Send>;
+type Decode = Box<dyn Fn() -> Result<Elements, UsdError> + Send + Sync>;
 
 struct Shared {
     ty: NumberType,
     len: usize,
-    elements: LazyLock<Result<Elements, UsdError>, Decode>,
+    storage: Storage,
+}
+
+enum Storage {
+    Decoded(Elements),
+    Encoded(Decode, OnceLock<Result<Elements, UsdError>>),
 }
 
 /// The components of all of an [`Array`]'s elements, end to end.
@@ -42,15 +47,20 @@ impl Array {
             Elements::F32(items) => items.len(),
             Elements::F64(items) => items.len(),
         };
-        Self::lazy(ty, components / ty.shape.components(), || Ok(elements))
+        let len = components / ty.shape.components();
+        Self(Arc::new(Shared { ty, len, storage: Storage::Decoded(elements) }))
     }
 
     pub(crate) fn lazy(
         ty: NumberType,
         len: usize,
-        decode: impl FnOnce() -> Result<Elements, UsdError> + Send + 'static,
+        decode: impl Fn() -> Result<Elements, UsdError> + Send + Sync + 'static,
     ) -> Self {
-        Self(Arc::new(Shared { ty, len, elements: LazyLock::new(Box::new(decode)) }))
+        Self(Arc::new(Shared {
+            ty,
+            len,
+            storage: Storage::Encoded(Box::new(decode), OnceLock::new()),
+        }))
     }
 
     /// Returns the type of each element.
@@ -78,7 +88,24 @@ impl Array {
     /// # Errors
     /// The array's bytes are damaged.
     pub fn elements(&self) -> Result<&Elements, UsdError> {
-        self.0.elements.as_ref().map_err(Clone::clone)
+        match &self.0.storage {
+            Storage::Decoded(elements) => Ok(elements),
+            Storage::Encoded(decode, kept) => {
+                kept.get_or_init(decode).as_ref().map_err(Clone::clone)
+            }
+        }
+    }
+
+    /// Returns a copy of the components for the caller to own. An array that is not yet decoded is
+    /// decoded straight into it and stays as it was, so that a large one is not held twice.
+    ///
+    /// # Errors
+    /// As [`elements`](Self::elements).
+    pub fn to_elements(&self) -> Result<Elements, UsdError> {
+        match &self.0.storage {
+            Storage::Encoded(decode, kept) if kept.get().is_none() => decode(),
+            _ => self.elements().cloned(),
+        }
     }
 
     /// Returns the components as `f32`, converted if they are stored otherwise.

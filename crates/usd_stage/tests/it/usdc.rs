@@ -35,6 +35,19 @@ fn the_newest_version_reads_as_in_text() {
 }
 
 #[test]
+fn an_owned_copy_of_an_array_is_the_same_before_and_after_it_is_kept() {
+    let layer = parse(fixture("values-0.7.usdc")).unwrap();
+    let defaults = layer.specs().flat_map(|(_, spec)| &spec.properties).flat_map(|it| &it.default);
+    let arrays = Vec::from_iter(defaults.filter_map(Value::as_array));
+    assert!(arrays.len() > 10);
+    for array in arrays {
+        let before = format!("{:?}", array.to_elements());
+        assert_eq!(before, format!("{:?}", array.elements()));
+        assert_eq!(before, format!("{:?}", array.to_elements()));
+    }
+}
+
+#[test]
 fn an_array_that_the_file_shares_stays_shared() {
     let layer = parse(fixture("values-0.7.usdc")).unwrap();
     let values = &property(&layer, "/Special.points").time_samples.as_ref().unwrap().values;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use bytemuck::{Pod, cast_slice};
+use bytemuck::{Pod, cast_slice, cast_vec};
 use hierarchy::{Geometry, GeometryTable, Interpolation, Mesh, Primvar, Subdivision};
 use usd_stage::{Array, Elements, Prim, UsdError, Value};
 
@@ -191,14 +191,21 @@ impl AuthoredPrimvar {
 
 /// `array`'s elements must have as many components as `T`.
 fn vectors<T: Pod>(array: Option<&Array>) -> Result<Vec<T>, UsdError> {
-    array.map_or(Ok(Vec::new()), |array| Ok(cast_slice(&array.to_f32()?).to_vec()))
+    let Some(array) = array else { return Ok(Vec::new()) };
+    let components = match array.to_elements()? {
+        Elements::F32(items) => items,
+        Elements::F64(items) => items.iter().map(|&item| item as f32).collect(),
+        _ => array.to_f32()?.into_owned(),
+    };
+    // With no spare capacity, the buffer is a whole number of vectors and can be taken over.
+    Ok(cast_vec(components.into_boxed_slice().into_vec()))
 }
 
 /// A negative number keeps its bits: it is out of range either way, and is exported as it came.
 fn integers(array: Option<&Array>) -> Result<Vec<u32>, UsdError> {
     let Some(array) = array else { return Ok(Vec::new()) };
-    Ok(match array.elements()? {
-        Elements::I32(items) => cast_slice(items).to_vec(),
+    Ok(match array.to_elements()? {
+        Elements::I32(items) => cast_vec(items),
         _ => array.to_i64()?.iter().map(|&item| u32::try_from(item).unwrap_or(u32::MAX)).collect(),
     })
 }
