@@ -21,9 +21,27 @@ jobs:
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
+        with:
+          # The releases are built from their commits.
+          fetch-depth: 0
       # Pinned, so that a new lint in a new Rust does not fail an unrelated change.
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
       - run: .ci/run
+
+  # `checks` does this on Linux.
+  tests:
+    strategy:
+      fail-fast: false
+      matrix:
+        os: [macos-latest, windows-latest]
+    runs-on: ${{ matrix.os }}
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95.0 --profile minimal --no-self-update
+      - run: rustup default 1.95.0
+      # Every crate in crates/, so USD, QUIC and the `renew` binary too.
+      - run: cargo test --locked --no-fail-fast
 
   determinism:
     strategy:

@@ -1,6 +1,6 @@
 //! `cargo xtask compat`: a client and a server built from a given commit each talk to today's.
 //!
-//! One program is built against both. The commit's sources and build stay under `target/compat`.
+//! One program is built against both. The commit's sources and build stay under `target/releases`.
 
 use std::fs;
 use std::io::{BufRead, BufReader};
@@ -9,7 +9,8 @@ use std::process::Stdio;
 
 use anyhow::{Context, Result};
 
-use crate::shell::{Run, cargo, command, commit, example, root, target_dir};
+use crate::release::checkout;
+use crate::shell::{Run, cargo, command, commit, example, root};
 
 const EXAMPLE: &str = "compat_peer";
 const SOURCE: &str = "crates/replicate_quic/examples/compat_peer.rs";
@@ -37,17 +38,7 @@ pub(crate) fn check(commit: &str) -> Result<()> {
 }
 
 fn build_at(commit: &str) -> Result<PathBuf> {
-    let cache = target_dir().join("compat");
-    let tree = cache.join(commit);
-    if !tree.exists() {
-        fs::create_dir_all(&cache)?;
-        // Unpacked aside, so that an interrupted run leaves no half of a tree.
-        let scratch = tempfile::tempdir_in(&cache)?;
-        let archive = scratch.path().join("sources.tar");
-        command("git").args(["archive", "--output"]).arg(&archive).arg(commit).run()?;
-        command("tar").arg("-xf").arg(&archive).arg("-C").arg(scratch.path()).run()?;
-        fs::rename(scratch.keep(), &tree)?;
-    }
+    let tree = checkout(commit)?;
     let source = fs::read(root().join(SOURCE))?;
     if fs::read(tree.join(SOURCE)).ok().as_ref() != Some(&source) {
         fs::write(tree.join(SOURCE), source)?;

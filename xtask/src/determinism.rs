@@ -48,12 +48,7 @@ pub(crate) fn run(args: Args) -> Result<()> {
             .args(["--release", "--target", host.trim()])
             .env("RUSTFLAGS", "-C target-cpu=native"),
     )?;
-    if let Some(cross) = cross {
-        cross.check()?;
-    }
-    // The long runs of the network simulation, which plain `cargo test` leaves out.
-    cargo(["test", "--quiet", "--release", "--package=replicate", "--test=it", "--", "--ignored"])
-        .run()
+    cross.map_or(Ok(()), |cross| cross.check())
 }
 
 fn suites() -> Command {

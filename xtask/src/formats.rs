@@ -18,7 +18,9 @@ pub(crate) fn run(args: &Args) -> Result<()> {
     let mut folders = args.folders.iter().map(path::absolute).collect::<Result<Vec<_>, _>>()?;
     if folders.is_empty() {
         folders.extend(["docs/samples", "../shared/usd"].map(|folder| root().join(folder)));
-        folders.retain(|folder| folder.exists());
+        for folder in folders.extract_if(.., |folder| !folder.exists()) {
+            println!("formats: SKIPPED {}, which is not there", folder.display());
+        }
     }
     let copies = target_dir().join("formats");
     let pairs = copies.join("pairs.txt");

@@ -12,9 +12,11 @@ mod interop;
 mod layers;
 mod python;
 mod relabel;
+mod release;
 mod scaling;
 mod semver;
 mod shell;
+mod simulation;
 mod soak;
 mod usd;
 
@@ -44,8 +46,10 @@ enum Task {
     Relabel(relabel::Args),
     /// Check that work and memory for each node do not grow with the scene. Needs Valgrind.
     Scaling,
-    /// Check that the public API has kept all that it offered at a given commit.
+    /// Check that a program written against a given commit still compiles.
     Semver(semver::Args),
+    /// Run replication over a simulated lossy network, for many more seeds than `cargo test` does.
+    Simulation,
     /// Hold many clients on an animated scene, kill some, and watch the memory.
     Soak(soak::Args),
     /// Hold our reading of USD against Pixar's.
@@ -65,6 +69,7 @@ fn main() -> anyhow::Result<()> {
         Task::Relabel(args) => relabel::run(args),
         Task::Scaling => scaling::run(),
         Task::Semver(args) => semver::run(&args),
+        Task::Simulation => simulation::run(),
         Task::Soak(args) => soak::run(&args),
         Task::Usd(args) => usd::run(&args),
     }

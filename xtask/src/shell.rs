@@ -43,7 +43,9 @@ pub(crate) fn commit(name: &str) -> Result<String> {
         .args(["rev-parse", "--verify", "--quiet", "--end-of-options"])
         .arg(format!("{name}^{{commit}}"))
         .read();
-    Ok(hash.with_context(|| format!("`{name}` names no commit"))?.trim().to_owned())
+    let cause =
+        || format!("`{name}` names no commit; a shallow clone needs `git fetch --unshallow`");
+    Ok(hash.with_context(cause)?.trim().to_owned())
 }
 
 /// Fails, saying how to `install` it, unless `program --version` can be started.

@@ -55,7 +55,7 @@ fn describer() -> Result<PathBuf> {
 
 fn shared(folder: &Path) -> Result<()> {
     if !folder.join("check.py").exists() {
-        eprintln!("usd shared: skipped, because there is no {}", folder.display());
+        println!("usd shared: SKIPPED. No stage was checked: {} has no check.py", folder.display());
         return Ok(());
     }
     let renew = cargo(["build", "--package=renew_cli", "--bin=renew"]).executable()?;

@@ -262,7 +262,7 @@ fn large_scene_streams_in_pieces() {
 }
 
 #[test]
-#[ignore = "wants a release build: `cargo xtask determinism` runs it"]
+#[ignore = "wants a release build: `cargo xtask simulation` runs it"]
 fn scene_of_a_million_streams_in_pieces() {
     assert_chain_streams_in_pieces(1_000_000);
 }

@@ -370,7 +370,7 @@ fn a_few_seeds_converge() {
 }
 
 #[test]
-#[ignore = "wants a release build: `cargo xtask determinism` runs it"]
+#[ignore = "wants a release build: `cargo xtask simulation` runs it"]
 fn a_thousand_seeds_converge() {
     assert_seeds_converge(1000);
 }
