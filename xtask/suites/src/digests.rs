@@ -19,7 +19,7 @@ enum Uses {
 
 type Scenario = (&'static str, Uses, fn(&Setup) -> Outcome);
 
-const SCENARIOS: [Scenario; 10] = [
+const SCENARIOS: &[Scenario] = &[
     ("fixed-point", Uses::Nothing, |_| Ok(arithmetic::run())),
     ("fixed-functions", Uses::Nothing, |_| Ok(arithmetic::functions())),
     ("propagation-2d", Uses::Threads, propagation::<Plane>),
@@ -39,7 +39,7 @@ const SCENARIOS: [Scenario; 10] = [
 /// A line for each run that failed, or did not give its pinned digest.
 pub fn check(setups: &[Setup]) -> Result<String, String> {
     let (mut runs, mut faults) = (0, Vec::new());
-    for scenario @ (name, uses, _) in SCENARIOS {
+    for scenario @ (name, uses, _) in SCENARIOS.iter().copied() {
         let pinned = PINNED.lines().find(|line| line.split(' ').next() == Some(name));
         for (at, setup) in setups.iter().enumerate() {
             let is_repeat = |earlier: &Setup| match uses {
@@ -79,7 +79,7 @@ pub fn check(setups: &[Setup]) -> Result<String, String> {
 /// # Errors
 /// If a scenario fails a check of its own.
 pub fn pin() -> Result<String, String> {
-    let lines = SCENARIOS.into_iter().map(|scenario| line(scenario, &Setup::default()));
+    let lines = SCENARIOS.iter().map(|&scenario| line(scenario, &Setup::default()));
     Ok(lines.collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
