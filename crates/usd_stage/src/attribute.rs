@@ -108,9 +108,17 @@ impl<'a> Attribute<'a> {
         if let Resolved::Default(value, _) = self.resolved {
             return Some(value);
         }
+        self.strongest_default().filter(|value| !matches!(value, Value::Block))
+    }
+
+    /// Returns whether it has no value because a block, `None`, hides any that is weaker.
+    pub fn is_blocked(self) -> bool {
+        matches!((self.winner, self.strongest_default()), (Winner::Nothing, Some(Value::Block)))
+    }
+
+    fn strongest_default(self) -> Option<&'a Value> {
         (self.prim.property_specs(self.name()).filter_map(|(spec, _)| spec.default.as_ref()))
             .find(|value| !matches!(value, Value::ArrayEdit | Value::AnimationBlock))
-            .filter(|value| !matches!(value, Value::Block))
     }
 
     /// Returns `false` if the value is sure to be the same at all times.

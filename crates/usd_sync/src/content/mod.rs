@@ -10,6 +10,7 @@ use bytemuck::{bytes_of, pod_read_unaligned};
 use hierarchy::{Aabb, Camera, GeometryTable, Light, LightKind, Mesh, Shape, ShapeKind};
 use renew_ecs::description::Type;
 use renew_ecs::{Described, Entity, World};
+use usd_stage::write::Literal;
 use usd_stage::{Prim, UsdError};
 
 pub(crate) use mesh::{MeshReader, block_other_normals};
@@ -89,9 +90,7 @@ impl Content {
             Some(content) => content,
         };
         if let Self::Light(light) = &mut content {
-            // The schema's fallback is a cone. Those of its other attributes, and of `ShadowAPI`, are
-            // what a light has without it.
-            light.spot = has_schema(prim, SHAPING).into();
+            light.spot = has_fallback_cone(prim).into();
         }
         let (mapping, mut bytes) = (content.mapping(), Cow::from(content.bytes()));
         for binding in mapping.on(type_name) {
@@ -265,6 +264,20 @@ impl Content {
 impl PartialEq for Content {
     fn eq(&self, other: &Self) -> bool {
         discriminant(self) == discriminant(other) && self.bytes() == other.bytes()
+    }
+}
+
+/// `ShapingAPI`'s fallback is a cone. Those of its other attributes, and of `ShadowAPI`, are what a
+/// light has without it. A block is how the first release's layers took a cone away.
+fn has_fallback_cone(prim: Prim<'_>) -> bool {
+    has_schema(prim, SHAPING) && !prim.attribute(CONE_ANGLE).is_some_and(|it| it.is_blocked())
+}
+
+/// Returns what to author so that an attribute with no value goes on meaning what it does.
+pub(crate) fn unauthored(prim: Prim<'_>, name: &str) -> Literal<'static> {
+    match name {
+        CONE_ANGLE if has_fallback_cone(prim) => Literal::Float(Light::default().cone_angle),
+        _ => Literal::Block,
     }
 }
 

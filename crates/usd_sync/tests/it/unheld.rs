@@ -154,3 +154,13 @@ fn shaping_api_alone_gives_a_cone_that_an_edit_can_take_away() {
     let (read, _) = import(&export_world_to_usd(&s.world).unwrap());
     assert_same_scene(&s.world, &read);
 }
+
+#[test]
+fn a_cone_that_a_released_layer_blocked_stays_away() {
+    let s = Session::new(
+        r#"def SphereLight "Spot" (apiSchemas = ["ShapingAPI"]) {; float inputs:shaping:cone:angle = 20;}
+        def "Flood" (references = </Spot>) {; float inputs:shaping:cone:angle = None;}"#,
+    );
+    let is_spot = |path| s.world.get::<Light>(s.at(path)).unwrap().spot.get();
+    assert!(is_spot("/Spot") && !is_spot("/Flood"));
+}

@@ -7,7 +7,7 @@ use super::links::{BINDING, BINDING_STRENGTH, overrides_descendants};
 use super::ops::write_ops;
 use super::{Plan, ROOT, Spec, SpecId, refusal};
 use crate::SyncError;
-use crate::content::api_schemas;
+use crate::content::{api_schemas, unauthored};
 use crate::export::{write_real_name, write_visibility};
 use crate::names::REAL_NAME;
 use crate::node::KIND;
@@ -132,7 +132,7 @@ fn open(
     }
 }
 
-/// Authors the value that `prim` has in the source. A block stands for the schema's fallback.
+/// Authors the value that `prim` has in the source.
 fn repeat(
     writer: &mut UsdaWriter,
     prim: Prim<'_>,
@@ -140,7 +140,7 @@ fn repeat(
     declaration: &str,
 ) -> Result<(), SyncError> {
     let Some(attribute) = prim.attribute(name) else {
-        writer.property(declaration, name, Literal::Block);
+        writer.property(declaration, name, unauthored(prim, name));
         return Ok(());
     };
     if let Some(unheld) = Unheld::of(prim, name).filter(|&it| it != Unheld::Connection) {
@@ -148,7 +148,7 @@ fn repeat(
         return Err(refusal(prim, reason));
     }
     let (value, interpolation) = (attribute.get(0.0)?, attribute.metadata("interpolation"));
-    let value = value.as_ref().map_or(Literal::Block, Literal::Value);
+    let value = value.as_ref().map_or_else(|| unauthored(prim, name), Literal::Value);
     let metadata = interpolation.as_ref().map(|it| ("interpolation", Literal::Value(it)));
     writer.property_with(attribute.type_name(), name, value, metadata.as_slice());
     Ok(())
