@@ -142,7 +142,7 @@ fn warn_of_size(world: &World, source: &ImportedStage) {
     list("warning", &past_limits(world, source, &ClientOptions::default()));
 }
 
-/// Says what keeps a client with these `limits` from joining. Its own error cannot name a prim.
+/// Says what keeps a client with these `limits` from joining, before one tries.
 fn past_limits(world: &World, source: &ImportedStage, limits: &ClientOptions) -> Vec<String> {
     let (mut faults, mut seen, mut total) = (Vec::new(), HashSet::new(), 0);
     let mut check = |what: &dyn Fn() -> String, size: u64, limit: u64| {

@@ -1,6 +1,9 @@
 use std::iter;
 
 /// A set of slots. A second level of bits lets a search skip 4,096 absent slots at a step.
+///
+/// On `fixedbitset`, which has one level, an idle tick reads every word: at 30,000 entities a server
+/// takes half as many instructions again, and 5% more when all of them change.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct BitSet {
     words: Vec<u64>,
