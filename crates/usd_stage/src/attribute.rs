@@ -113,7 +113,7 @@ impl<'a> Attribute<'a> {
 
     /// Returns whether it has no value because a block, `None`, hides any that is weaker.
     pub fn is_blocked(self) -> bool {
-        matches!((self.winner, self.strongest_default()), (Winner::Nothing, Some(Value::Block)))
+        matches!((self.resolved, self.strongest_default()), (Resolved::Nothing, Some(Value::Block)))
     }
 
     fn strongest_default(self) -> Option<&'a Value> {
