@@ -2,6 +2,7 @@
 
 use std::fmt;
 
+use crate::assets::LayerId;
 use crate::clips::Clips;
 use crate::compose::Source;
 use crate::interpolate::{retime, sample};
@@ -157,6 +158,14 @@ impl<'a> Attribute<'a> {
     /// Returns the keys for which there is [`metadata`](Self::metadata), in order of name.
     pub fn metadata_keys(self) -> Vec<&'a str> {
         keys(self.prim.property_specs(self.name()).map(|(spec, _)| &spec.metadata))
+    }
+
+    /// Returns the layer whose opinion wins, unless that comes from clips.
+    pub(crate) fn layer(self) -> Option<LayerId> {
+        match self.prim.opinions()[..self.consulted].last()?.source {
+            Source::Spec(layer, _) => Some(layer),
+            Source::Clips(_) => None,
+        }
     }
 
     /// Returns the spline that wins, on the stage's clock.

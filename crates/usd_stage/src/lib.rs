@@ -1,5 +1,6 @@
 #![doc = include_str!("../README.md")]
 
+mod asset_reader;
 mod assets;
 mod attribute;
 mod budget;
@@ -34,6 +35,7 @@ mod watch;
 #[doc(hidden)]
 pub mod write;
 
+pub use asset_reader::{AssetReader, ResolvedAsset};
 pub use attribute::Attribute;
 pub use error::{UsdError, UsdErrorKind};
 pub use escaped::Escaped;

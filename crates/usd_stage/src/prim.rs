@@ -134,8 +134,14 @@ impl<'a> Prim<'a> {
 
     /// Returns the names of the attributes and relationships, in order of name.
     pub fn properties(self) -> Vec<&'a str> {
-        let properties = self.specs().flat_map(|(spec, _)| &spec.properties);
-        let mut names: Vec<&str> = properties.map(|property| &*property.name).collect();
+        self.properties_starting_with("")
+    }
+
+    /// Returns those [`properties`](Self::properties) whose names start with `prefix`. It allocates
+    /// nothing if there are none.
+    pub fn properties_starting_with(self, prefix: &str) -> Vec<&'a str> {
+        let names = self.specs().flat_map(|(spec, _)| &spec.properties).map(|it| &*it.name);
+        let mut names: Vec<&str> = names.filter(|name| name.starts_with(prefix)).collect();
         names.sort();
         names.dedup();
         names

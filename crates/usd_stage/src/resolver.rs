@@ -1,7 +1,7 @@
 //! From an asset path to its bytes: the search, packages and confinement.
 
 use std::path::{Path, PathBuf};
-use std::rc::Rc;
+use std::sync::Arc;
 use std::{env, io};
 
 use foldhash::{HashMap, HashSet};
@@ -68,7 +68,7 @@ fn is_searched(asset: &str) -> bool {
 pub(crate) struct Resolver<'a> {
     pub(crate) scope: Scope,
     pub(crate) watch: &'a mut FileWatch,
-    packages: HashMap<Location, Result<Rc<Package>, UsdError>>,
+    packages: HashMap<Location, Result<Arc<Package>, UsdError>>,
     bytes_read: u64,
     /// The files that were read or found wanting, in that order.
     pub(crate) files: Vec<PathBuf>,
@@ -173,14 +173,24 @@ impl<'a> Resolver<'a> {
         at: &Location,
         name: &str,
         bytes: Bytes,
-    ) -> Result<Rc<Package>, UsdError> {
-        let package = Rc::new(Package::open(name, bytes, &self.scope.limits)?);
+    ) -> Result<Arc<Package>, UsdError> {
+        let package = Arc::new(Package::open(name, bytes, &self.scope.limits)?);
         if let Err(damage) = package.check_directory() {
             self.blame(at, &damage);
             self.damage.push(damage);
         }
         self.packages.insert(at.clone(), Ok(package.clone()));
         Ok(package)
+    }
+
+    /// Returns the packages that were read.
+    pub(crate) fn mounted(&self) -> Vec<(Location, Arc<Package>)> {
+        self.packages.iter().filter_map(|(at, it)| Some((at.clone(), it.clone().ok()?))).collect()
+    }
+
+    /// Takes over what another resolver [`mounted`](Self::mounted).
+    pub(crate) fn remount(&mut self, packages: &[(Location, Arc<Package>)]) {
+        self.packages.extend(packages.iter().map(|(at, it)| (at.clone(), Ok(it.clone()))));
     }
 
     /// Frees the packages but those in `file`.
@@ -195,7 +205,7 @@ impl<'a> Resolver<'a> {
         }
     }
 
-    fn package(&mut self, location: &Location) -> Result<Rc<Package>, UsdError> {
+    fn package(&mut self, location: &Location) -> Result<Arc<Package>, UsdError> {
         if let Some(known) = self.packages.get(location) {
             return known.clone();
         }

@@ -11,6 +11,7 @@ use crate::compose::{Composer, PathId, Paths, Tree};
 use crate::layer::{Bytes, Layer};
 use crate::location::Location;
 use crate::named::NamedFiles;
+use crate::usdz::Package;
 use crate::{
     Dictionary, FileWatch, OpenOptions, Prim, Token, UsdError, Value, Warning, WarningKind, offset,
 };
@@ -31,7 +32,9 @@ pub struct Stage {
     by_path: OnceLock<HashMap<PathId, u32>>,
     root: Location,
     files: Vec<PathBuf>,
-    named: NamedFiles,
+    pub(crate) named: NamedFiles,
+    /// Kept so that a texture in one is read from the same bytes as the layers.
+    pub(crate) packages: Vec<(Location, Arc<Package>)>,
     beside_root: Option<Token>,
     warnings: Vec<Warning>,
 }
@@ -132,6 +135,7 @@ impl Stage {
         }
         let Composer { assets, paths, mut warnings, .. } = composer;
         let Assets { resolver, root, layers, locations, .. } = assets;
+        let packages = resolver.mounted();
         for damage in resolver.damage {
             warnings.add(WarningKind::Damaged, format!("{damage}; it is read as it stands"));
         }
@@ -146,6 +150,7 @@ impl Stage {
             root,
             files: resolver.files,
             named: NamedFiles::new(resolver.scope, locations),
+            packages,
             beside_root: resolver.beside_root,
             warnings: warnings.into_list(),
         })

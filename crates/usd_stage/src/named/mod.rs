@@ -19,9 +19,9 @@ use crate::location::Location;
 use crate::resolver::Scope;
 
 pub(crate) struct NamedFiles {
-    scope: Scope,
+    pub(crate) scope: Scope,
     /// Of each of the stage's layers.
-    locations: Vec<Location>,
+    pub(crate) locations: Vec<Location>,
     /// The last survey, which holds until a file in it changes.
     found: Mutex<Option<Found>>,
 }

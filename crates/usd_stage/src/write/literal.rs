@@ -23,6 +23,8 @@ pub enum Literal<'a> {
     Doubles(&'a [f64]),
     /// A `matrix4d`, row by row.
     Matrix(&'a [f64; 16]),
+    /// A `matrix4d[]`.
+    Matrices(&'a [[f64; 16]]),
     /// An array of vectors: their components end to end, and how many each has.
     Vectors(&'a [f32], usize),
     /// An `int[]`, from the same bits unsigned.
@@ -33,6 +35,8 @@ pub enum Literal<'a> {
     Text(&'a str),
     /// A `string[]` or `token[]`.
     Texts(&'a [&'a str]),
+    /// An `asset`.
+    Asset(&'a str),
     /// An `asset[]`, or a list of sublayers.
     Assets(&'a [&'a str]),
     /// The targets of a relationship, or a list of internal references.
@@ -57,6 +61,8 @@ impl Literal<'_> {
             Self::Doubles(values) => tuple(out, values.iter().copied(), double),
             Self::Matrix(values) => shaped(out, Shape::Matrix(4), values, double),
             Self::Vectors(values, 1) => list(out, values.iter().copied(), float),
+            Self::Matrices(all) => list(out, all, |out, one| Literal::Matrix(one).write(out)),
+            Self::Asset(value) => asset(out, value),
             Self::Vectors(values, width) => {
                 list(out, values.chunks_exact(width), |out, one| Literal::Floats(one).write(out));
             }

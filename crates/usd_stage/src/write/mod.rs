@@ -3,11 +3,13 @@
 //! Values are escaped here. Names and paths cannot be, so the caller passes legal ones.
 
 mod literal;
+mod package;
 mod spline;
 
 use std::io;
 
 pub use literal::Literal;
+pub use package::package;
 
 use crate::path::{is_identifier, is_property_name};
 
@@ -74,6 +76,12 @@ impl UsdaWriter {
         self.line(&[declaration, " ", name, " = "]);
         value.write(&mut self.text);
         self.end_line(metadata);
+    }
+
+    /// Writes an attribute that has no value, such as a shader's output.
+    pub fn declare(&mut self, declaration: &str, name: &str) {
+        debug_assert!(is_property_name(name), "{name:?}");
+        self.line(&[declaration, " ", name, "\n"]);
     }
 
     /// Replaces the connections of an attribute.

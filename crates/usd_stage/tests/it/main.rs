@@ -1,6 +1,7 @@
 //! Tests of the public API.
 
 mod arcs;
+mod asset_values;
 mod assets;
 mod damage;
 mod files;
