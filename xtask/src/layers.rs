@@ -22,6 +22,7 @@ const LAYERS: &[(&str, &[&[&str]])] = &[
     ("renew_tree", &[SPACE, THREADS, NETWORK, USD]),
     ("renew_scene", &[SPACE, THREADS, NETWORK, USD]),
     ("hierarchy", &[THREADS, NETWORK, USD]),
+    ("renew_visual", &[THREADS, NETWORK, USD]),
     ("replicate", &[THREADS, NETWORK, USD]),
     ("usd_stage", &[THREADS, NETWORK, ENTITIES]),
     ("usd_sync", &[THREADS, NETWORK]),

@@ -1,0 +1,85 @@
+//! A skeleton's joints as entities, to pose by hand or to hang things on.
+
+use hierarchy::{Parent, Transform, Transient, decompose, spawn_named};
+use renew_ecs::{Entity, Persist, World};
+
+use crate::{Rig, Skeleton, SkeletonPose, asset};
+
+/// The entities whose transforms pose a [`Skeleton`], in place of its [`SkeletonPose`].
+///
+/// They are `Transient`. To export or replicate what they do, call [`capture_pose`].
+#[derive(Clone, Debug, Default, PartialEq, Eq, Persist)]
+#[persist(name = "renew.Joints")]
+pub struct Joints {
+    /// In the order of the [`Rig`].
+    #[persist(local)]
+    pub entities: Vec<Entity>,
+}
+
+/// Gives `skeleton` its [`Joints`], in their present pose, unless it has them. Returns them, or
+/// `None` if it has no [`Rig`].
+pub fn spawn_joints(world: &mut World, skeleton: Entity) -> Option<&[Entity]> {
+    if world.get::<Joints>(skeleton).is_none_or(|joints| joints.entities.is_empty()) {
+        let rig = asset::<Rig>(world, world.get::<Skeleton>(skeleton)?.rig)?.clone();
+        let mut entities = Vec::with_capacity(rig.joints().len());
+        for ((path, parent), rest) in rig.joints().iter().zip(rig.parents()).zip(rig.rest()) {
+            let joint = spawn_named(world, path.rsplit('/').next().unwrap_or(path));
+            let (transform, shear) =
+                decompose(rest.as_dmat4(), &Transform::IDENTITY).unwrap_or_default();
+            world.store_mut().overwrite(joint, Parent(parent.map_or(skeleton, |it| entities[it])));
+            world.store_mut().overwrite(joint, Transient);
+            world.store_mut().overwrite(joint, transform);
+            _ = world.set_or_remove(joint, shear);
+            entities.push(joint);
+        }
+        world.store_mut().overwrite(skeleton, Joints { entities });
+        pose_joints(world, skeleton);
+    }
+    world.get::<Joints>(skeleton).map(|joints| &*joints.entities)
+}
+
+/// Moves the [`Joints`] of `skeleton` to its [`SkeletonPose`]. Those that the pose does not name,
+/// or gives no finite place, stay.
+pub fn pose_joints(world: &mut World, skeleton: Entity) {
+    let moves = || {
+        let (own, joints) = (world.get::<Skeleton>(skeleton)?, world.get::<Joints>(skeleton)?);
+        let pose: &SkeletonPose = world.get(own.pose)?;
+        let places = asset::<Rig>(world, own.rig)?.places_in(pose);
+        let moves = joints.entities.iter().zip(places).filter_map(|(&joint, place)| {
+            let place = place?;
+            let transform = Transform::from_translation(pose.translations[place])
+                .with_scale(pose.scales[place])
+                .with_quat(pose.rotations[place]);
+            transform.is_finite().then_some((joint, transform))
+        });
+        Some(moves.collect::<Vec<_>>())
+    };
+    for (joint, transform) in moves().unwrap_or_default() {
+        _ = world.set_if_changed(joint, transform);
+        world.remove::<hierarchy::Shear>(joint);
+    }
+}
+
+/// Writes the transforms of the [`Joints`] of `skeleton` into its [`SkeletonPose`], for which it
+/// spawns a child if there is none. Returns the entity that has it, or `None` if there are no joints.
+pub fn capture_pose(world: &mut World, skeleton: Entity) -> Option<Entity> {
+    let (mut own, joints) = (*world.get::<Skeleton>(skeleton)?, world.get::<Joints>(skeleton)?);
+    let rig = asset::<Rig>(world, own.rig)?;
+    let posed = rig.joints().iter().zip(&joints.entities);
+    let (joints, transforms): (Vec<_>, Vec<Transform>) = posed
+        .filter_map(|(path, &joint)| Some((path.clone(), *world.get::<Transform>(joint)?)))
+        .unzip();
+    let pose = SkeletonPose {
+        joints,
+        translations: transforms.iter().map(|it| it.translation).collect(),
+        rotations: transforms.iter().map(Transform::quat).collect(),
+        scales: transforms.iter().map(|it| it.scale).collect(),
+        ..world.get(own.pose).cloned().unwrap_or_default()
+    };
+    if !world.is_alive(own.pose) {
+        own.pose = spawn_named(world, "Pose");
+        world.store_mut().overwrite(own.pose, Parent(skeleton));
+        world.store_mut().overwrite(skeleton, own);
+    }
+    world.set_if_changed(own.pose, pose).ok().map(|_| own.pose)
+}
