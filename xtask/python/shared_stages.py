@@ -5,6 +5,7 @@
 Each stage that is imported wrongly must also make `renew` print a warning or an error.
 """
 
+import functools
 import importlib
 import math
 import shutil
@@ -45,7 +46,7 @@ def rewrite_as_usdc(corpus: Path, copy: Path) -> list[Path]:
     return [root for root in roots if root.exists()]
 
 
-def differing(check: Callable[[str, Path], None], renew: str, files: list[Path]) -> list[Path]:
+def differing(check: Callable[[str, Path], object], renew: str, files: list[Path]) -> list[Path]:
     found = []
     for file in files:
         try:
@@ -91,6 +92,12 @@ def main() -> int:
     files = corpus + composition + edge
     wrong = differing(checker.check_export, renew, files)
     passed &= enough("export", files, wrong, 0.98 * len(files))
+
+    looks = importlib.import_module("looks")
+    files = corpus + checker.files_in(shared / "rigs") + checker.files_in(shared / "faults")
+    for mode in ("import", "export"):
+        wrong = differing(functools.partial(looks.check, mode), renew, files)
+        passed &= enough(f"looks of {mode}", files, wrong, 0.98 * len(files))
 
     for file in silent:
         print(f"{file}: no warning says what was left out")

@@ -12,7 +12,7 @@ use crate::messages;
 pub(crate) struct Args {
     #[command(flatten)]
     source: Source,
-    /// The file to write.
+    /// The file to write. A .usdz holds the textures too.
     #[arg(short, long, value_name = "OUT.usda")]
     output: PathBuf,
     /// Write in FILE's own units and up axis [default: metres with Y up].
@@ -21,7 +21,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { source, output, keep_units }: &Args) -> anyhow::Result<()> {
-    let (world, imported) = source.load()?;
+    let is_package = output.extension().is_some_and(|it| it.eq_ignore_ascii_case("usdz"));
+    let (world, imported) = source.load_with(|options| options.images = is_package)?;
     spare_sources(&imported, output)?;
     let mut options = ExportOptions::default();
     if *keep_units {

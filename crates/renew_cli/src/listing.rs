@@ -11,6 +11,7 @@ use hierarchy::{
 use usd_sync::usd_stage::Escaped;
 use usd_sync::{OutlineEntry, outline};
 
+use crate::full::Full;
 use crate::messages::STDOUT_FAILS;
 
 /// Deeper lines are indented no further, and longer names push the columns aside.
@@ -23,6 +24,9 @@ pub(crate) struct Listing {
     /// Print one JSON object a line.
     #[arg(long)]
     pub(crate) json: bool,
+    /// Add to the JSON purposes, materials, surfaces and the bounds of posed meshes.
+    #[arg(long, requires = "json")]
+    pub(crate) full: bool,
     /// List only this prim and those below it.
     #[arg(long, value_name = "PATH")]
     pub(crate) subtree: Option<String>,
@@ -53,7 +57,8 @@ impl Listing {
         let mut out = BufWriter::with_capacity(1 << 16, io::stdout().lock());
         let written = if self.json {
             let above = names(path).take(top).collect();
-            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]))
+            let full = self.full.then(|| Full::of(world));
+            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]), full.as_ref())
         } else {
             write_text(&mut out, chunks, top)
                 .and_then(|()| write_summary(&mut out, world, chosen, top))
@@ -100,6 +105,7 @@ fn write_json<'a>(
     out: &mut impl Write,
     mut path: Vec<&'a str>,
     rows: impl Iterator<Item = &'a Row<'a>>,
+    full: Option<&Full<'_>>,
 ) -> io::Result<()> {
     for row in rows {
         path.truncate(row.entry.depth);
@@ -108,13 +114,14 @@ fn write_json<'a>(
         write_json_string(out, row.type_name)?;
         write!(out, r#","visible":{},"world":"#, row.visible)?;
         serde_json::to_writer(&mut *out, &row.matrix().to_cols_array())?;
+        full.map_or(Ok(()), |full| full.write(out, row.entry.entity))?;
         out.write_all(b"}\n")?;
     }
     Ok(())
 }
 
 /// JSON lets through much that a terminal obeys, such as bidi overrides, so that is escaped too.
-fn write_json_string(out: &mut impl Write, text: &str) -> io::Result<()> {
+pub(crate) fn write_json_string(out: &mut impl Write, text: &str) -> io::Result<()> {
     if text.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Ok(serde_json::to_writer(out, text)?);
     }
@@ -224,7 +231,7 @@ mod tests {
         world.insert(entity, TypeName::new(name)).unwrap();
         let (rows, mut text, mut json) = (rows(&world), Vec::new(), Vec::new());
         write_text(&mut text, rows.chunks(1), 0).unwrap();
-        write_json(&mut json, Vec::new(), rows.iter()).unwrap();
+        write_json(&mut json, Vec::new(), rows.iter(), None).unwrap();
         let [text, json] = [text, json].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(text.starts_with(r#"A  É"\n\u{7f}\u{202e}\u{e0041}  "#), "{text}");
         assert!(json.contains(r#""É\"\n\u007f\u202e\udb40\udc41""#), "{json}");

@@ -6,6 +6,7 @@ mod composition;
 mod draw;
 mod edit;
 mod export;
+mod full;
 mod interrupt;
 mod join;
 mod listing;

@@ -1,8 +1,12 @@
 //! A skeleton's joints as entities, to pose by hand or to hang things on.
 
-use hierarchy::{Parent, Transform, Transient, decompose, spawn_named};
+use hierarchy::{
+    Name, Parent, QuatTransform, Shear, Transform, Transient, decompose, set_transforms,
+    spawn_named,
+};
 use renew_ecs::{Entity, Persist, World};
 
+use crate::instancer::unit;
 use crate::{Rig, Skeleton, SkeletonPose, asset};
 
 /// The entities whose transforms pose a [`Skeleton`], in place of its [`SkeletonPose`].
@@ -47,17 +51,18 @@ pub fn pose_joints(world: &mut World, skeleton: Entity) {
         let places = asset::<Rig>(world, own.rig)?.places_in(pose);
         let moves = joints.entities.iter().zip(places).filter_map(|(&joint, place)| {
             let place = place?;
-            let transform = Transform::from_translation(pose.translations[place])
-                .with_scale(pose.scales[place])
-                .with_quat(pose.rotations[place]);
-            transform.is_finite().then_some((joint, transform))
+            let (translation, scale) = (pose.translations[place], pose.scales[place]);
+            let rotation = unit(pose.rotations[place]).as_quat();
+            let fits = translation.is_finite() && scale.is_finite();
+            (fits && world.get::<Transform>(joint).is_some())
+                .then_some((joint, QuatTransform { translation, rotation, scale }))
         });
-        Some(moves.collect::<Vec<_>>())
+        Some(moves.unzip())
     };
-    for (joint, transform) in moves().unwrap_or_default() {
-        _ = world.set_if_changed(joint, transform);
-        world.remove::<hierarchy::Shear>(joint);
-    }
+    let (joints, transforms): (Vec<_>, Vec<_>) = moves().unwrap_or_default();
+    // What it would refuse was left out above.
+    _ = set_transforms(world, &joints, &transforms);
+    joints.into_iter().for_each(|joint| _ = world.remove::<Shear>(joint));
 }
 
 /// Writes the transforms of the [`Joints`] of `skeleton` into its [`SkeletonPose`], for which it
@@ -77,7 +82,8 @@ pub fn capture_pose(world: &mut World, skeleton: Entity) -> Option<Entity> {
         ..world.get(own.pose).cloned().unwrap_or_default()
     };
     if !world.is_alive(own.pose) {
-        own.pose = spawn_named(world, "Pose");
+        own.pose = world.spawn();
+        world.store_mut().overwrite(own.pose, Name::new("Pose"));
         world.store_mut().overwrite(own.pose, Parent(skeleton));
         world.store_mut().overwrite(skeleton, own);
     }

@@ -3,7 +3,7 @@
 use std::slice;
 
 use glam::Vec3;
-use hierarchy::{Parent, spawn_named};
+use hierarchy::{Name, Parent};
 use renew_ecs::{Entity, Persist, World};
 
 /// What a [`MaterialBinding`](crate::MaterialBinding) names.
@@ -159,8 +159,12 @@ pub enum Channel {
 }
 
 /// Spawns a root with a [`Material`], and below it one with `surface`. Returns the first.
+///
+/// Neither has a transform, since a material in USD cannot.
 pub fn spawn_material(world: &mut World, name: &str, surface: PreviewSurface) -> Entity {
-    let (material, shader) = (spawn_named(world, name), spawn_named(world, "Surface"));
+    let (material, shader) = (world.spawn(), world.spawn());
+    world.store_mut().overwrite(material, Name::new(name));
+    world.store_mut().overwrite(shader, Name::new("Surface"));
     world.store_mut().overwrite(material, Material::new(shader));
     world.store_mut().overwrite(shader, Parent(material));
     world.store_mut().overwrite(shader, surface);

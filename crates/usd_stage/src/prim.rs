@@ -147,6 +147,20 @@ impl<'a> Prim<'a> {
         names
     }
 
+    /// Returns the names of the attributes that [may vary](Attribute::may_vary), in order of name.
+    /// For a prim without animation that costs one look at each of its specs' properties.
+    pub fn animated_attributes(self) -> Vec<&'a str> {
+        let moves = |it: &PropertySpec| it.time_samples.is_some() || it.spline.is_some();
+        let is_still =
+            |opinion| self.spec(opinion).is_some_and(|it| !it.properties.iter().any(moves));
+        if self.opinions().iter().all(is_still) {
+            return Vec::new();
+        }
+        let mut names = self.properties();
+        names.retain(|name| self.attribute(name).is_some_and(Attribute::may_vary));
+        names
+    }
+
     /// Returns the attribute called `name`, if a layer or a clip has it.
     pub fn attribute(self, name: &str) -> Option<Attribute<'a>> {
         Attribute::find(self, name)

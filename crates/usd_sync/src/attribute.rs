@@ -1,6 +1,7 @@
 //! Attributes, as they are read from a prim or are yet to be written.
 
 use std::borrow::Cow;
+use std::sync::Arc;
 
 use bytemuck::cast_slice;
 use renew_ecs::Entity;
@@ -16,6 +17,8 @@ pub(crate) struct Attribute {
     pub(crate) name: Cow<'static, str>,
     pub(crate) datum: Datum,
     pub(crate) interpolation: Option<&'static str>,
+    /// One more piece of metadata, such as `elementSize`.
+    pub(crate) number: Option<(&'static str, f64)>,
 }
 
 /// The owned twin of a [`Literal`].
@@ -33,6 +36,16 @@ pub(crate) enum Datum {
     Text(Cow<'static, str>),
     /// The target of a relationship.
     Entity(Entity),
+    /// The targets of a relationship in which places count, so that none can be left out.
+    Entities(Vec<Entity>),
+    /// A shader and its output, which feed the attribute. Its value is another `Attribute`.
+    Connection(Entity, &'static str),
+    /// No value at all.
+    Declared,
+    Asset(String),
+    Texts(Vec<Arc<str>>),
+    Matrix(Box<[f64; 16]>),
+    Matrices(Vec<[f64; 16]>),
 }
 
 impl Attribute {
@@ -41,11 +54,15 @@ impl Attribute {
         name: impl Into<Cow<'static, str>>,
         datum: Datum,
     ) -> Self {
-        Self { declaration, name: name.into(), datum, interpolation: None }
+        Self { declaration, name: name.into(), datum, interpolation: None, number: None }
     }
 
     pub(crate) fn is_relationship(&self) -> bool {
         is_relationship(self.declaration)
+    }
+
+    pub(crate) fn is_connection(&self) -> bool {
+        matches!(self.datum, Datum::Connection(..))
     }
 
     /// `path_of` returns the path of an entity's prim, if it has one.
@@ -54,7 +71,7 @@ impl Attribute {
         writer: &mut UsdaWriter,
         path_of: &dyn Fn(Entity) -> Option<String>,
     ) {
-        let target;
+        let (target, targets, texts): (_, Vec<_>, Vec<_>);
         let value = match &self.datum {
             Datum::Block => Literal::Block,
             Datum::Bool(value) => Literal::Bool(*value),
@@ -70,13 +87,36 @@ impl Attribute {
                 target = path_of(*entity);
                 Literal::Paths(target.as_slice())
             }
+            Datum::Entities(entities) => {
+                let path =
+                    |(place, &it)| path_of(it).unwrap_or_else(|| format!("/Missing_{place}"));
+                targets = entities.iter().enumerate().map(path).collect();
+                Literal::Paths(&targets)
+            }
+            Datum::Connection(shader, output) => {
+                let source = (*shader != Entity::NULL).then(|| path_of(*shader)).flatten();
+                let source = source.map(|path| format!("{path}.{output}"));
+                return writer.connections(self.declaration, &self.name, source.as_slice());
+            }
+            Datum::Declared => return writer.declare(self.declaration, &self.name),
+            Datum::Asset(path) => Literal::Asset(path),
+            Datum::Texts(all) => {
+                texts = all.iter().map(|text| &**text).collect();
+                Literal::Texts(&texts)
+            }
+            Datum::Matrix(matrix) => Literal::Matrix(matrix),
+            Datum::Matrices(matrices) => Literal::Matrices(matrices),
         };
-        let metadata = self.interpolation.map(|name| ("interpolation", Literal::Text(name)));
-        writer.property_with(self.declaration, &self.name, value, metadata.as_slice());
+        let number = self.number.map(|(key, number)| (key, Literal::Double(number)));
+        let interpolation = self.interpolation.map(|name| ("interpolation", Literal::Text(name)));
+        let metadata = Vec::from_iter(number.into_iter().chain(interpolation));
+        writer.property_with(self.declaration, &self.name, value, &metadata);
     }
 }
 
 impl Datum {
+    pub(crate) const DISCONNECTED: Self = Self::Connection(Entity::NULL, "");
+
     /// Returns `value`, with its vectors in single precision, or `None` if no field has its type.
     pub(crate) fn of(value: &Value) -> Result<Option<Self>, UsdError> {
         Ok(Some(match value {
@@ -125,7 +165,7 @@ impl PartialEq for Datum {
     fn eq(&self, other: &Self) -> bool {
         let is_same = |a: &[f32], b: &[f32]| cast_slice::<_, u32>(a) == cast_slice::<_, u32>(b);
         match (self, other) {
-            (Self::Block, Self::Block) => true,
+            (Self::Block, Self::Block) | (Self::Declared, Self::Declared) => true,
             (Self::Bool(a), Self::Bool(b)) => a == b,
             (Self::Int(a), Self::Int(b)) => a == b,
             (Self::Float(a), Self::Float(b)) => a.to_bits() == b.to_bits(),
@@ -136,6 +176,14 @@ impl PartialEq for Datum {
             (Self::Ints(a), Self::Ints(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => a == b,
             (Self::Entity(a), Self::Entity(b)) => a == b,
+            (Self::Entities(a), Self::Entities(b)) => a == b,
+            (Self::Connection(a, x), Self::Connection(b, y)) => (a, x) == (b, y),
+            (Self::Asset(a), Self::Asset(b)) => a == b,
+            (Self::Texts(a), Self::Texts(b)) => a == b,
+            (Self::Matrix(a), Self::Matrix(b)) => a.map(f64::to_bits) == b.map(f64::to_bits),
+            (Self::Matrices(a), Self::Matrices(b)) => {
+                cast_slice::<_, u64>(a) == cast_slice::<_, u64>(b)
+            }
             _ => false,
         }
     }
@@ -160,4 +208,10 @@ pub(crate) fn value_of(prim: Prim<'_>, name: &str, time: f64) -> Result<Option<V
 
 pub(crate) fn mistyped(prim: Prim<'_>, name: &str, report: &mut Report) {
     report.add(&format!("{name} has an unusable value, and is ignored"), || prim.path());
+}
+
+/// Adds those of `more` that `all` has no say on yet, since a prim holds each name once.
+pub(crate) fn add_unless_named(all: &mut Vec<Attribute>, mut more: Vec<Attribute>) {
+    more.retain(|new| all.iter().all(|old| old.name != new.name));
+    all.extend(more);
 }

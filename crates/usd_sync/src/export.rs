@@ -13,12 +13,13 @@ use renew_ecs::{Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::Limits;
 use usd_stage::layer::is_identifier;
-use usd_stage::write::{Literal, UsdaWriter};
+use usd_stage::write::{Literal, UsdaWriter, package};
 
-use crate::attribute::{Attribute, difference};
+use crate::attribute::{Attribute, add_unless_named, difference};
 use crate::content::{Content, api_schemas};
 use crate::custom::Schemas;
-use crate::file::write_layer;
+use crate::file::{is_stream, write_file, write_layer};
+use crate::look::{Images, Look};
 use crate::names::{REAL_NAME, name_of};
 use crate::node::{DEFAULT_PRIM, KIND, VISIBILITY, is_shown, kind_of};
 use crate::pose::pose_of;
@@ -49,7 +50,7 @@ pub struct ExportOptions {
 /// # Errors
 /// The world has a loop of `Parent` links.
 pub fn export_world_to_usd(world: &World) -> Result<String, ExportError> {
-    let (writer, _) = export(world, &ExportOptions::default(), |_| Ok(()))?;
+    let (writer, _) = export(world, &ExportOptions::default(), &mut Images::Anywhere, |_| Ok(()))?;
     Ok(writer.finish())
 }
 
@@ -61,17 +62,29 @@ pub fn export_world_to_usd(world: &World) -> Result<String, ExportError> {
 /// The world has a loop of `Parent` links, and then nothing is written; or `sink` fails.
 pub fn export_world_to_writer(
     world: &World,
-    mut sink: impl io::Write,
+    sink: impl io::Write,
     options: &ExportOptions,
 ) -> Result<Report, ExportError> {
+    write_text(world, sink, options, &mut Images::Anywhere)
+}
+
+fn write_text(
+    world: &World,
+    mut sink: impl io::Write,
+    options: &ExportOptions,
+    images: &mut Images,
+) -> Result<Report, ExportError> {
     let drain = |writer: &mut UsdaWriter| writer.drain(&mut sink);
-    let (mut writer, report) = export(world, options, drain)?;
+    let (mut writer, report) = export(world, options, images, drain)?;
     writer.drain(&mut sink)?;
     sink.flush()?;
     Ok(report)
 }
 
-/// As [`export_world_to_writer`], to a `.usda` or `.usd` file, by [`write_file`](crate::write_file).
+/// As [`export_world_to_writer`], to a `.usda`, `.usd` or `.usdz` file, by [`write_file`].
+///
+/// A package holds the textures whose [`images`](crate::ImportOptions::images) are loaded, and is
+/// made in memory. A layer names their files, from its own folder if they are in that.
 ///
 /// A world does not know where it came from. To spare the files of an imported scene, first ask
 /// [`is_source`](crate::ImportedStage::is_source).
@@ -83,20 +96,40 @@ pub fn export_world_to_file(
     path: impl AsRef<Path>,
     options: &ExportOptions,
 ) -> Result<Report, ExportError> {
-    let written = write_layer(path.as_ref(), |file| {
-        export_world_to_writer(world, file, options).map_err(|error| match error {
-            ExportError::Io(cause) => cause,
-            refusal => io::Error::other(refusal),
-        })
-    });
+    let path = path.as_ref();
+    let as_io = |error| match error {
+        ExportError::Io(cause) => cause,
+        refusal => io::Error::other(refusal),
+    };
+    let written = if path.extension().is_some_and(|it| it.eq_ignore_ascii_case("usdz")) {
+        write_file(path, |file| write_package(world, file, options).map_err(as_io))
+    } else {
+        // A link may be opened from elsewhere, and a stream has no folder.
+        let whole = std::path::absolute(path).ok().filter(|it| !it.is_symlink() && !is_stream(it));
+        let folder = whole.as_deref().and_then(Path::parent).map(Path::to_owned);
+        let mut images = folder.map_or(Images::Anywhere, Images::Beside);
+        write_layer(path, |file| write_text(world, file, options, &mut images).map_err(as_io))
+    };
     written.map_err(|WriteError { path, cause }| {
         cause.downcast().unwrap_or_else(|cause| WriteError { path, cause }.into())
     })
 }
 
+fn write_package(
+    world: &World,
+    sink: &mut dyn io::Write,
+    options: &ExportOptions,
+) -> Result<Report, ExportError> {
+    let (mut text, mut images) = (Vec::new(), Images::Packed(Default::default()));
+    let report = write_text(world, &mut text, options, &mut images)?;
+    sink.write_all(&package([("scene.usda", &text[..])].into_iter().chain(images.packed()))?)?;
+    Ok(report)
+}
+
 fn export(
     world: &World,
     options: &ExportOptions,
+    images: &mut Images,
     mut drain: impl FnMut(&mut UsdaWriter) -> io::Result<()>,
 ) -> Result<(UsdaWriter, Report), ExportError> {
     let entries: Vec<_> = outline(world).collect();
@@ -129,7 +162,7 @@ fn export(
         if entry.depth == nesting {
             note("nests deeper than the default `prim_nesting` limit lets it be read back");
         }
-        let class = write_prim(&mut writer, world, entry, note);
+        let class = write_prim(&mut writer, world, entry, images, &path_of, note);
         folded_at = folded_at.filter(|&depth| depth < entry.depth);
         if class == Class::Xformable {
             let pose = pose_of(world, entry.entity).unwrap_or_default();
@@ -186,11 +219,21 @@ fn write_prim(
     writer: &mut UsdaWriter,
     world: &World,
     &OutlineEntry { entity, ref name, .. }: &OutlineEntry<'_>,
+    images: &mut Images,
+    path_of: &dyn Fn(Entity) -> Option<String>,
     mut note: impl FnMut(&str),
 ) -> Class {
-    let Description { type_name, attributes } = Description::of(world, entity, &mut note);
+    let Description { type_name, mut attributes } = Description::of(world, entity, &mut note);
+    let look = Look::of(world, entity, &mut note).for_new_prim(world, &mut note);
+    add_unless_named(&mut attributes, look.attributes(world, images, &mut note));
+    let type_name = look.type_name().unwrap_or(match type_name {
+        // A package is held to Pixar's validators, which refuse a shader that has no id.
+        "Shader" if matches!(images, Images::Packed(_)) => "NodeGraph",
+        _ => type_name,
+    });
     let mut schemas = Vec::from_iter(api_schemas(&attributes).map(|(schema, _)| schema));
     schemas.sort_unstable();
+    schemas.dedup();
     let kind = kind_of(world, entity);
     let metadata = [
         (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas))),
@@ -200,7 +243,7 @@ fn write_prim(
     if name_of(world, entity) != name {
         write_real_name(writer, name_of(world, entity));
     }
-    attributes.iter().for_each(|attribute| attribute.write(writer, &|_| None));
+    attributes.iter().for_each(|attribute| attribute.write(writer, path_of));
     if !is_shown(world, entity) {
         write_visibility(writer, false);
     }
@@ -225,19 +268,23 @@ impl<'w> Description<'w> {
             let attributes = difference(all, &fallback.attributes(type_name, None));
             return Self { type_name, attributes };
         }
-        let (needed, plain) = if world.get::<Transform>(entity).is_some() {
-            (Class::Xformable, "Xform")
-        } else if is_shown(world, entity) {
-            (Class::Inert, "Scope")
-        } else {
-            (Class::Imageable, "Scope")
-        };
+        let needed = needed_class(world, entity);
+        let plain = if needed == Class::Xformable { "Xform" } else { "Scope" };
         let fits = |name: &&str| {
             Class::of(name) >= needed
                 && Content::fallback(name).is_none()
                 && (name.is_empty() || is_identifier(name))
         };
         Self { type_name: own.filter(fits).unwrap_or(plain), attributes: Vec::new() }
+    }
+}
+
+/// Returns the least class of prim that can hold the entity's transform and visibility.
+pub(crate) fn needed_class(world: &World, entity: Entity) -> Class {
+    match (world.get::<Transform>(entity), is_shown(world, entity)) {
+        (Some(_), _) => Class::Xformable,
+        (None, false) => Class::Imageable,
+        (None, true) => Class::Inert,
     }
 }
 

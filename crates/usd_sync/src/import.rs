@@ -10,10 +10,13 @@ use renew_ecs::{Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::{OpenOptions, Prim, Stage};
 
+use crate::content::Content;
 use crate::custom::{Authored, Schemas};
-use crate::instancer::{Instancer, InstancerReader, is_instancer, read_placements};
+use crate::instancer::{Instancer, InstancerReader, is_instancer};
+use crate::look::Looks;
 use crate::node::{Node, NodeReader, default_prim, read_visibility, show};
 use crate::outline::order_key;
+use crate::play::Edited;
 use crate::pose::set_pose;
 use crate::units::Units;
 use crate::xform::{Stack, read_pose};
@@ -30,6 +33,11 @@ pub struct ImportOptions {
     /// Whether each instance of a `PointInstancer` becomes a `Transient` child of it, with a copy of
     /// its prototype below. Default: `false`.
     pub point_instances: bool,
+    /// Whether each texture's file is read into an `Image` asset, as drawing it or writing a `.usdz`
+    /// needs. Default: `false`.
+    pub images: bool,
+    /// Whether each skeleton's joints become `Transient` entities below it. Default: `false`.
+    pub joints: bool,
     /// The application's own components to read, such as `SceneReplicator::registry` has them.
     ///
     /// Those of `External` trust are sanitised. Validators and observers belong to the replicator,
@@ -82,6 +90,11 @@ pub struct ImportedStage {
     prims: Vec<u32>,
     /// The prims whose pose or visibility may vary.
     pub(crate) animated: Vec<usize>,
+    /// The prims whose mesh, shape, light or camera may vary.
+    pub(crate) animated_contents: Vec<usize>,
+    pub(crate) looks: Looks,
+    pub(crate) loads_images: bool,
+    pub(crate) spawns_joints: bool,
     pub(crate) instancers: Vec<Instancer>,
     pub(crate) schemas: Option<Arc<Schemas>>,
     /// The application's components, by prim and schema.
@@ -124,17 +137,21 @@ impl ImportedStage {
         self.units
     }
 
-    /// Returns the time code at which transforms and visibility were last read.
+    /// Returns the time code at which the stage was last read.
     pub fn time(&self) -> f64 {
         self.time
     }
 
-    /// Returns whether [`set_time`](Self::set_time) has anything to move, show or hide.
+    /// Returns whether [`set_time`](Self::set_time) has anything to change.
     pub fn is_animated(&self) -> bool {
-        !self.animated.is_empty() || self.instancers.iter().any(|instancer| instancer.varies)
+        [&self.animated, &self.animated_contents, &self.looks.animated]
+            .iter()
+            .any(|it| !it.is_empty())
+            || self.instancers.iter().any(|instancer| instancer.varies)
     }
 
-    /// Gives the animated transforms and visibility their values at the time code `time`.
+    /// Gives all that is animated its value at the time code `time`: transforms, visibility, points,
+    /// shapes, lenses, lights, shaders, instances and poses.
     ///
     /// It writes only components whose values differ, and costs time in proportion to the animated
     /// prims. It overwrites your edits to those; a
@@ -143,7 +160,9 @@ impl ImportedStage {
     /// # Errors
     /// `time` is NaN, or a time sample is damaged. The world is left as it was.
     pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<(), ImportError> {
+        let frame = self.read_frame(time)?;
         self.sample(time)?;
+        self.play(world, frame, Edited::Overwritten);
         for &prim in &self.animated {
             let (node, entity) = (&self.nodes[prim], self.entities[prim]);
             if node.pose_varies {
@@ -153,8 +172,14 @@ impl ImportedStage {
                 show(world, entity, node.visible);
             }
         }
-        self.instancers.iter().for_each(|instancer| instancer.place(world));
+        self.place_instances(world);
         Ok(())
+    }
+
+    pub(crate) fn place_instances(&mut self, world: &mut World) {
+        for instancer in self.instancers.iter_mut().filter(|it| it.varies) {
+            instancer.place(world, &self.looks, &self.entities);
+        }
     }
 
     /// Moves the nodes, all or none, to `time`.
@@ -175,7 +200,7 @@ impl ImportedStage {
             samples.push((pose, visible));
         }
         let varying = self.instancers.iter().filter(|instancer| instancer.varies);
-        let placements = varying.map(|it| read_placements(self.prim(it.prim), time, &mut repeats));
+        let placements = varying.map(|it| it.read_placements(&self.stage, time));
         let placements = placements.collect::<Result<Vec<_>, _>>()?;
 
         for (instancer, new) in self.instancers.iter_mut().filter(|it| it.varies).zip(placements) {
@@ -201,7 +226,8 @@ impl ImportedStage {
         let mut reader = NodeReader::new(units, time, content_time, report);
         let mut nodes = Vec::with_capacity(stage.prim_count() + 1);
         nodes.push(Node::blank());
-        let (mut animated, mut firsts) = (Vec::new(), HashMap::new());
+        let (mut animated, mut animated_contents) = (Vec::new(), Vec::new());
+        let mut firsts = HashMap::new();
         for prim in stage.prims() {
             let topmost = nodes[parent_index(prim)].has_topmost_children();
             // Instances share their descendants' values, so those are read once.
@@ -213,11 +239,15 @@ impl ImportedStage {
             if node.pose_varies || node.visibility_varies {
                 animated.push(prim.index());
             }
+            if node.content.is_some() && Content::varies(prim) {
+                animated_contents.push(prim.index());
+            }
             nodes.push(node);
         }
         if let Some(prim) = default_prim(&stage) {
             nodes[prim.index()].is_default = true;
         }
+        let looks = Looks::read(&stage, options, content_time, &mut reader.report)?;
         let mut instancers = Vec::new();
         if options.point_instances {
             let mut reader = InstancerReader::new(&stage, &mut reader, options.stage.limits.prims);
@@ -226,6 +256,10 @@ impl ImportedStage {
             }
         }
         let mut imported = Self {
+            animated_contents,
+            looks,
+            loads_images: options.images,
+            spawns_joints: options.joints,
             instancers,
             schemas: Schemas::new(options.schemas.as_ref()),
             components: BTreeMap::new(),
@@ -256,8 +290,13 @@ impl ImportedStage {
         }
         self.index_entities(world);
         self.spawn_components(world);
+        self.looks.resolve(world, &self.entities);
+        self.looks.spawn(world, &self.entities);
+        if self.spawns_joints {
+            self.looks.spawn_joints(world, &self.entities);
+        }
         for instancer in &mut self.instancers {
-            instancer.spawn(world, self.entities[instancer.prim]);
+            instancer.place(world, &self.looks, &self.entities);
         }
     }
 
@@ -316,6 +355,6 @@ pub(crate) fn add_geometry(world: &mut World, geometry: GeometryTable) {
     }
 }
 
-fn check_time(time: f64) -> Result<(), ImportError> {
+pub(crate) fn check_time(time: f64) -> Result<(), ImportError> {
     if time.is_nan() { Err(ImportError::NanTime) } else { Ok(()) }
 }

@@ -1,14 +1,16 @@
 //! A `PointInstancer`'s instances, as transient entities.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::HashMap;
+use std::iter::successors;
 use std::sync::Arc;
 
-use hierarchy::glam::{Quat, Vec3};
+use hierarchy::glam::Vec3;
 use hierarchy::{LocalPose, Name, SiblingOrder, Transform, Transient, despawn_recursive};
 use renew_ecs::{Entity, World};
-use usd_stage::{Array, Prim, Stage, UsdError, Value};
+use renew_visual::Instance;
+use usd_stage::{Prim, Stage, UsdError};
 
-use crate::attribute::{mistyped, value_of};
+use crate::look::{Looks, Part, read_instances};
 use crate::node::{Node, NodeReader, show};
 use crate::schema::{Class, schema_of};
 use crate::{ImportError, Report};
@@ -18,8 +20,23 @@ const MOST_NESTING: usize = 16;
 const VARYING: [&str; 6] =
     ["positions", "orientations", "orientationsf", "scales", "protoIndices", "invisibleIds"];
 
-/// A prototype's subtree, parents first. Each node comes with its parent's place, unless it is top.
-type Template = Vec<(Option<usize>, Node)>;
+/// A prototype's subtree, parents first.
+type Template = Vec<Member>;
+
+#[derive(Clone, Debug)]
+struct Member {
+    /// Its parent's place in the template, unless it is the top.
+    above: Option<usize>,
+    node: Node,
+    /// The index of the prim that it copies, which a reload may shift. An inner instance has none.
+    prim: Option<usize>,
+}
+
+impl PartialEq for Member {
+    fn eq(&self, other: &Self) -> bool {
+        (self.above, &self.node) == (other.above, &other.node)
+    }
+}
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(crate) struct Placement {
@@ -34,29 +51,91 @@ pub(crate) struct Instancer {
     pub(crate) varies: bool,
     prototypes: Vec<Arc<Template>>,
     pub(crate) placements: Vec<Placement>,
-    /// One for each placement at the time of the import, and its prototype.
+    /// The most nodes that its instances may have.
+    limit: usize,
+    /// One for each placement when they were last placed, and its prototype.
     entities: Vec<(Entity, usize)>,
 }
 
 impl Instancer {
-    pub(crate) fn spawn(&mut self, world: &mut World, parent: Entity) {
-        let mut parts = Vec::new();
-        // Past any key that the instancer's own children have, in the order of the array.
-        let orders = SiblingOrder(u32::MAX / 2).spaced(self.placements.len());
-        for ((index, placement), order) in self.placements.iter().enumerate().zip(orders) {
-            let instance = placement.node(index).spawn(world, Some(parent), order);
-            _ = world.set_if_changed(instance, Transient);
-            parts.clear();
-            let template = self.template(placement);
-            for ((above, node), order) in
-                template.iter().zip(SiblingOrder(0).spaced(template.len()))
-            {
-                let part = node.spawn(world, Some(above.map_or(instance, |it| parts[it])), order);
-                _ = world.set_if_changed(part, Transient);
-                parts.push(part);
-            }
+    /// Gives each placement an entity, moves those that it has, and despawns the rest. `entities`
+    /// are those of the prims.
+    pub(crate) fn place(&mut self, world: &mut World, looks: &Looks, entities: &[Entity]) {
+        let mut old = std::mem::take(&mut self.entities).into_iter();
+        let is_alive = world.is_alive(entities[self.prim]);
+        for (index, placement) in self.placements.iter().enumerate().take_while(|_| is_alive) {
+            let instance = match old.next() {
+                Some((instance, prototype)) if prototype == placement.prototype => {
+                    _ = world.set_if_changed(instance, placement.transform);
+                    show(world, instance, placement.visible);
+                    instance
+                }
+                other => {
+                    other.inspect(|&(instance, _)| _ = despawn_recursive(world, instance));
+                    self.spawn(world, index, looks, entities)
+                }
+            };
             self.entities.push((instance, placement.prototype));
         }
+        old.for_each(|(instance, _)| _ = despawn_recursive(world, instance));
+    }
+
+    fn spawn(&self, world: &mut World, index: usize, looks: &Looks, entities: &[Entity]) -> Entity {
+        let (placement, template) =
+            (&self.placements[index], self.template(&self.placements[index]));
+        let original = |member: &Member| entities.get(member.prim?).copied();
+        // Past any key that the instancer's own children have, in the order of the array.
+        let order = SiblingOrder((u32::MAX / 2).saturating_add(index as u32));
+        let instance = placement.node(index).spawn(world, Some(entities[self.prim]), order);
+        let prototype = template.first().and_then(original).unwrap_or(Entity::NULL);
+        world.store_mut().overwrite(instance, Transient);
+        world.store_mut().overwrite(instance, Instance { prototype });
+
+        let mut copies = Vec::with_capacity(template.len());
+        for (order, Member { above, node, .. }) in
+            SiblingOrder(0).spaced(template.len()).zip(template)
+        {
+            let copy = node.spawn(world, Some(above.map_or(instance, |it| copies[it])), order);
+            world.store_mut().overwrite(copy, Transient);
+            copies.push(copy);
+        }
+        for (member, &copy) in template.iter().zip(&copies) {
+            for part in member.prim.map_or(&[][..], |prim| looks.of(prim)) {
+                match part.clone() {
+                    // Its instances are members already.
+                    Part::Instancer(_) => {}
+                    Part::Skin(mut skin) => {
+                        let own =
+                            template.iter().position(|it| original(it) == Some(skin.skeleton));
+                        skin.skeleton = own.map_or(skin.skeleton, |place| copies[place]);
+                        world.store_mut().overwrite(copy, skin);
+                    }
+                    part => part.put(world, copy),
+                }
+            }
+        }
+        // The copy has other ancestors than the prototype, whose material it must keep.
+        let mut lineage = successors(Some(prototype), |&it| hierarchy::parent_of(world, it));
+        let binding =
+            lineage.find_map(|it| world.get::<renew_visual::MaterialBinding>(it).copied());
+        _ = world.set_or_remove(instance, binding);
+        instance
+    }
+
+    /// Returns the placements at `time`.
+    pub(crate) fn read_placements(
+        &self,
+        stage: &Stage,
+        time: f64,
+    ) -> Result<Vec<Placement>, ImportError> {
+        let prim = stage.prim_at(self.prim).expect("indices come from this stage");
+        // The import has reported these arrays already.
+        let placements = read_placements(stage, prim, time, &mut Report::default())?;
+        if self.node_count(&placements) > self.limit {
+            let path = prim.path().to_string();
+            return Err(ImportError::TooManyInstances { path, limit: self.limit });
+        }
+        Ok(placements)
     }
 
     pub(crate) fn despawn(&self, world: &mut World) {
@@ -74,23 +153,12 @@ impl Instancer {
         is_same
     }
 
-    /// Moves the entities to the present placements. One that has lost its own is hidden.
-    pub(crate) fn place(&self, world: &mut World) {
-        for (index, &(entity, prototype)) in
-            self.entities.iter().enumerate().take_while(|_| self.varies)
-        {
-            let placement = self.placements.get(index).filter(|it| it.prototype == prototype);
-            placement.inspect(|it| _ = world.set_if_changed(entity, it.transform));
-            show(world, entity, placement.is_some_and(|it| it.visible));
-        }
-    }
-
-    fn template(&self, placement: &Placement) -> &[(Option<usize>, Node)] {
+    fn template(&self, placement: &Placement) -> &[Member] {
         self.prototypes.get(placement.prototype).map_or(&[], |template| template)
     }
 
-    fn node_count(&self) -> usize {
-        let sizes = self.placements.iter().map(|placement| 1 + self.template(placement).len());
+    fn node_count(&self, placements: &[Placement]) -> usize {
+        let sizes = placements.iter().map(|placement| 1 + self.template(placement).len());
         sizes.fold(0, usize::saturating_add)
     }
 }
@@ -144,14 +212,17 @@ impl<'a> InstancerReader<'a> {
             }
             prototypes.push(template.unwrap_or_default());
         }
+        // The looks report the arrays of a prim that has an entity.
+        let report = if prim.is_listed() { &mut Report::default() } else { &mut self.nodes.report };
         let instancer = Instancer {
             prim: prim.index(),
             varies: VARYING.iter().any(|name| prim.attribute(name).is_some_and(|it| it.may_vary())),
             prototypes,
-            placements: read_placements(prim, self.nodes.time, &mut self.nodes.report)?,
+            placements: read_placements(self.stage, prim, self.nodes.time, report)?,
+            limit: self.limit,
             entities: Vec::new(),
         };
-        self.charge(prim, instancer.node_count())?;
+        self.charge(prim, instancer.node_count(&instancer.placements))?;
         Ok(instancer)
     }
 
@@ -169,7 +240,8 @@ impl<'a> InstancerReader<'a> {
         while let Some((above, prim)) = pending.pop() {
             let place = template.len();
             self.charge(prim, 1)?;
-            template.push((above, self.nodes.read(prim, false)?));
+            let node = self.nodes.read(prim, false)?;
+            template.push(Member { above, node, prim: Some(prim.index()) });
             if !is_instancer(prim) {
                 pending.extend(prim.children().rev().map(|child| (Some(place), child)));
                 continue;
@@ -177,9 +249,14 @@ impl<'a> InstancerReader<'a> {
             let inner = self.read(prim, nesting + 1)?;
             for (index, placement) in inner.placements.iter().enumerate() {
                 let instance = template.len();
-                template.push((Some(place), placement.node(index)));
-                template.extend(inner.template(placement).iter().map(|(above, node)| {
-                    (Some(above.map_or(instance, |above| instance + 1 + above)), node.clone())
+                template.push(Member {
+                    above: Some(place),
+                    node: placement.node(index),
+                    prim: None,
+                });
+                template.extend(inner.template(placement).iter().map(|member| Member {
+                    above: Some(member.above.map_or(instance, |above| instance + 1 + above)),
+                    ..member.clone()
                 }));
             }
         }
@@ -198,49 +275,23 @@ impl<'a> InstancerReader<'a> {
     }
 }
 
-/// Returns one placement for each of `protoIndices`. An inactive instance counts as hidden.
-pub(crate) fn read_placements(
+/// Returns one placement for each of `protoIndices`.
+fn read_placements(
+    stage: &Stage,
     prim: Prim<'_>,
     time: f64,
     report: &mut Report,
 ) -> Result<Vec<Placement>, UsdError> {
-    let integers = |value: Option<Value>| match value.as_ref().and_then(Value::as_array) {
-        Some(array) => array.to_i64().map(Vec::from),
-        None => Ok(Vec::new()),
-    };
-    let prototypes = integers(value_of(prim, "protoIndices", time)?)?;
-    let ids = integers(value_of(prim, "ids", time)?)?;
-    let mut hidden = BTreeSet::from_iter(integers(value_of(prim, "invisibleIds", time)?)?);
-    hidden.extend(integers(prim.metadata("inactiveIds"))?);
-
-    let mut floats = |name: &str, width: usize| -> Result<Vec<f32>, UsdError> {
-        let value = value_of(prim, name, time)?;
-        let fits = |it: &Array| it.len() == prototypes.len() && it.ty().shape.components() == width;
-        match value.as_ref().and_then(Value::as_array).filter(|array| !array.is_empty()) {
-            Some(array) if fits(array) => return Ok(array.to_f32()?.into_owned()),
-            Some(_) => mistyped(prim, name, report),
-            None => {}
+    let all = read_instances(stage, prim, time, report)?;
+    let placement = |(index, &prototype): (usize, &u32)| {
+        let mut transform =
+            Transform::from_translation(*all.positions.get(index).unwrap_or(&Vec3::ZERO))
+                .with_scale(*all.scales.get(index).unwrap_or(&Vec3::ONE));
+        if let Some(&turn) = all.orientations.get(index).filter(|it| it.xyz() != Vec3::ZERO) {
+            transform = transform.with_quat(turn);
         }
-        Ok(Vec::new())
+        let visible = all.hidden.binary_search(&(index as u32)).is_err();
+        Placement { prototype: prototype as usize, transform, visible }
     };
-    let (positions, scales) = (floats("positions", 3)?, floats("scales", 3)?);
-    let mut orientations = floats("orientationsf", 4)?;
-    if orientations.is_empty() {
-        orientations = floats("orientations", 4)?;
-    }
-
-    let placement = |(index, &prototype): (usize, &i64)| {
-        let vector = |all: &[f32]| all.as_chunks().0.get(index).copied().map(Vec3::from_array);
-        let mut transform = Transform::from_translation(vector(&positions).unwrap_or(Vec3::ZERO))
-            .with_scale(vector(&scales).unwrap_or(Vec3::ONE));
-        if let Some(&[real, x, y, z]) = orientations.as_chunks().0.get(index)
-            && [x, y, z] != [0.0; 3]
-        {
-            transform = transform.with_quat(Quat::from_xyzw(x, y, z, real));
-        }
-        let id = ids.get(index).copied().unwrap_or(index as i64);
-        let prototype = usize::try_from(prototype).unwrap_or(usize::MAX);
-        Placement { prototype, transform, visible: !hidden.contains(&id) }
-    };
-    Ok(prototypes.iter().enumerate().map(placement).collect())
+    Ok(all.prototypes.iter().enumerate().map(placement).collect())
 }

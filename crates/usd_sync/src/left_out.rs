@@ -16,6 +16,8 @@ use crate::{ImportedStage, Report, Units};
 const HELD_OF_STAGE: [&str; 3] = ["metersPerUnit", "primOrder", "upAxis"];
 const HELD_OF_PRIM: [&str; 6] = ["active", API_SCHEMAS, "clipSets", "clips", KIND, "primOrder"];
 
+const LOOK_SCHEMAS: [&str; 2] = ["MaterialBindingAPI", "SkelBindingAPI"];
+
 impl ImportedStage {
     /// Returns what was not imported, and an export of the world will lack: properties, and then
     /// metadata and applied schemas.
@@ -75,12 +77,20 @@ impl ImportedStage {
     /// Returns the properties that were imported.
     fn properties_left_out<'a>(&self, prim: Prim<'a>, note: &mut dyn FnMut(&str)) -> Vec<&'a str> {
         let schema = schema_of(prim, prim.type_name());
-        let is_known =
-            matches!(schema, "" | "Xform" | "Scope") || Content::fallback(schema).is_some();
+        let is_known = matches!(schema, "" | "Xform" | "Scope")
+            || Content::fallback(schema).is_some()
+            || self.looks.of(prim.index()).iter().any(|part| part.type_name().is_some());
         let in_content = Content::holds(prim, schema);
         let is_structural = structure(prim, Class::of(schema));
         let is_custom = |name| self.schemas.as_ref().is_some_and(|it| it.has_attribute(name));
-        let (held, others): (Vec<_>, Vec<_>) = (prim.properties().into_iter())
+        let (in_look, rest): (Vec<_>, Vec<_>) =
+            prim.properties().into_iter().partition(|name| self.looks.holds(prim, name));
+        for name in in_look {
+            if let Some(unheld) = Unheld::of(prim, name).filter(|&it| it != Unheld::Connection) {
+                note(&format!("{unheld} of {name}"));
+            }
+        }
+        let (held, others): (Vec<_>, Vec<_>) = (rest.into_iter())
             .partition(|&name| in_content(name) || is_structural(name) || is_custom(name));
         for name in &held {
             // `set_time` plays what is structural.
@@ -102,7 +112,8 @@ impl ImportedStage {
         for key in prim.metadata_keys().into_iter().filter(|key| !HELD_OF_PRIM.contains(key)) {
             note(&format!("the metadata {key}"));
         }
-        for schema in applied_schemas(prim).iter() {
+        for schema in applied_schemas(prim).iter().filter(|it| !LOOK_SCHEMAS.contains(&it.as_str()))
+        {
             if !(matches!(content, Some(Content::Light(_))) && LIGHT_SCHEMAS.contains(&&**schema)) {
                 note(&format!("the applied schema {schema}"));
             }

@@ -10,10 +10,12 @@ mod file;
 mod import;
 mod instancer;
 mod left_out;
+mod look;
 mod mapping;
 mod names;
 mod node;
 mod outline;
+mod play;
 mod pose;
 mod report;
 mod schema;
@@ -22,7 +24,7 @@ mod unheld;
 mod units;
 mod xform;
 
-pub use {hierarchy, replicate, usd_stage};
+pub use {hierarchy, renew_visual, replicate, usd_stage};
 
 pub use error::{ExportError, ImportError, SyncError, WriteError};
 pub use export::{
@@ -32,5 +34,6 @@ pub use file::{is_stream, write_file};
 pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_usd_into_world};
 pub use outline::{OutlineEntry, outline};
 pub use report::{Note, Report};
+pub use schema::is_geometry;
 pub use sync::{Synced, UsdSyncService};
 pub use units::Units;

@@ -30,6 +30,15 @@ pub(crate) fn schema_of<'a>(prim: Prim<'a>, own: &'a str) -> &'a str {
     prim.fallback_types().iter().map(|name| name.as_str()).find(is_known).unwrap_or(own)
 }
 
+/// Returns whether prims of a type are `Gprim`s: what is drawn, and takes a material.
+#[rustfmt::skip]
+pub fn is_geometry(type_name: &str) -> bool {
+    matches!(type_name,
+        "Mesh" | "Cube" | "Sphere" | "Cylinder" | "Cylinder_1" | "Cone" | "Capsule" | "Capsule_1"
+        | "Plane" | "Points" | "BasisCurves" | "HermiteCurves" | "NurbsCurves" | "NurbsPatch"
+        | "TetMesh" | "Volume" | "ParticleField" | "ParticleField3DGaussianSplat")
+}
+
 /// Which of a node's state has an effect on a prim of some type.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Class {

@@ -3,9 +3,10 @@
 //! [`scene`] gathers the triangles, [`raster`] finds the nearest at each sample of a [`view`], and
 //! [`picture`] shades them in the light of the [`studio`].
 
-mod faces;
+mod bitmap;
 mod model;
 mod overlay;
+mod paint;
 mod picture;
 mod raster;
 mod scene;
@@ -19,7 +20,9 @@ use std::path::PathBuf;
 
 use anyhow::{Context, anyhow, bail, ensure};
 use hierarchy::{Camera, World, iter_ancestors};
+use renew_visual::DrawList;
 use tiny_skia::{IntSize, Pixmap};
+use usd_sync::usd_stage::Escaped;
 use usd_sync::{ImportedStage, is_stream, write_file};
 
 use crate::load::{Source, spare_sources};
@@ -54,15 +57,25 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         "{output}: the picture is a PNG, so its name must end in .png"
     );
     // A picture, unlike a listing, holds the instances of point instancers.
-    let (world, imported) = args.source.load_with(|options| options.point_instances = true)?;
+    let (world, imported) = args
+        .source
+        .load_with(|options| (options.point_instances, options.images) = (true, true))?;
     spare_sources(&imported, &args.output)?;
 
-    let scene = Scene::of(&world, args.hierarchy).map_err(|entity| {
-        // An instance of a point instancer has no path of its own.
+    // An instance of a point instancer has no path of its own.
+    let path_of = |entity| {
         let mut lineage = once(entity).chain(iter_ancestors(&world, entity));
-        let path = lineage.find_map(|it| imported.path(it)).unwrap_or_default();
-        anyhow!("{file}: {path}: there is not the memory to draw its mesh")
+        lineage.find_map(|it| imported.path(it)).unwrap_or_default()
+    };
+    let mut list = DrawList::new();
+    list.update(&world);
+    let scene = Scene::of(&world, &list, args.hierarchy, args.size).map_err(|entity| {
+        anyhow!("{file}: {}: there is not the memory to draw its mesh", path_of(entity))
     })?;
+    let broken = scene.paints.faults.iter().map(|(texture, fault)| {
+        Escaped(format!("{}: its image cannot be decoded: {fault}", path_of(*texture)))
+    });
+    messages::list("warning", &Vec::from_iter(broken));
     let view = match &args.camera {
         Some(name) => through(&world, &imported, name, args.size).context(file.to_string())?,
         None => View::framing(scene.points(), scene.ball(), args.size),

@@ -1,13 +1,11 @@
-//! A geometry made ready to draw, once for all its instances.
+//! A model with the normals to shade it by, made once for all its instances.
 
 use std::iter::successors;
 use std::mem;
-use std::sync::Arc;
 
 use hierarchy::glam::Vec3;
-use hierarchy::{Corner, Geometry, Subdivision};
-
-use super::faces;
+use hierarchy::{Corner, Subdivision};
+use renew_visual::{Draw, Triangle};
 
 /// The cosine of the widest angle between two faces that is still smoothed: 40 degrees.
 const CREASE: f32 = 0.766;
@@ -17,30 +15,26 @@ const MOST_AT_A_POINT: usize = 256;
 const END: u32 = u32::MAX;
 
 #[derive(Debug)]
-pub(super) struct Model {
-    geometry: Arc<Geometry>,
-    /// Each triangle's face, and the places of its corners in `face_vertex_indices`.
-    triangles: Vec<(u32, [u32; 3])>,
+pub(super) struct Model<'a> {
+    /// The first of its instances.
+    draw: &'a Draw,
+    pub(super) triangles: &'a [Triangle],
     /// The normals at each triangle's corners, if the surface is meant to be curved.
     smooth: Vec<[Vec3; 3]>,
 }
 
-impl Model {
-    /// Takes up to 64 bytes a triangle. Returns `None` if there is not the memory for that.
-    pub(super) fn new(geometry: Arc<Geometry>) -> Option<Self> {
-        let Geometry { face_vertex_counts: counts, face_vertex_indices: indices, .. } = &*geometry;
-        let fans = counts.iter().map(|count| u64::from(count.saturating_sub(2))).sum::<u64>();
-        if counts.len().max(indices.len()) >= END as usize / 3 {
-            return None;
-        }
-        let mut triangles = with_room(fans.min(indices.len() as u64) as usize)?;
-        faces::split(&geometry, |corners| {
-            triangles.push((corners[0].face as u32, corners.map(|corner| corner.index as u32)));
-        });
-        let is_curved =
-            matches!(geometry.subdivision, Subdivision::CatmullClark | Subdivision::Loop);
-        let mut model = Self { geometry, triangles, smooth: Vec::new() };
-        if is_curved && model.geometry.normals.is_none() {
+impl<'a> Model<'a> {
+    /// Takes up to 68 bytes a triangle. Returns `None` if there is not the memory for that.
+    pub(super) fn new(draw: &'a Draw) -> Option<Self> {
+        let geometry = draw.model.geometry();
+        let triangles = draw.model.triangles().ok().filter(|it| it.len() < END as usize / 3)?;
+        let is_curved = match geometry.normals {
+            // Authored normals are those of the mesh at rest.
+            Some(_) => draw.posed.is_some(),
+            None => matches!(geometry.subdivision, Subdivision::CatmullClark | Subdivision::Loop),
+        };
+        let mut model = Self { draw, triangles, smooth: Vec::new() };
+        if is_curved {
             model.smooth = model.smooth_normals()?;
         }
         Some(model)
@@ -51,28 +45,20 @@ impl Model {
     }
 
     pub(super) fn corners(&self, triangle: usize) -> [Corner; 3] {
-        let (face, indices) = self.triangles[triangle];
-        indices.map(|index| {
-            let point = self.geometry.face_vertex_indices[index as usize];
-            Corner { face: face as usize, index: index as usize, point: point as usize }
-        })
+        self.draw.model.corners(&self.triangles[triangle])
     }
 
     pub(super) fn points(&self) -> &[Vec3] {
-        &self.geometry.points
+        self.draw.points()
     }
 
     /// Returns the normals at a triangle's corners: authored, smoothed or flat.
     pub(super) fn normals(&self, triangle: usize) -> [Vec3; 3] {
         let corners = self.corners(triangle);
         self.smooth.get(triangle).copied().unwrap_or_else(|| {
-            let authored = |corner| self.geometry.normals.as_ref()?.at(corner);
+            let authored = |corner| self.draw.model.geometry().normals.as_ref()?.at(corner);
             corners.map(|corner| authored(corner).unwrap_or_else(|| self.face_normal(corners)))
         })
-    }
-
-    pub(super) fn color(&self, corner: Corner) -> Option<Vec3> {
-        self.geometry.colors.as_ref()?.at(corner)
     }
 
     fn face_normal(&self, corners: [Corner; 3]) -> Vec3 {

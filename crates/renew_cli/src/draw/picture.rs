@@ -52,7 +52,7 @@ pub(super) fn render(scene: &Scene, view: &View) -> Vec<u8> {
 }
 
 struct Painter<'a> {
-    scene: &'a Scene,
+    scene: &'a Scene<'a>,
     studio: Studio,
     view: View,
     faces: Vec<Face>,

@@ -1,9 +1,13 @@
 //! Finds the nearest triangle at each sample of a view.
 
-use hierarchy::glam::DVec3;
+use hierarchy::glam::{DVec2, DVec3};
 
 use super::scene::{Face, Scene};
+use super::surface::{is_solid, opacity};
 use super::view::View;
+
+/// What is partly clear covers as many samples of each 3 by 3 as it is opaque, in this order.
+const DITHER: [[f32; 3]; 3] = [[0.5, 7.5, 3.5], [6.5, 4.5, 2.5], [5.5, 1.5, 8.5]];
 
 /// Returns the nearness of the nearest surface at each sample, row by row. `cover` is told
 /// whenever a face becomes the nearest at a sample.
@@ -23,11 +27,18 @@ pub(super) fn rasterise(
             .extend(model.points().iter().map(|point| to_view.transform_point3(point.as_dvec3())));
         for triangle in 0..model.triangle_count() as u32 {
             let corners = model.corners(triangle as usize);
+            let face = Face { instance, triangle };
+            let is_solid = is_solid(scene, face);
+            let stops = |sample: usize| {
+                let (x, y) = (sample % view.size.width as usize, sample / view.size.width as usize);
+                let ray = view.ray(DVec2::new(x as f64, y as f64) + 0.5);
+                9.0 * opacity(scene, face, ray) > DITHER[y % 3][x % 3]
+            };
             clip(view, corners.map(|corner| points[corner.point]), |projected| {
                 fill(view, projected, |sample, nearness| {
-                    if nearness > nearest[sample] {
+                    if nearness > nearest[sample] && (is_solid || stops(sample)) {
                         nearest[sample] = nearness;
-                        cover(sample, Face { instance, triangle });
+                        cover(sample, face);
                     }
                 });
             });
@@ -83,7 +94,7 @@ fn fill(view: &View, mut triangle: [DVec3; 3], mut plot: impl FnMut(usize, f32))
 #[cfg(test)]
 mod tests {
     use hierarchy::Camera;
-    use hierarchy::glam::{DAffine3, DVec2};
+    use hierarchy::glam::DAffine3;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 

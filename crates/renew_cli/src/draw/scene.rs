@@ -2,22 +2,22 @@
 
 use std::collections::HashMap;
 use std::collections::hash_map::Entry;
-use std::sync::Arc;
 
-use hierarchy::glam::{DAffine3, DVec3, Vec3};
-use hierarchy::{
-    Entity, Geometry, GlobalTransform, Mesh, Shape, ShapeKind, Subdivision, World, geometry_of,
-    inherited_visibility, iter_ancestors,
-};
+use hierarchy::glam::{DAffine3, DVec3};
+use hierarchy::{Entity, GlobalTransform, World, inherited_visibility, iter_ancestors};
+use renew_visual::{Draw, DrawList, PreviewSurface, surface_of};
 
 use super::model::Model;
+use super::paint::Paints;
+use super::size::Size;
 
 /// One placed copy of a model.
-pub(super) struct Instance {
+pub(super) struct Instance<'a> {
+    pub(super) draw: &'a Draw,
     model: usize,
     pub(super) matrix: DAffine3,
-    /// The colour where the model has none.
-    pub(super) color: Option<Vec3>,
+    /// Of each part of the model.
+    surfaces: Vec<Option<&'a PreviewSurface>>,
 }
 
 /// One triangle of one instance.
@@ -33,56 +33,47 @@ pub(super) struct Node {
     pub(super) parent: Option<DVec3>,
 }
 
-#[derive(PartialEq, Eq, Hash)]
-enum Source {
-    Mesh(Mesh),
-    /// The bytes of a shape.
-    Shape(Vec<u8>),
-}
-
-#[derive(Default)]
-pub(super) struct Scene {
-    models: Vec<Model>,
-    pub(super) instances: Vec<Instance>,
+pub(super) struct Scene<'a> {
+    models: Vec<Model<'a>>,
+    pub(super) instances: Vec<Instance<'a>>,
+    pub(super) paints: Paints<'a>,
     /// Empty unless the hierarchy is to be shown.
     pub(super) nodes: Vec<Node>,
     /// The least and the greatest corner of everything.
     bounds: [DVec3; 2],
 }
 
-impl Scene {
-    /// Gathers what is visible in a world whose globals are up to date. A node whose matrix is not
-    /// finite is left out. Fails with the entity whose mesh is too large for the memory.
-    pub(super) fn of(world: &World, with_nodes: bool) -> Result<Self, Entity> {
-        let mut scene = Self::default();
+impl<'a> Scene<'a> {
+    /// Gathers what `list`, which is up to date with `world`, has for a picture of `size`. Fails
+    /// with the entity whose mesh is too large for the memory.
+    pub(super) fn of(
+        world: &'a World,
+        list: &'a DrawList,
+        with_nodes: bool,
+        size: Size,
+    ) -> Result<Self, Entity> {
+        let surface = |material: &Option<Entity>| surface_of(world, (*material)?);
+        let surfaces = list.batches().flat_map(|(batch, _)| &batch.materials).filter_map(surface);
+        let paints = Paints::new(world, surfaces, size.longest().clamp(256, 4096));
+        let (models, instances, nodes, bounds) = Default::default();
+        let mut scene = Self { models, instances, paints, nodes, bounds };
         let mut known = HashMap::new();
-        let visible = inherited_visibility(world).filter(|&(_, visible)| visible);
-        for (entity, _) in visible {
-            let Some(matrix) = placement(world, entity) else { continue };
-            let mut add = |source, geometry: &dyn Fn() -> _, matrix, color| {
-                let model = match known.entry(source) {
-                    Entry::Occupied(known) => *known.get(),
-                    Entry::Vacant(new) => {
-                        scene.models.push(Model::new(geometry()).ok_or(entity)?);
-                        *new.insert(scene.models.len() - 1)
-                    }
-                };
-                if scene.models[model].triangle_count() > 0 {
-                    scene.instances.push(Instance { model, matrix, color });
+        for (id, draw) in list.iter() {
+            let model = match known.entry((draw.model.id(), draw.posed.as_ref().map(|_| id))) {
+                Entry::Occupied(known) => *known.get(),
+                Entry::Vacant(new) => {
+                    scene.models.push(Model::new(draw).ok_or(draw.entity)?);
+                    *new.insert(scene.models.len() - 1)
                 }
-                Ok(())
             };
-            if let Some((&mesh, geometry)) = world.get(entity).zip(geometry_of(world, entity)) {
-                add(Source::Mesh(mesh), &|| geometry.clone(), matrix, None)?;
+            if scene.models[model].triangle_count() > 0 {
+                let matrix = DAffine3::from_mat4(draw.matrix.as_dmat4());
+                let surfaces = draw.materials.iter().map(surface).collect();
+                scene.instances.push(Instance { draw, model, matrix, surfaces });
             }
-            if let Some(shape) = world.get::<Shape>(entity) {
-                let (plain, size) = plain(*shape);
-                let source = Source::Shape(bytemuck::bytes_of(&plain).to_vec());
-                let matrix = matrix * DAffine3::from_scale(DVec3::splat(size.into()));
-                let color = shape.has_color.get().then_some(shape.color);
-                add(source, &|| curved(&plain), matrix, color)?;
-            }
-            if with_nodes && world.get::<GlobalTransform>(entity).is_some() {
+        }
+        for (entity, visible) in inherited_visibility(world).take_while(|_| with_nodes) {
+            if let Some(matrix) = global(world, entity).filter(|it| visible && it.is_finite()) {
                 let parent = placed_ancestor(world, entity).map(|matrix| matrix.translation);
                 scene.nodes.push(Node { position: matrix.translation, parent });
             }
@@ -92,8 +83,14 @@ impl Scene {
         Ok(scene)
     }
 
-    pub(super) fn model(&self, instance: &Instance) -> &Model {
+    pub(super) fn model(&self, instance: &Instance<'_>) -> &Model<'a> {
         &self.models[instance.model]
+    }
+
+    /// Returns the surface of the material of `face`, if it has one.
+    pub(super) fn surface(&self, face: Face) -> Option<&'a PreviewSurface> {
+        let instance = &self.instances[face.instance as usize];
+        instance.surfaces[self.model(instance).triangles[face.triangle as usize].part as usize]
     }
 
     /// Returns every finite point that the picture should hold, in world space.
@@ -134,20 +131,4 @@ fn placed_ancestor(world: &World, entity: Entity) -> Option<DAffine3> {
 
 fn global(world: &World, entity: Entity) -> Option<DAffine3> {
     Some(DAffine3::from_mat4(world.get::<GlobalTransform>(entity)?.matrix().as_dmat4()))
-}
-
-/// Takes the colour and, from a sphere, the size out of a shape, so that more share one model.
-fn plain(mut shape: Shape) -> (Shape, f32) {
-    if shape.kind == ShapeKind::SPHERE {
-        return (Shape::new(ShapeKind::SPHERE), shape.radius);
-    }
-    (shape.has_color, shape.color) = Default::default();
-    (shape, 1.0)
-}
-
-/// Returns a shape's polygons, marked so that they are shaded as the curves that they stand for.
-fn curved(shape: &Shape) -> Arc<Geometry> {
-    let mut geometry = shape.to_geometry();
-    geometry.subdivision = Subdivision::CatmullClark;
-    Arc::new(geometry)
 }

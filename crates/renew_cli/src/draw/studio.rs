@@ -53,14 +53,23 @@ impl Studio {
 
     /// Returns the light that leaves `surface` back along `ray`, in linear RGB.
     pub(super) fn shade(&self, surface: &Surface, ray: Ray) -> Vec3 {
-        let &Surface { position, normal, flat, color } = surface;
+        let &Surface { position, normal, flat, color, emission, metallic, roughness, occlusion } =
+            surface;
         let eye = -ray.1.normalize();
         let sun = self.sun.falling_on(position, normal, flat);
         let sky = self.sky_share(position, normal, flat) * (0.6 + 0.4 * normal.y as f32);
         let bounce = 0.55 + 0.45 * normal.dot(eye).max(0.0) as f32;
-        let highlight =
-            normal.dot((eye + self.sun.direction).normalize_or_zero()).max(0.0).powi(60);
-        color * (SUN * sun + SKY * sky + BOUNCE * bounce) + SUN * (0.22 * sun * highlight as f32)
+        let matte = color * (SUN * sun + (SKY * sky + BOUNCE * bounce) * occlusion);
+
+        // A rougher surface spreads the same light over a wider highlight.
+        let sharpness = 2.0 / roughness.max(0.15).powi(4) - 2.0;
+        let facing = normal.dot((eye + self.sun.direction).normalize_or_zero()).max(0.0) as f32;
+        let highlight = SUN * (sun * facing.powf(sharpness) * (sharpness + 2.0) / 11.0);
+        // A metal mirrors a room that is bright above and dark below.
+        let upward = (-eye).reflect(normal).y as f32 * (1.0 - roughness);
+        let room = SKY * (1.1 + (3.0 * upward).tanh() * 0.9) * occlusion;
+        let metal = color * (room + highlight).lerp(SUN * sun + SKY * sky, 0.25);
+        (matte + 0.04 * highlight).lerp(metal, metallic) + emission
     }
 
     /// Returns what a ray that meets nothing sees, `down` of the way from the top of the picture.

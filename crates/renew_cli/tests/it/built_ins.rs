@@ -32,7 +32,7 @@ fn every_type_with_a_built_in_name_is_listed_once() {
     }
     // A world registers these two when it first gives out ids.
     let mut listed = vec!["renew.IdsMade", "renew.StableId"];
-    hierarchy::built_ins(&mut |it: Descriptor| listed.push(it.name()));
+    renew_visual::built_ins(&mut |it: Descriptor| listed.push(it.name()));
     listed.sort_unstable();
     assert_eq!(listed, Vec::from_iter(names));
 }

@@ -188,3 +188,52 @@ fn mesh_or_picture_that_does_not_fit_the_memory_is_named() {
         assert!(messages.starts_with(want), "{messages}");
     }
 }
+
+/// A card in front of the cubes, with the image at `FILE` for its colour and its cut-out.
+const CARD: &str = r#"
+def Cube "Collider" {
+    double size = 12
+    uniform token purpose = "guide"
+}
+def Mesh "Card" {
+    point3f[] points = [(-6, -1, 2), (6, -1, 2), (6, 1, 2), (-6, 1, 2)]
+    int[] faceVertexCounts = [4]
+    int[] faceVertexIndices = [0, 1, 2, 3]
+    texCoord2f[] primvars:st = [(0, 0), (1, 0), (1, 1), (0, 1)] (interpolation = "vertex")
+    rel material:binding = </Print>
+}
+def Material "Print" {
+    token outputs:surface.connect = </Print/Surface.outputs:surface>
+    def Shader "Surface" {
+        uniform token info:id = "UsdPreviewSurface"
+        color3f inputs:diffuseColor = (0, 1, 0)
+        color3f inputs:diffuseColor.connect = </Print/Image.outputs:rgb>
+        float inputs:opacity.connect = </Print/Image.outputs:a>
+        float inputs:opacityThreshold = 0.5
+        token outputs:surface
+    }
+    def Shader "Image" {
+        uniform token info:id = "UsdUVTexture"
+        asset inputs:file = @FILE@
+        token inputs:wrapS = "clamp"
+        float3 outputs:rgb
+        float outputs:a
+    }
+}
+"#;
+
+#[test]
+fn a_texture_colours_and_cuts_out_a_face_and_a_guide_is_not_drawn() {
+    let folder = tempfile::tempdir().unwrap();
+    let file = folder.path().join("print.png");
+    let scene = SCENE.to_owned() + &CARD.replace("FILE", file.to_str().unwrap());
+    let middle = || row(&draw(&scene, &["--camera", "Flat"]).unwrap(), 16);
+    // Blue on the left, and clear on the right.
+    let mut image = Pixmap::new(96, 1).unwrap();
+    image.data_mut()[..4 * 48].copy_from_slice(&[0, 0, 255, 255].repeat(48));
+    image.save_png(&file).unwrap();
+    assert_eq!(middle(), "b".repeat(24) + "ggggbbbbbbbbgggg........");
+
+    fs::write(&file, "no image").unwrap();
+    assert_eq!(middle(), "g".repeat(48));
+}

@@ -67,6 +67,7 @@ fn export_keeps_the_scene_and_says_what_it_left_out() {
     let [_, messages] = succeed(here, &["export", SAMPLE, "-o", "flat.usda", "--time", "7"]);
     let want = "\
 left out: transforms and visibility at times other than 7
+left out: /Orrery/Pennant/Spine/Wave: the animation of rotations
 left out: /: the metadata documentation
 left out: /: the metadata endTimeCode
 left out: /: the metadata startTimeCode
@@ -186,5 +187,21 @@ fn a_failure_names_its_cause_and_writes_nothing() {
         assert!(!output.status.success() && message.contains(cause), "{command}: {message}");
         assert_eq!(fs::read_dir(&folder).unwrap().count(), 1);
         assert_eq!(fs::read(folder.path().join("a.usda")).unwrap(), fs::read(SAMPLE).unwrap());
+    }
+}
+
+#[test]
+fn full_json_gives_materials_surfaces_and_posed_bounds_also_from_a_package() {
+    let folder = tempfile::tempdir().unwrap();
+    succeed(folder.path(), &["export", SAMPLE, "-o", "a.usdz", "--time", "60"]);
+    for file in [SAMPLE, "a.usdz"] {
+        let [json, _] = succeed(folder.path(), &["tree", file, "--json", "--full", "--time", "60"]);
+        let rows: Vec<Value> = json.lines().map(|it| serde_json::from_str(it).unwrap()).collect();
+        let row = |path: &Value| rows.iter().find(|row| row["path"] == *path).unwrap();
+        let cloth = row(&"/Orrery/Pennant/Cloth".into());
+        assert_eq!(cloth["purpose"], "default");
+        assert_eq!(row(&cloth["material"])["surface"]["diffuseColor"][0], 0.7);
+        // It is flat at rest.
+        assert!(cloth["bounds"][5].as_f64().unwrap() > 0.1, "{cloth}");
     }
 }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use bytemuck::{Pod, cast_slice, cast_vec};
+use hierarchy::glam::Vec2;
 use hierarchy::{Geometry, GeometryTable, Interpolation, Mesh, Primvar, Subdivision};
 use usd_stage::{Array, Elements, Prim, UsdError, Value};
 
@@ -76,6 +77,17 @@ impl MeshReader {
         self.seen.insert(key, (authored, mesh));
         Ok(mesh)
     }
+}
+
+/// Returns the texture coordinates in the primvar called `name`.
+pub(crate) fn read_uvs(
+    prim: Prim<'_>,
+    name: &str,
+    time: f64,
+    report: &mut Report,
+) -> Result<Option<Primvar<Vec2>>, UsdError> {
+    let authored = Source { prim, time, report }.primvar(name, 2, Interpolation::Constant)?;
+    authored.as_ref().map(AuthoredPrimvar::decode).transpose()
 }
 
 struct Source<'a> {
@@ -190,7 +202,7 @@ impl AuthoredPrimvar {
 }
 
 /// `array`'s elements must have as many components as `T`.
-fn vectors<T: Pod>(array: Option<&Array>) -> Result<Vec<T>, UsdError> {
+pub(crate) fn vectors<T: Pod>(array: Option<&Array>) -> Result<Vec<T>, UsdError> {
     let Some(array) = array else { return Ok(Vec::new()) };
     let components = match array.to_elements()? {
         Elements::F32(items) => items,
@@ -202,7 +214,7 @@ fn vectors<T: Pod>(array: Option<&Array>) -> Result<Vec<T>, UsdError> {
 }
 
 /// A negative number keeps its bits: it is out of range either way, and is exported as it came.
-fn integers(array: Option<&Array>) -> Result<Vec<u32>, UsdError> {
+pub(crate) fn integers(array: Option<&Array>) -> Result<Vec<u32>, UsdError> {
     let Some(array) = array else { return Ok(Vec::new()) };
     Ok(match array.to_elements()? {
         Elements::I32(items) => cast_vec(items),
@@ -259,16 +271,16 @@ pub(crate) fn block_other_normals(overrides: &mut Vec<Attribute>) {
     overrides.push(Attribute::new("normal3f[]", other, Datum::Block));
 }
 
-fn push_primvar<T: Pod>(
+pub(crate) fn push_primvar<T: Pod>(
     all: &mut Vec<Attribute>,
     declaration: &'static str,
-    name: &'static str,
+    name: &str,
     primvar: Option<&Primvar<T>>,
 ) {
     let Some(primvar) = primvar else { return };
     all.push(Attribute {
         interpolation: Some(INTERPOLATIONS[primvar.interpolation as usize].1),
-        ..Attribute::new(declaration, name, datum(&primvar.values))
+        ..Attribute::new(declaration, name.to_owned(), datum(&primvar.values))
     });
     if !primvar.indices.is_empty() {
         let indices = Datum::Indices(primvar.indices.clone());

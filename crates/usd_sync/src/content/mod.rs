@@ -13,12 +13,12 @@ use renew_ecs::{Described, Entity, World};
 use usd_stage::write::Literal;
 use usd_stage::{Prim, UsdError};
 
-pub(crate) use mesh::{MeshReader, block_other_normals};
+pub(crate) use mesh::{MeshReader, block_other_normals, integers, push_primvar, read_uvs, vectors};
 
 use crate::Report;
 use crate::attribute::{Attribute, Datum};
 use crate::mapping::Mapping;
-use crate::schema::{SHADOW, SHAPING, has_schema};
+use crate::schema::{SHADOW, SHAPING, has_schema, schema_of};
 
 pub(crate) const DISPLAY_COLOR: &str = "primvars:displayColor";
 const CONE_ANGLE: &str = "inputs:shaping:cone:angle";
@@ -214,6 +214,15 @@ impl Content {
         }
     }
 
+    /// Returns whether what `prim` is may vary.
+    pub(crate) fn varies(prim: Prim<'_>) -> bool {
+        let animated = prim.animated_attributes();
+        let mut animated =
+            animated.into_iter().filter(|name| !name.starts_with("xformOp:")).peekable();
+        animated.peek().is_some()
+            && animated.any(Self::holds(prim, schema_of(prim, prim.type_name())))
+    }
+
     fn mapping(&self) -> &'static Mapping {
         fn of<T: Described>() -> Mapping {
             Mapping::of(T::NAME, Type::of::<T>()).ordered_by(|name| {
@@ -286,6 +295,10 @@ pub(crate) fn api_schemas(attributes: &[Attribute]) -> impl Iterator<Item = (&'s
     attributes.iter().filter_map(|attribute| match &*attribute.name {
         "inputs:shadow:enable" => Some((SHADOW, true)),
         CONE_ANGLE => Some((SHAPING, attribute.datum != Datum::Block)),
+        crate::look::BINDING => Some(("MaterialBindingAPI", true)),
+        name if name.starts_with("skel:") || name.starts_with("primvars:skel:") => {
+            Some(("SkelBindingAPI", true))
+        }
         _ => None,
     })
 }

@@ -9,9 +9,10 @@ use renew_ecs::{Entity, World};
 use super::edit::{Edit, Edits, Inherited, Key, Opinions, ParentSpace, Place};
 use super::frames::Frames;
 use super::own_pose::{ExactPose, OwnPose};
-use crate::attribute::{Attribute, difference};
+use crate::attribute::{Attribute, add_unless_named, difference};
 use crate::content::{Content, DISPLAY_COLOR, MeshReader, api_schemas, block_other_normals};
 use crate::export::Description;
+use crate::look::{Images, Look};
 use crate::names::name_of;
 use crate::node::{Node, is_shown, kind_of};
 use crate::outline::order_key;
@@ -53,6 +54,7 @@ impl<'a> Comparison<'a> {
         let node = self.prim.map(|prim| &self.source.nodes[prim]);
         let mut opinions = self.content(node, note);
         opinions.attributes.extend(self.components());
+        self.add_look(&mut opinions, note);
         let kind = kind_of(self.world, self.entity);
         if kind.as_ref() != node.and_then(|node| node.kind.as_ref()) {
             opinions.kind = Some(kind.unwrap_or_default());
@@ -97,7 +99,9 @@ impl<'a> Comparison<'a> {
     fn note_losses(&self, opinions: &Opinions, note: &mut dyn FnMut(&str)) {
         let Some(prim) = self.prim.map(|prim| self.source.prim(prim)) else { return };
         let before = self.previous.map(|edit| &edit.opinions);
-        for name in opinions.names() {
+        let is_rewired =
+            |name| opinions.attributes.iter().any(|it| it.name == name && it.is_connection());
+        for name in opinions.names().filter(|&name| !is_rewired(name)) {
             if before.is_none_or(|before| before.names().all(|known| known != name))
                 && let Ok(Some(loss)) = Unheld::on_edit(prim, name)
             {
@@ -168,6 +172,26 @@ impl<'a> Comparison<'a> {
         // The authored extent is that of its own type.
         attributes.retain(|it| it.name != "extent" || type_name == prim.type_name());
         Some(attributes)
+    }
+
+    fn add_look(&self, opinions: &mut Opinions, note: &mut dyn FnMut(&str)) {
+        let mut look = Look::of(self.world, self.entity, note);
+        if self.prim.is_none() {
+            look = look.for_new_prim(self.world, note);
+        }
+        let attributes = match self.prim.map(|prim| self.source.prim(prim)) {
+            Some(prim) => look.overrides(self.world, &self.source.looks, prim, note),
+            None => look.attributes(self.world, &mut Images::Anywhere, note),
+        };
+        let own = self.prim.map(|prim| self.source.nodes[prim].type_name.as_str());
+        let in_source = self.prim.map_or(&[][..], |prim| self.source.looks.of(prim));
+        let is_new = |&name: &&str| {
+            Some(name) != own && in_source.iter().all(|it| it.type_name() != Some(name))
+        };
+        if let Some(name) = look.type_name().filter(is_new) {
+            opinions.type_name = Some(name.to_owned());
+        }
+        add_unless_named(&mut opinions.attributes, attributes);
     }
 
     /// Returns the attributes of the application's components that differ.

@@ -14,6 +14,7 @@ use crate::ImportedStage;
 use crate::attribute::difference;
 use crate::content::Content;
 use crate::import::{add_geometry, parent_index};
+use crate::look::Part;
 use crate::names::name_of;
 use crate::node::{Node, show};
 use crate::outline::in_order;
@@ -66,7 +67,8 @@ impl<'a> Merge<'a> {
             self.order_children(prim);
         }
         self.merge_components();
-        self.merge_instancers();
+        let is_restyled = self.merge_looks();
+        self.merge_instancers(is_restyled);
         self.drop_unused_geometry();
         self.synced.changed = self.changed.len();
         (self.synced, self.touched)
@@ -221,16 +223,43 @@ impl<'a> Merge<'a> {
         }
     }
 
-    fn merge_instancers(&mut self) {
+    /// Returns whether any look changed.
+    fn merge_looks(&mut self) -> bool {
+        self.new.looks.resolve(self.world, &self.new.entities);
+        let mut is_restyled = false;
+        for (prim, &old_prim) in self.old_prims.iter().enumerate() {
+            let (entity, now) = (self.new.entities[prim], self.new.looks.of(prim));
+            let was = old_prim.map_or(&[][..], |old_prim| self.old.looks.of(old_prim));
+            if was == now || !self.world.is_alive(entity) {
+                continue;
+            }
+            is_restyled = true;
+            self.changed.insert(entity);
+            self.touched.push(entity);
+            if Part::merge(self.world, entity, was, now) {
+                let cause = "its look changed on both sides, and the world's stands";
+                self.synced.report.add(cause, || self.new.prim(prim).path());
+            }
+        }
+        if self.new.spawns_joints {
+            self.new.looks.spawn_joints(self.world, &self.new.entities);
+        }
+        is_restyled
+    }
+
+    /// If any look changed, so may those of the copies.
+    fn merge_instancers(&mut self, is_restyled: bool) {
         let mut stale: HashMap<_, _> = self.old.instancers.iter().map(|it| (it.prim, it)).collect();
         for instancer in &mut self.new.instancers {
             let entity = self.new.entities[instancer.prim];
             let old_prim =
                 self.old_prims[instancer.prim].and_then(|old_prim| stale.get(&old_prim).copied());
-            if let Some(old_prim) = old_prim.filter(|old_prim| instancer.adopt(old_prim)) {
+            if let Some(old_prim) =
+                old_prim.filter(|old_prim| !is_restyled && instancer.adopt(old_prim))
+            {
                 stale.remove(&old_prim.prim);
             } else if self.world.is_alive(entity) {
-                instancer.spawn(self.world, entity);
+                instancer.place(self.world, &self.new.looks, &self.new.entities);
                 self.changed.insert(entity);
             }
         }

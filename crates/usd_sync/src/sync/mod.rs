@@ -30,6 +30,7 @@ use self::prim_names::PrimNames;
 use self::watch::Watch;
 use crate::file::{is_stream, write_layer};
 use crate::node::show;
+use crate::play::Edited;
 use crate::pose::set_pose;
 use crate::{
     ImportError, ImportOptions, ImportedStage, Report, SyncError, WriteError,
@@ -107,14 +108,17 @@ impl UsdSyncService {
     /// As [`ImportedStage::set_time`], but it keeps your edits, having first synced them.
     ///
     /// An edit to an animated transform is an offset, on top of which the animation plays. An edit
-    /// to an animated visibility holds at all times.
+    /// to an animated attribute of a shape, light or camera holds that still, and one to any
+    /// other component holds all of it.
     ///
     /// # Errors
     /// As [`ImportedStage::set_time`] and [`sync_world_to_stage`](Self::sync_world_to_stage). The
     /// world is left as it was.
     pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<Synced, SyncError> {
         let synced = self.sync_world_to_stage(world)?;
+        let frame = self.source.read_frame(time)?;
         self.source.sample(time)?;
+        self.source.play(world, frame, Edited::Kept);
         for &prim in &self.source.animated {
             let (node, entity) = (&self.source.nodes[prim], self.source.entities[prim]);
             match self.edits.own_pose_mut(Key::Prim(prim)) {
@@ -127,7 +131,7 @@ impl UsdSyncService {
                 show(world, entity, node.visible);
             }
         }
-        self.source.instancers.iter().for_each(|instancer| instancer.place(world));
+        self.source.place_instances(world);
         Ok(synced)
     }
 

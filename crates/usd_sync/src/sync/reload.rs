@@ -37,6 +37,7 @@ impl UsdSyncService {
         let stage = self.files.reopen(&self.file, &self.options.stage, has_edits)?;
         let (time, content_time) = (self.source.time(), self.source.content_time);
         let (mut new, geometry) = ImportedStage::read(stage, &self.options, time, content_time)?;
+        self.source.forget_held()?;
 
         let merge = Merge::new(world, &self.source, &mut new, &self.edits);
         let (synced, touched) = merge.run(geometry);

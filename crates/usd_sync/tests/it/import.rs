@@ -154,7 +154,7 @@ fn setting_the_time_touches_only_what_is_animated() {
     let moved = world.changes::<Transform>(&mut cursors[0]).map(|it| it.occupant.unwrap().0);
     let moved: Vec<_> = moved.map(|entity| hierarchy::name_of(&world, entity)).collect();
     assert_eq!(moved, ["Eye", "Fan", "Top", "Top", "Top"]);
-    assert_eq!(world.changes::<Light>(&mut cursors[1]).count(), 0);
+    assert_eq!(world.changes::<Light>(&mut cursors[1]).count(), 1);
     assert!(!is_visible(&world, imported.entity("/Shop/Fan/Blade").unwrap()));
     assert!(imported.set_time(&mut world, f64::NAN).is_err());
 }

@@ -3,6 +3,7 @@
 mod components;
 mod export;
 mod import;
+mod looks;
 mod overrides;
 mod precision;
 mod random_edit;

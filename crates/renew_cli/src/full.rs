@@ -1,0 +1,81 @@
+//! The keys that `--full` adds to a line of JSON.
+
+use std::collections::HashMap;
+use std::io::{self, Write};
+
+use hierarchy::{Entity, Mesh, Shape, TypeName, World};
+use renew_visual::{
+    Input, MaterialBinding, PreviewSurface, PrimvarReader, Subset, Texture, material_of,
+    posed_bounds, purpose_of, surface_of,
+};
+use usd_sync::{is_geometry, outline};
+
+use crate::listing::write_json_string;
+
+pub(crate) struct Full<'w> {
+    world: &'w World,
+    /// The path of each material that is bound.
+    materials: HashMap<Entity, Option<String>>,
+}
+
+impl<'w> Full<'w> {
+    pub(crate) fn of(world: &'w World) -> Self {
+        let bindings = world.query::<&MaterialBinding>();
+        let mut materials: HashMap<_, _> = bindings.map(|(_, it)| (it.material, None)).collect();
+        let mut names = Vec::new();
+        for entry in outline(world) {
+            names.truncate(entry.depth);
+            names.push(entry.name);
+            if let Some(path) = materials.get_mut(&entry.entity) {
+                *path = Some(format!("/{}", names.join("/")));
+            }
+        }
+        Self { world, materials }
+    }
+
+    /// Writes each key with a comma before it.
+    pub(crate) fn write(&self, out: &mut impl Write, entity: Entity) -> io::Result<()> {
+        let world = self.world;
+        let is_drawn = world.get::<Mesh>(entity).is_some()
+            || world.get::<Shape>(entity).is_some()
+            || world.get(entity).is_some_and(|it: &TypeName| is_geometry(it.as_str()));
+        if is_drawn {
+            write!(out, r#","purpose":"{}""#, purpose_of(world, entity).name())?;
+        }
+        if is_drawn || world.get::<Subset>(entity).is_some() {
+            let path = material_of(world, entity).and_then(|it| self.materials.get(&it)?.as_ref());
+            write!(out, r#","material":{}"#, serde_json::to_string(&path)?)?;
+        }
+        if let Some(surface) = surface_of(world, entity) {
+            self.write_surface(out, surface)?;
+        }
+        if let Some(bounds) = posed_bounds(world, entity) {
+            let corners = [bounds.min.to_array(), bounds.max.to_array()];
+            write!(out, r#","bounds":{}"#, serde_json::to_string(corners.as_flattened())?)?;
+        }
+        Ok(())
+    }
+
+    fn write_surface(&self, out: &mut impl Write, surface: &PreviewSurface) -> io::Result<()> {
+        out.write_all(br#","surface":{"#)?;
+        for &input in Input::ALL {
+            write!(out, r#""{}":"#, input.name())?;
+            let source = surface.connection(input).and_then(|it| {
+                let texture = self.world.get(it.shader).map(|it: &Texture| ("texture", &it.file));
+                texture
+                    .or(self.world.get(it.shader).map(|it: &PrimvarReader| ("primvar", &it.name)))
+            });
+            match (source, surface.value(input)) {
+                (Some((key, text)), _) => {
+                    write!(out, r#"{{"{key}":"#)?;
+                    write_json_string(out, text)?;
+                    out.write_all(b"}")?;
+                }
+                (None, [number]) => serde_json::to_writer(&mut *out, number)?,
+                (None, numbers) => serde_json::to_writer(&mut *out, numbers)?,
+            }
+            out.write_all(b",")?;
+        }
+        write!(out, r#""useSpecularWorkflow":{}}}"#, u8::from(surface.use_specular_workflow))
+    }
+}

@@ -1,0 +1,168 @@
+//! Which material a prim is bound to for preview, as Pixar resolves it.
+//!
+//! A world's bindings are only inherited. So where strength, purpose or a collection decides, the
+//! outcome is bound to the geometry itself.
+
+use std::collections::HashMap;
+use std::iter::successors;
+use std::rc::Rc;
+
+use renew_ecs::Entity;
+use renew_visual::MaterialBinding;
+use usd_stage::{Path, Prim, Stage};
+
+use super::collection::Collection;
+use super::{BINDING, Part, placeholder};
+use crate::Report;
+use crate::import::parent_index;
+use crate::schema::{is_geometry, schema_of};
+
+/// The most relationships in a row that a target is forwarded through.
+const MOST_FORWARDS: usize = 16;
+
+struct Binding {
+    /// Otherwise it is for all purposes.
+    is_preview: bool,
+    /// Whether it is stronger than those of descendants.
+    is_strong: bool,
+    collection: Option<Rc<Collection>>,
+    material: Entity,
+}
+
+/// A prim that has bindings.
+struct Binder {
+    /// The nearest above it.
+    above: Option<u32>,
+    /// Those by collection, in order, and then the direct ones.
+    bindings: Vec<Binding>,
+    /// What its entity hands down in the world.
+    handed_down: Entity,
+}
+
+pub(super) struct Bindings<'a> {
+    stage: &'a Stage,
+    binders: Vec<Binder>,
+    /// For each prim so far, the nearest binder on or above it.
+    nearest: Vec<Option<u32>>,
+    collections: HashMap<String, Option<Rc<Collection>>>,
+    pub(super) is_intricate: bool,
+}
+
+impl<'a> Bindings<'a> {
+    pub(super) fn new(stage: &'a Stage) -> Self {
+        let (binders, collections) = Default::default();
+        Self { stage, binders, nearest: vec![None], collections, is_intricate: false }
+    }
+
+    /// Must be called for each of the stage's prims, in order.
+    pub(super) fn read(&mut self, prim: Prim<'_>, report: &mut Report) -> Option<Part> {
+        let above = self.nearest[parent_index(prim)];
+        let inherited = above.map_or(Entity::NULL, |it| self.binders[it as usize].handed_down);
+        let bindings = self.authored(prim, report);
+        let direct = bindings.iter().filter(|it| it.collection.is_none());
+        let mut own = direct.max_by_key(|it| it.is_preview).map(|it| it.material);
+        if self.is_intricate && is_bindable(prim) {
+            let material = self.resolve(prim, &bindings, above);
+            own = (own.is_some() || material != inherited).then_some(material);
+        }
+        let own = own.filter(|&own| own != Entity::NULL || inherited != Entity::NULL);
+        if own.is_some() || !bindings.is_empty() {
+            self.nearest.push(Some(self.binders.len() as u32));
+            self.binders.push(Binder { above, bindings, handed_down: own.unwrap_or(inherited) });
+        } else {
+            self.nearest.push(above);
+        }
+        own.map(|material| Part::MaterialBinding(MaterialBinding { material }))
+    }
+
+    fn resolve(&self, prim: Prim<'_>, own: &[Binding], above: Option<u32>) -> Entity {
+        let binder = |place: Option<u32>| place.map(|place| &self.binders[place as usize]);
+        let winner = [true, false].into_iter().find_map(|is_preview| {
+            let above = successors(binder(above), |it| binder(it.above)).map(|it| &*it.bindings);
+            [own].into_iter().chain(above).fold(None, |winner: Option<&Binding>, bindings| {
+                let wins = |it: &&Binding| {
+                    it.is_preview == is_preview
+                        && (winner.is_none() || it.is_strong)
+                        && it.collection.as_ref().is_none_or(|members| members.includes(prim))
+                };
+                bindings.iter().find(wins).or(winner)
+            })
+        });
+        winner.map_or(Entity::NULL, |binding| binding.material)
+    }
+
+    fn authored(&mut self, prim: Prim<'_>, report: &mut Report) -> Vec<Binding> {
+        let mut bindings = Vec::new();
+        for name in prim.properties_starting_with(BINDING) {
+            let Some((is_preview, is_collection)) = kind_of(name) else { continue };
+            let targets: Vec<_> =
+                prim.targets(name).into_iter().map(|it| self.forward(it)).collect();
+            let (collection, material) = match &targets[..] {
+                [material] if !is_collection && material.property_name().is_none() => {
+                    (None, material)
+                }
+                [a, b] if is_collection => {
+                    let (members, material) =
+                        if a.property_name().is_some() { (a, b) } else { (b, a) };
+                    let known = self.collections.entry(members.to_string()).or_insert_with(|| {
+                        Collection::read(self.stage, members, report).map(Rc::new)
+                    });
+                    let Some(collection) = known.clone() else { continue };
+                    (Some(collection), material)
+                }
+                _ => continue,
+            };
+            let found =
+                self.stage.prim(material.as_str()).filter(|it| it.type_name() == "Material");
+            if found.is_some_and(|it| !it.is_listed()) {
+                let cause = "is bound to a material in a class or an over, which has no entity";
+                report.add(cause, || prim.path());
+            }
+            let strength = prim.property_metadata(name, "bindMaterialAs");
+            let is_strong =
+                strength.is_some_and(|it| it.as_str() == Some("strongerThanDescendants"));
+            self.is_intricate |= is_preview || is_strong || is_collection;
+            bindings.push(Binding {
+                is_preview,
+                is_strong,
+                collection,
+                material: placeholder(found),
+            });
+        }
+        bindings.sort_by_key(|binding| binding.collection.is_none());
+        bindings
+    }
+
+    /// A target that is a relationship stands for that one's own.
+    fn forward(&self, mut target: Path) -> Path {
+        for _ in 0..MOST_FORWARDS {
+            let next = target.property_name().and_then(|name| {
+                let prim = self.stage.prim(target.prim().as_str())?;
+                prim.is_relationship(name).then(|| prim.targets(name))?.pop()
+            });
+            let Some(next) = next else { break };
+            target = next;
+        }
+        target
+    }
+}
+
+pub(super) fn is_bindable(prim: Prim<'_>) -> bool {
+    prim.type_name() == "GeomSubset" || is_geometry(schema_of(prim, prim.type_name()))
+}
+
+/// Returns whether a binding that counts for preview is for that alone, and is by a collection.
+fn kind_of(name: &str) -> Option<(bool, bool)> {
+    match Vec::from_iter(name.strip_prefix(BINDING)?.split(':'))[..] {
+        [""] => Some((false, false)),
+        ["", "preview"] => Some((true, false)),
+        ["", "collection", _] => Some((false, true)),
+        ["", "collection", "preview", _] => Some((true, true)),
+        _ => None,
+    }
+}
+
+pub(super) fn holds(prim: Prim<'_>, name: &str) -> bool {
+    name == "subsetFamily:materialBind:familyType"
+        || kind_of(name).is_some() && prim.is_relationship(name)
+}

@@ -1,0 +1,485 @@
+//! Parts as the properties that say them.
+
+use std::borrow::Cow;
+use std::iter::once;
+use std::sync::Arc;
+
+use bytemuck::{Pod, cast_slice};
+use hierarchy::glam::{Mat4, Quat};
+use hierarchy::{Mesh, Transient, TypeName, iter_ancestors, ordered_children, parent_of};
+use renew_ecs::{Entity, World};
+use renew_visual::{
+    Indices, Influences, Input, Instancer, Instances, Material, Offsets, PreviewSurface,
+    PrimvarReader, Rig, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSet, UvTransform, asset,
+    material_of,
+};
+use usd_stage::Prim;
+use usd_stage::layer::is_identifier;
+
+use super::binding::is_bindable;
+use super::reader::DISPLAY_OPACITY;
+use super::shading::{CHANNELS, COLOR_SPACES, READERS, RESULT, SURFACE, TEXTURE, TRANSFORM, WRAPS};
+use super::skel::{
+    ANIMATION, GEOM_BIND, JOINT_INDICES, JOINT_ORDER, JOINT_WEIGHTS, SHAPE_NAMES, SHAPE_TARGETS,
+};
+use super::{Images, Looks, Part};
+use crate::attribute::{Attribute, Datum};
+use crate::content::{Content, DISPLAY_COLOR, push_primvar};
+use crate::export::needed_class;
+use crate::schema::Class;
+
+pub(crate) const BINDING: &str = "material:binding";
+pub(super) const SKELETON: &str = "skel:skeleton";
+
+/// The parts of one entity that a prim can hold.
+pub(crate) struct Look {
+    entity: Entity,
+    parts: Vec<Part>,
+}
+
+impl Look {
+    /// A prim has one type, so of the parts that take a type of their own only one is kept.
+    pub(crate) fn of(world: &World, entity: Entity, note: &mut dyn FnMut(&str)) -> Self {
+        let mut parts: Vec<_> = Part::all_of(world, entity).collect();
+        let mut is_typed =
+            !parts.is_empty() && Content::of(world, entity, None, &mut |_| {}).is_some();
+        parts.retain(|part| match part.type_name() {
+            Some(name) if std::mem::replace(&mut is_typed, true) => {
+                note(&format!("has what takes a {name} prim of its own, which is not written"));
+                false
+            }
+            _ => true,
+        });
+        Self { entity, parts }
+    }
+
+    /// Leaves out what a new prim cannot hold along with the entity's transform and visibility.
+    pub(crate) fn for_new_prim(mut self, world: &World, note: &mut dyn FnMut(&str)) -> Self {
+        self.parts.retain(|part| match part.type_name() {
+            Some(name) if Class::of(name) < needed_class(world, self.entity) => {
+                note(&format!("is placed or hidden, which a {name} cannot be, so it is not one"));
+                false
+            }
+            _ => true,
+        });
+        self
+    }
+
+    pub(crate) fn type_name(&self) -> Option<&'static str> {
+        self.parts.iter().find_map(Part::type_name)
+    }
+
+    /// Returns the properties of a new prim.
+    pub(crate) fn attributes(
+        &self,
+        world: &World,
+        images: &mut Images,
+        note: &mut dyn FnMut(&str),
+    ) -> Vec<Attribute> {
+        let mut all = attributes(world, self.entity, &self.parts, true, images, note);
+        let binds =
+            |child| world.get(child).is_some_and(|it: &Subset| &*it.family == "materialBind");
+        if world.get::<Mesh>(self.entity).is_some()
+            && ordered_children(world, self.entity).any(binds)
+        {
+            let name = "subsetFamily:materialBind:familyType";
+            all.push(Attribute::new("uniform token", name, Datum::Text("nonOverlapping".into())));
+        }
+        all
+    }
+
+    /// Returns what must be authored over `prim` for it to have these parts.
+    pub(crate) fn overrides(
+        &self,
+        world: &World,
+        source: &Looks,
+        prim: Prim<'_>,
+        note: &mut dyn FnMut(&str),
+    ) -> Vec<Attribute> {
+        let base = source.of(prim.index());
+        let unshared = |these: &[Part], those: &[Part], note: &mut dyn FnMut(&str)| {
+            let parts: Vec<_> = these.iter().filter(|it| !those.contains(it)).cloned().collect();
+            attributes(world, self.entity, &parts, false, &mut Images::Anywhere, note)
+        };
+        let (mut new, old) =
+            (unshared(&self.parts, base, note), unshared(base, &self.parts, &mut |_| {}));
+        for old in &old {
+            let is_twin =
+                |it: &Attribute| it.name == old.name && it.is_connection() == old.is_connection();
+            if !new.iter().any(is_twin) && old.datum != Datum::Declared {
+                let none = if old.is_connection() { Datum::DISCONNECTED } else { Datum::Block };
+                new.push(Attribute::new(old.declaration, old.name.clone(), none));
+            }
+        }
+        let connected: Vec<_> =
+            new.iter().filter(|it| it.is_connection()).map(|it| it.name.clone()).collect();
+        new.retain(|it| !old.contains(it));
+
+        let mut more = Vec::new();
+        for it in &new {
+            let like = |name: Cow<'static, str>, datum| Attribute::new(it.declaration, name, datum);
+            let indices = format!("{}:indices", it.name);
+            let mut block = |declaration, name: &str| {
+                let is_there =
+                    prim.attribute(name).is_some() && new.iter().all(|it| it.name != name);
+                more.extend(
+                    is_there.then(|| Attribute::new(declaration, name.to_owned(), Datum::Block)),
+                );
+            };
+            // What the import saw through must not outrank or reshuffle the new value.
+            block("int[]", &indices);
+            match &*it.name {
+                JOINT_INDICES => block("uniform token[]", JOINT_ORDER),
+                "invisibleIds" => block("int64[]", "ids"),
+                BINDING if source.has_intricate_bindings && is_bindable(prim) => {
+                    more.push(like(format!("{BINDING}:preview").into(), it.datum.clone()));
+                }
+                name if name.starts_with("inputs:")
+                    && !connected.contains(&it.name)
+                    && !prim.targets(name).is_empty() =>
+                {
+                    more.push(like(it.name.clone(), Datum::DISCONNECTED));
+                }
+                _ => {}
+            }
+        }
+        new.extend(more);
+        new
+    }
+}
+
+fn attributes(
+    world: &World,
+    entity: Entity,
+    parts: &[Part],
+    is_new: bool,
+    images: &mut Images,
+    note: &mut dyn FnMut(&str),
+) -> Vec<Attribute> {
+    let mut writer = Writer { world, entity, is_new, all: Vec::new(), images, note };
+    for part in parts {
+        if writer.part(part).is_none() {
+            (writer.note)("names an asset that the world lacks, which is not written");
+        }
+    }
+    writer.all
+}
+
+struct Writer<'a> {
+    world: &'a World,
+    entity: Entity,
+    /// Whether the prims are new, so that their entities' components decide their types.
+    is_new: bool,
+    all: Vec<Attribute>,
+    images: &'a mut Images,
+    note: &'a mut dyn FnMut(&str),
+}
+
+impl Writer<'_> {
+    /// Returns `None` if an asset is missing.
+    fn part(&mut self, part: &Part) -> Option<()> {
+        let world = self.world;
+        let indices = |id| asset::<Indices>(world, id).map(|it| Datum::Indices(it.0.clone()));
+        match part {
+            Part::Purpose(purpose) => self.add("uniform token", "purpose", text(purpose.name())),
+            Part::DisplayColor(it) => self.add("color3f[]", DISPLAY_COLOR, vectors(&[it.color])),
+            Part::DisplayOpacity(it) => {
+                self.add("float[]", DISPLAY_OPACITY, vectors(&[it.opacity]));
+            }
+            Part::MaterialBinding(it) => self.binding(it.material),
+            Part::Material(it) => {
+                self.connect("token", "outputs:surface", it.surface, "outputs:surface");
+            }
+            Part::PreviewSurface(surface) => self.surface(surface),
+            Part::Texture(texture) => self.texture(texture),
+            Part::UvTransform(transform) => self.transform(transform),
+            Part::PrimvarReader(reader) => self.reader(reader),
+            Part::Subset(it) => {
+                self.add("uniform token", "elementType", text(&it.element));
+                self.add("uniform token", "familyName", text(&it.family));
+                self.add("int[]", "indices", indices(it.indices)?);
+            }
+            Part::Holes(holes) => self.add("int[]", "holeIndices", indices(holes.faces)?),
+            Part::UvSets(it) => {
+                for (name, &id) in &it.sets {
+                    if !name.split(':').all(is_identifier) {
+                        (self.note)(
+                            "has a UV set whose name USD cannot spell, which is not written",
+                        );
+                        continue;
+                    }
+                    let (name, set) = (format!("primvars:{name}"), asset::<UvSet>(world, id)?);
+                    push_primvar(&mut self.all, "float2[]", &name, Some(&set.0));
+                }
+            }
+            Part::Instancer(instancer) => self.instancer(instancer)?,
+            Part::Skeleton(skeleton) => self.skeleton(skeleton)?,
+            Part::SkeletonPose(pose) => self.pose(pose),
+            Part::Skin(skin) => self.skin(skin)?,
+            Part::BlendShape(it) => self.blend_shape(asset::<Offsets>(world, it.offsets)?),
+        }
+        Some(())
+    }
+
+    fn binding(&mut self, material: Entity) {
+        let world = self.world;
+        let is_material = |it| {
+            let is_typed = world.get(it).is_some_and(|own: &TypeName| own.as_str() == "Material");
+            (is_typed || world.get::<Material>(it).is_some()) && self.is_inert_prim(it)
+        };
+        let inherited = || material_of(world, parent_of(world, self.entity)?);
+        if is_material(material) {
+            self.add("rel", BINDING, Datum::Entity(material));
+        } else if !self.is_new || inherited().is_some_and(is_material) {
+            // A target that is no material is how USD says that none is bound.
+            self.add("rel", BINDING, Datum::Entity(self.entity));
+        }
+    }
+
+    /// Returns whether a material or a shader is written as one.
+    fn is_inert_prim(&self, entity: Entity) -> bool {
+        let world = self.world;
+        let mut lineage = once(entity).chain(iter_ancestors(world, entity));
+        world.is_alive(entity)
+            && lineage.all(|it| world.get::<Transient>(it).is_none())
+            && (!self.is_new || needed_class(world, entity) == Class::Inert)
+    }
+
+    fn surface(&mut self, surface: &PreviewSurface) {
+        self.add("uniform token", "info:id", text(SURFACE));
+        for &input in Input::ALL {
+            let (name, value) = (format!("inputs:{}", input.name()), surface.value(input));
+            let declaration = match value.len() {
+                1 => "float",
+                _ if input == Input::Normal => "normal3f",
+                _ => "color3f",
+            };
+            self.add(declaration, name.clone(), floats(value));
+            if let Some(it) = surface.connection(input) {
+                let is_texture = self.world.get::<Texture>(it.shader).is_some();
+                let output = if is_texture { name_in(&CHANNELS, it.channel) } else { RESULT };
+                self.connect(declaration, name, it.shader, output);
+            }
+        }
+        let workflow = Datum::Int(surface.use_specular_workflow.into());
+        self.add("int", "inputs:useSpecularWorkflow", workflow);
+        self.add("token", "outputs:surface", Datum::Declared);
+    }
+
+    fn texture(&mut self, it: &Texture) {
+        self.add("uniform token", "info:id", text(TEXTURE));
+        match self.images.path(self.world, it) {
+            Some(path) => self.add("asset", "inputs:file", Datum::Asset(path)),
+            None if it.file.is_empty() && it.image.is_none() => {}
+            None if matches!(self.images, Images::Packed(_)) => {
+                (self.note)("its image is not loaded, so the package lacks it");
+            }
+            None => (self.note)("its image has no file, so only a .usdz can hold it"),
+        }
+        self.connect("float2", "inputs:st", it.coordinates, RESULT);
+        self.add("token", "inputs:wrapS", text(name_in(&WRAPS, it.wrap_s)));
+        self.add("token", "inputs:wrapT", text(name_in(&WRAPS, it.wrap_t)));
+        self.add("token", "inputs:sourceColorSpace", text(name_in(&COLOR_SPACES, it.color_space)));
+        self.add("float4", "inputs:scale", floats(it.scale.as_ref()));
+        self.add("float4", "inputs:bias", floats(it.bias.as_ref()));
+        self.add("float4", "inputs:fallback", floats(it.fallback.as_ref()));
+        for (declaration, (_, output)) in
+            ["float3", "float", "float", "float", "float"].iter().zip(CHANNELS)
+        {
+            self.add(declaration, output, Datum::Declared);
+        }
+    }
+
+    fn transform(&mut self, it: &UvTransform) {
+        self.add("uniform token", "info:id", text(TRANSFORM));
+        self.connect("float2", "inputs:in", it.coordinates, RESULT);
+        self.add("float2", "inputs:scale", floats(it.scale.as_ref()));
+        self.add("float", "inputs:rotation", Datum::Float(it.rotation));
+        self.add("float2", "inputs:translation", floats(it.translation.as_ref()));
+        self.add("float2", RESULT, Datum::Declared);
+    }
+
+    fn reader(&mut self, it: &PrimvarReader) {
+        let width = it.width.clamp(1, 4) as usize;
+        let (id, declaration) = READERS[width - 1];
+        self.add("uniform token", "info:id", text(id));
+        self.add("string", "inputs:varname", text(&it.name));
+        self.add(declaration, "inputs:fallback", floats(&it.fallback.to_array()[..width]));
+        self.add(declaration, RESULT, Datum::Declared);
+    }
+
+    fn instancer(&mut self, instancer: &Instancer) -> Option<()> {
+        if instancer.prototypes.iter().any(|&it| !self.world.is_alive(it)) {
+            (self.note)("a prototype has no entity, so its instances are empty");
+        }
+        self.add("rel", "prototypes", Datum::Entities(instancer.prototypes.clone()));
+        let it = asset::<Instances>(self.world, instancer.instances)?;
+        let count = it.prototypes.len();
+        let positions =
+            (0..count).map(|index| it.positions.get(index).copied().unwrap_or_default());
+        self.add("int[]", "protoIndices", Datum::Indices(it.prototypes.clone()));
+        self.add("point3f[]", "positions", vectors(&Vec::from_iter(positions)));
+        if !it.orientations.is_empty() {
+            self.add("quatf[]", "orientationsf", quats(&it.orientations));
+        }
+        if !it.scales.is_empty() {
+            self.add("float3[]", "scales", vectors(&it.scales));
+        }
+        let hidden = it.hidden.iter().map(|&index| index.into()).collect();
+        self.add("int64[]", "invisibleIds", Datum::Ints(hidden));
+        Some(())
+    }
+
+    fn skeleton(&mut self, skeleton: &Skeleton) -> Option<()> {
+        if self.world.is_alive(skeleton.pose) {
+            self.add("rel", ANIMATION, Datum::Entity(skeleton.pose));
+        }
+        let rig = asset::<Rig>(self.world, skeleton.rig)?;
+        let matrices = |all: &[Mat4]| Datum::Matrices(all.iter().map(widen).collect());
+        self.add("uniform token[]", "joints", Datum::Texts(rig.joints().into()));
+        self.add("uniform matrix4d[]", "restTransforms", matrices(rig.rest()));
+        self.add("uniform matrix4d[]", "bindTransforms", matrices(rig.bind()));
+        Some(())
+    }
+
+    fn pose(&mut self, pose: &SkeletonPose) {
+        self.add("uniform token[]", "joints", Datum::Texts(pose.joints.clone()));
+        self.add("float3[]", "translations", vectors(&pose.translations));
+        self.add("quatf[]", "rotations", quats(&pose.rotations));
+        self.add("half3[]", "scales", vectors(&pose.scales));
+        self.add("uniform token[]", "blendShapes", Datum::Texts(pose.blend_shapes.clone()));
+        self.add("float[]", "blendShapeWeights", vectors(&pose.weights));
+    }
+
+    fn skin(&mut self, skin: &Skin) -> Option<()> {
+        let is_root =
+            |it| self.world.get(it).is_some_and(|it: &TypeName| it.as_str() == "SkelRoot");
+        if !iter_ancestors(self.world, self.entity).any(is_root) {
+            (self.note)(
+                "has no ancestor whose TypeName is SkelRoot, so USD will not pose its skin",
+            );
+        }
+        self.add("rel", SKELETON, Datum::Entity(skin.skeleton));
+        self.add("matrix4d", GEOM_BIND, Datum::Matrix(widen(&skin.bind).into()));
+        if !skin.blend_shapes.is_empty() {
+            let (names, shapes): (Vec<Arc<str>>, _) = skin.blend_shapes.iter().cloned().unzip();
+            self.add("uniform token[]", SHAPE_NAMES, Datum::Texts(names));
+            self.add("rel", SHAPE_TARGETS, Datum::Entities(shapes));
+        }
+        let Some(id) = skin.influences else { return Some(()) };
+        let it = asset::<Influences>(self.world, id)?;
+        let primvar = |declaration, name, datum| Attribute {
+            interpolation: Some(if it.is_rigid() { "constant" } else { "vertex" }),
+            number: Some(("elementSize", it.per_point.into())),
+            ..Attribute::new(declaration, name, datum)
+        };
+        self.all.push(primvar("int[]", JOINT_INDICES, Datum::Indices(it.joints.clone())));
+        self.all.push(primvar("float[]", JOINT_WEIGHTS, vectors(&it.weights)));
+        Some(())
+    }
+
+    fn blend_shape(&mut self, it: &Offsets) {
+        if !it.points.is_empty() {
+            self.add("uniform int[]", "pointIndices", Datum::Indices(it.points.clone()));
+        }
+        let main = it.shapes.iter().position(|shape| shape.0 == 1.0);
+        for (place, (weight, offsets)) in it.shapes.iter().enumerate() {
+            let mut attribute = Attribute::new("uniform vector3f[]", "offsets", vectors(offsets));
+            if Some(place) != main {
+                attribute.name = format!("inbetweens:shape{place}").into();
+                attribute.number = Some(("weight", (*weight).into()));
+            }
+            self.all.push(attribute);
+        }
+    }
+
+    fn add(&mut self, declaration: &'static str, name: impl Into<Cow<'static, str>>, datum: Datum) {
+        self.all.push(Attribute::new(declaration, name, datum));
+    }
+
+    fn connect(
+        &mut self,
+        declaration: &'static str,
+        name: impl Into<Cow<'static, str>>,
+        shader: Entity,
+        output: &'static str,
+    ) {
+        if self.is_inert_prim(shader) {
+            self.add(declaration, name, Datum::Connection(shader, output));
+        }
+    }
+}
+
+impl Part {
+    /// Returns whether the property called `name` goes into this.
+    pub(super) fn holds(&self, name: &str) -> bool {
+        let among = |names: &str| names.split(' ').any(|it| it == name);
+        let is_input = |names: &str| {
+            among("info:id info:implementationSource")
+                || name.starts_with("outputs:")
+                || name
+                    .strip_prefix("inputs:")
+                    .is_some_and(|own| names.split(' ').any(|it| it == own))
+        };
+        let primvar = name.strip_suffix(":indices").unwrap_or(name);
+        match self {
+            Self::Purpose(_) => name == "purpose",
+            Self::DisplayColor(_) => primvar == DISPLAY_COLOR,
+            Self::DisplayOpacity(_) => primvar == DISPLAY_OPACITY,
+            Self::MaterialBinding(_) => false,
+            Self::Material(_) => name == "outputs:surface",
+            Self::PreviewSurface(_) => {
+                is_input("useSpecularWorkflow") || Input::ALL.iter().any(|it| is_input(it.name()))
+            }
+            Self::Texture(_) => {
+                is_input("file st wrapS wrapT sourceColorSpace scale bias fallback")
+            }
+            Self::UvTransform(_) => is_input("in scale rotation translation"),
+            Self::PrimvarReader(_) => is_input("varname fallback"),
+            Self::Subset(_) => among("indices elementType familyName"),
+            Self::Holes(_) => name == "holeIndices",
+            Self::UvSets(it) => {
+                primvar.strip_prefix("primvars:").is_some_and(|own| it.sets.contains_key(own))
+            }
+            Self::Instancer(_) => among(
+                "prototypes protoIndices positions orientations orientationsf scales invisibleIds",
+            ),
+            Self::Skeleton(_) => name == ANIMATION || among("joints restTransforms bindTransforms"),
+            Self::SkeletonPose(_) => {
+                among("joints translations rotations scales blendShapes blendShapeWeights")
+            }
+            Self::Skin(_) => {
+                name.starts_with("skel:")
+                    || [JOINT_INDICES, JOINT_WEIGHTS, GEOM_BIND].contains(&primvar)
+            }
+            Self::BlendShape(_) => {
+                among("offsets pointIndices")
+                    || name.starts_with("inbetweens:") && !name.ends_with(":normalOffsets")
+            }
+        }
+    }
+}
+
+fn text(text: &str) -> Datum {
+    Datum::Text(text.to_owned().into())
+}
+
+fn name_in<T: PartialEq>(names: &[(T, &'static str)], value: T) -> &'static str {
+    names.iter().find(|it| it.0 == value).unwrap_or(&names[0]).1
+}
+
+fn floats(values: &[f32]) -> Datum {
+    if let [one] = values { Datum::Float(*one) } else { Datum::Floats(values.to_vec()) }
+}
+
+fn vectors<T: Pod>(all: &[T]) -> Datum {
+    Datum::Vectors(cast_slice(all).to_vec(), size_of::<T>() / size_of::<f32>())
+}
+
+fn quats(all: &[Quat]) -> Datum {
+    vectors(&Vec::from_iter(all.iter().map(|it| [it.w, it.x, it.y, it.z])))
+}
+
+fn widen(matrix: &Mat4) -> [f64; 16] {
+    matrix.as_dmat4().to_cols_array()
+}

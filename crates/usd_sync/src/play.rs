@@ -1,0 +1,163 @@
+//! Plays what is animated beside transforms and visibility: points, shapes, lenses, lights and looks.
+
+use std::collections::BTreeSet;
+
+use hierarchy::{GeometryTable, Mesh};
+use renew_ecs::{Assets, World};
+use renew_visual::{Instancer, Instances, pose_joints};
+
+use crate::attribute::difference;
+use crate::content::{Content, MeshReader};
+use crate::import::add_geometry;
+use crate::look::{Part, Reader, move_assets, resolve};
+use crate::node::Node;
+use crate::schema::schema_of;
+use crate::{ImportError, ImportedStage, Report};
+
+/// What the animated prims are at one time, by prim index.
+pub(crate) struct Frame {
+    time: f64,
+    contents: Vec<(usize, Content)>,
+    geometry: GeometryTable,
+    parts: Vec<(usize, Part)>,
+    assets: World,
+}
+
+/// What becomes of a component that the world has changed.
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Edited {
+    Overwritten,
+    Kept,
+}
+
+impl ImportedStage {
+    pub(crate) fn read_frame(&self, time: f64) -> Result<Frame, ImportError> {
+        crate::import::check_time(time)?;
+        // The import has reported what is wrong with these.
+        let (mut repeats, mut meshes) = (Report::default(), MeshReader::default());
+        let mut contents = Vec::new();
+        for &index in &self.animated_contents {
+            let prim = self.prim(index);
+            let schema = schema_of(prim, prim.type_name());
+            let content = Content::read(prim, schema, time, &mut meshes, &mut repeats)?;
+            contents.extend(content.map(|content| (index, content)));
+        }
+        let (mut parts, mut assets) = (Vec::new(), World::new());
+        if !self.looks.animated.is_empty() {
+            let mut watch = Default::default();
+            let mut reader = Reader::new(&self.stage, time, &mut repeats, &mut watch);
+            reader.loads_images = self.loads_images;
+            for &index in &self.looks.animated {
+                for mut part in reader.own_parts(self.prim(index))? {
+                    resolve(&mut part, &self.entities);
+                    parts.push((index, part));
+                }
+            }
+            assets = reader.assets;
+        }
+        Ok(Frame { time, contents, geometry: meshes.table, parts, assets })
+    }
+
+    /// Takes the stage's own values again where playing has held them still for an edit, so that a
+    /// reload does not see those as changes in the source.
+    pub(crate) fn forget_held(&mut self) -> Result<(), ImportError> {
+        let frame = self.read_frame(self.content_time)?;
+        for (prim, content) in frame.contents {
+            self.nodes[prim].content = Some(Box::new(content));
+        }
+        for (prim, part) in frame.parts {
+            if let Some(held) = self.looks.like_mut(prim, &part) {
+                *held = part;
+            }
+        }
+        Ok(())
+    }
+
+    /// Frees the geometry and the instances that it replaces, unless something else has them. Else
+    /// playing would keep every frame.
+    pub(crate) fn play(&mut self, world: &mut World, mut frame: Frame, edited: Edited) {
+        self.content_time = frame.time;
+        let (mut old_meshes, mut old_instances) = (BTreeSet::new(), BTreeSet::new());
+        for (prim, new) in frame.contents {
+            let entity = self.entities[prim];
+            let Node { content: Some(old), type_name, .. } = &mut self.nodes[prim] else {
+                continue;
+            };
+            let (old, type_name) = (&mut **old, type_name.as_str());
+            let ours = Content::of(world, entity, Some(old), &mut |_| {});
+            if edited == Edited::Overwritten || ours == Some(*old) {
+                old_meshes.extend(mesh_of(*old).filter(|_| *old != new));
+                *old = new;
+                new.put(world, entity);
+            } else if let Some((base, shown)) =
+                ours.and_then(|it| play_around(*old, it, new, type_name))
+            {
+                *old = base;
+                shown.put(world, entity);
+            } else {
+                old_meshes.extend(mesh_of(new));
+            }
+        }
+        let mut posed = BTreeSet::new();
+        for (prim, new) in frame.parts {
+            let entity = self.entities[prim];
+            let Some(old) = self.looks.like_mut(prim, &new) else { continue };
+            let mut unused = new;
+            if edited == Edited::Overwritten || old.counterpart(world, entity).as_ref() == Some(old)
+            {
+                unused.put(world, entity);
+                std::mem::swap(old, &mut unused);
+            }
+            match unused {
+                Part::Instancer(it) => _ = old_instances.insert(it.instances),
+                Part::SkeletonPose(_) => _ = posed.insert(entity),
+                _ => {}
+            }
+        }
+        if self.spawns_joints && !posed.is_empty() {
+            let skeletons = self.looks.skeletons().filter(|(_, pose)| posed.contains(pose));
+            skeletons.for_each(|(prim, _)| pose_joints(world, self.entities[prim]));
+        }
+
+        if !frame.geometry.is_empty() {
+            add_geometry(world, frame.geometry);
+        }
+        move_assets(&mut frame.assets, world);
+        if !old_meshes.is_empty() {
+            world.query::<&Mesh>().for_each(|(_, mesh)| _ = old_meshes.remove(mesh));
+            let table = world.resource_or_default::<GeometryTable>();
+            old_meshes.into_iter().for_each(|mesh| _ = table.remove(mesh));
+        }
+        if !old_instances.is_empty() {
+            world.query::<&Instancer>().for_each(|(_, it)| _ = old_instances.remove(&it.instances));
+            let table = world.resource_or_default::<Assets<Instances>>();
+            old_instances.into_iter().for_each(|id| _ = table.remove(id));
+        }
+    }
+}
+
+/// Moves on a shape, light or camera but for the attributes in which `ours` differs from `old`.
+/// Returns it as the source has it and as the world does. The first keeps the old values of those
+/// attributes, so that an animation which passes through an edit does not undo it.
+fn play_around(
+    old: Content,
+    ours: Content,
+    new: Content,
+    own_type: &str,
+) -> Option<(Content, Content)> {
+    let type_name = new.type_name(own_type).filter(|&it| it != "Mesh")?;
+    let is_alike = [old, ours].iter().all(|it| it.type_name(own_type) == Some(type_name));
+    let changes =
+        |it: Content| difference(it.attributes(type_name, None), &old.attributes(type_name, None));
+    let (edits, mut played) = (changes(ours), changes(new));
+    played.retain(|it| edits.iter().all(|edit| edit.name != it.name));
+    let moved_on = |mut content: Content| {
+        content.overlay(type_name, &played);
+        content
+    };
+    is_alike.then(|| (moved_on(old), moved_on(ours)))
+}
+
+fn mesh_of(content: Content) -> Option<Mesh> {
+    if let Content::Mesh(mesh) = content { Some(mesh) } else { None }
+}

@@ -1,0 +1,267 @@
+//! Materials, purposes, instancers and skins: imported, played, exported and overridden.
+
+use std::fs;
+
+use hierarchy::glam::{Vec2, Vec3};
+use hierarchy::{Camera, GeometryTable, Light, Transform, children_all, geometry_of, name_of};
+use renew_ecs::{Assets, Entity, World};
+use renew_visual::{
+    Channel, Image, Input, Instance, Instances, Joints, MaterialBinding, PreviewSurface, Purpose,
+    SkeletonPose, Texture, UvSets, Wrap, asset, material_of, posed_points, purpose_of,
+    spawn_material, surface_of, uv_mapping,
+};
+use usd_sync::{
+    ExportOptions, ImportOptions, ImportedStage, export_world_to_file, export_world_to_usd,
+    import_usd_into_world,
+};
+
+use crate::support::{Session, assert_near, causes, import, import_with, layer};
+
+const WOOD: &str = r#"
+def Material "Wood" {
+    float inputs:rough = 0.25; asset inputs:file = @./wood.png@
+    token outputs:surface.connect = </Wood/Surface.outputs:surface>
+    def Shader "Surface" {
+        uniform token info:id = "UsdPreviewSurface"; token outputs:surface
+        float inputs:roughness = 0.9; float inputs:roughness.connect = </Wood.inputs:rough>
+        float inputs:opacity.connect = </Wood/Graph.outputs:alpha>
+    }
+    def NodeGraph "Graph" {
+        float outputs:alpha.connect = </Wood/Graph/Grain.outputs:a>
+        def Shader "Grain" {
+            uniform token info:id = "UsdUVTexture"; float outputs:a; token inputs:wrapS = "mirror"
+            asset inputs:file.connect = </Wood.inputs:file>
+            float2 inputs:st.connect = </Wood/Graph/Place.outputs:result>
+        }
+        def Shader "Place" {
+            uniform token info:id = "UsdTransform2d"; float2 outputs:result
+            float inputs:rotation = 90; float2 inputs:scale = (2, 1); float2 inputs:translation = (5, 0)
+            float2 inputs:in.connect = </Wood/Graph/Uv.outputs:result>
+        }
+        def Shader "Uv" {
+            uniform token info:id = "UsdPrimvarReader_float2"; float2 outputs:result
+            string inputs:varname = "grain"
+        }
+    }
+}
+def Mesh "Plank" { rel material:binding = </Wood>; float2[] primvars:grain = [(1, 0)]; }
+"#;
+
+const ARM: &str = r#"
+def SkelRoot "Arm" (apiSchemas = ["SkelBindingAPI"]) {
+    rel skel:skeleton = </Arm/Bones>; rel skel:animationSource = </Arm/Move>
+    def Skeleton "Bones" {
+        uniform token[] joints = ["A", "A/B"]
+        uniform matrix4d[] bindTransforms = [
+            ((1,0,0,0),(0,1,0,0),(0,0,1,0),(0,0,0,1)), ((1,0,0,0),(0,1,0,0),(0,0,1,0),(0,1,0,1))]
+    }
+    def SkelAnimation "Move" {
+        uniform token[] joints = ["A/B"]; quatf[] rotations = [(1, 0, 0, 0)]; half3[] scales = [(1, 1, 1)]
+        float3[] translations.timeSamples = {0: [(0, 1, 0)], 4: [(4, 1, 0)]}
+        uniform token[] blendShapes = ["flex"]; float[] blendShapeWeights = [0.5]
+    }
+    def Mesh "Skin" (apiSchemas = ["SkelBindingAPI"]) {
+        point3f[] points = [(0, 2, 0)]; uniform token[] skel:joints = ["A/B"]
+        int[] primvars:skel:jointIndices = [0]; float[] primvars:skel:jointWeights = [1]
+        uniform token[] skel:blendShapes = ["flex"]; rel skel:blendShapeTargets = </Arm/Skin/Flex>
+        def BlendShape "Flex" {
+            uniform vector3f[] offsets = [(0, 0, 1)]
+            uniform vector3f[] inbetweens:half = [(0, 0, 3)] (weight = 0.5)
+        }
+    }
+}"#;
+
+fn at(imported: &ImportedStage, path: &str) -> Entity {
+    imported.entity(path).unwrap()
+}
+
+/// Returns what an export of `world` reads back as, having checked that it exports the same.
+fn exported(world: &World) -> (World, ImportedStage) {
+    let text = export_world_to_usd(world).unwrap();
+    let read = import(&text);
+    assert_eq!(export_world_to_usd(&read.0).unwrap(), text);
+    read
+}
+
+fn wood() -> Session {
+    let mut options = ImportOptions::default();
+    options.images = true;
+    Session::with(&[("root.usda", &layer(WOOD)), ("wood.png", "oak")], options)
+}
+
+#[test]
+fn a_textured_material_is_seen_through_its_graph_and_survives_a_layer_and_a_package() {
+    let session = wood();
+    assert_eq!(causes(session.sync.source().report()), [""; 0]);
+    let elsewhere = tempfile::tempdir().unwrap();
+    for out in [session.file("a.usda"), elsewhere.path().join("b.usda"), session.file("c.usdz")] {
+        assert!(
+            export_world_to_file(&session.world, &out, &ExportOptions::default())
+                .unwrap()
+                .is_empty()
+        );
+        if out.ends_with("c.usdz") {
+            fs::remove_file(session.file("wood.png")).unwrap();
+        }
+        let (mut world, mut options) = (World::new(), ImportOptions::default());
+        options.images = true;
+        let plank = at(&import_usd_into_world(&mut world, &out, &options).unwrap(), "/Plank");
+        let surface = surface_of(&world, material_of(&world, plank).unwrap()).unwrap();
+        let opacity = surface.connection(Input::Opacity).unwrap();
+        let texture: &Texture = world.get(opacity.shader).unwrap();
+        assert_eq!(
+            (surface.roughness, opacity.channel, texture.wrap_s),
+            (0.25, Channel::A, Wrap::Mirror)
+        );
+        assert_eq!(asset::<Image>(&world, texture.image.unwrap()).unwrap().0, b"oak");
+        let (set, matrix) = uv_mapping(&world, texture);
+        assert!(world.get::<UvSets>(plank).unwrap().sets.contains_key(set));
+        assert!(matrix.transform_point2(Vec2::X.as_dvec2()).abs_diff_eq([5.0, 2.0].into(), 1e-9));
+    }
+    assert!(fs::read_to_string(session.file("a.usda")).unwrap().contains("@./wood.png@"));
+    exported(&session.world);
+}
+
+#[test]
+fn bindings_go_by_strength_purpose_and_collection() {
+    let (world, imported) = import(&layer(
+        r#"def Material "A" {}; def Material "B" {}
+        def Xform "Plain" { rel material:binding = </A>; uniform token purpose = "guide"
+            def Cube "Inherits" {}
+            def Cube "Own" { rel material:binding = </B>; }
+            def Cube "Lost" { rel material:binding = </Nowhere>; }
+            def Cube "Final" { rel material:binding:full = </B>; }
+        }
+        def Xform "Strong" { rel material:binding = </A> (bindMaterialAs = "strongerThanDescendants")
+            def Cube "Own" { rel material:binding = </B>; }
+            def Cube "Preview" { rel material:binding:preview = </B>; }
+        }
+        def Xform "Set" (apiSchemas = ["CollectionAPI:some"]) { rel material:binding = </A>
+            rel material:binding:collection:some = [</Set.collection:some>, </B>]
+            rel collection:some:includes = </Set>; rel collection:some:excludes = </Set/Out>
+            def Cube "In" {}; def Cube "Out" {}
+        }"#,
+    ));
+    let paths =
+        "Plain/Inherits Plain/Own Plain/Lost Plain/Final Strong/Own Strong/Preview Set/In Set/Out";
+    let again = exported(&world);
+    for (world, imported) in [(world, imported), again] {
+        let bound = |path| material_of(&world, at(&imported, &format!("/{path}")));
+        let names = paths.split(' ').map(|it| bound(it).map_or("-", |it| name_of(&world, it)));
+        assert_eq!(String::from_iter(names), "AB-AABBA");
+        assert_eq!(purpose_of(&world, at(&imported, "/Plain/Own")), Purpose::Guide);
+    }
+}
+
+#[test]
+fn what_is_broken_is_noted_by_its_prim_and_the_rest_loads() {
+    let looped = WOOD.replace("</Wood/Graph/Uv.outputs", "</Wood/Graph/Place.outputs");
+    let (world, imported) =
+        import(&layer(&(looped + &ARM.replace("Indices = [0]", "Indices = [7]"))));
+    let notes = Vec::from_iter(imported.report().notes().iter().map(ToString::to_string));
+    let wanted = [
+        "/Wood/Graph/Grain: its image is not found",
+        "/Wood/Graph/Grain (and 1 more): its shader graph has a loop",
+        "/Arm/Skin: a joint index is out of range",
+    ];
+    assert!(
+        notes.len() == 3 && notes.iter().zip(wanted).all(|(a, b)| a.starts_with(b)),
+        "{notes:?}"
+    );
+    assert_eq!(surface_of(&world, at(&imported, "/Wood")).unwrap().roughness, 0.25);
+}
+
+#[test]
+fn a_skin_is_posed_by_time_with_or_without_joints_and_exports_posed() {
+    for joints in [false, true] {
+        let mut options = ImportOptions::default();
+        options.joints = joints;
+        let (mut world, mut imported) = import_with(&layer(ARM), &options);
+        imported.set_time(&mut world, 1.0).unwrap();
+        let elbow = world.get(at(&imported, "/Arm/Bones")).map(|it: &Joints| it.entities[1]);
+        let place = elbow.and_then(|it| world.get(it)).map(|it: &Transform| it.translation);
+        assert_eq!(place, joints.then_some(Vec3::new(1.0, 1.0, 0.0)));
+        let again = exported(&world);
+        for (world, imported) in [(world, imported), again] {
+            assert_near(
+                posed_points(&world, at(&imported, "/Arm/Skin")).unwrap().0[0],
+                [1.0, 2.0, 3.0],
+            );
+        }
+    }
+}
+
+const MOVING: &str = r#"
+def Mesh "Wave" { point3f[] points.timeSamples = {0: [(0, 0, 0)], 8: [(8, 0, 0)]}; }
+def Camera "Zoom" { float focalLength.timeSamples = {0: 10, 8: 18}; }
+def SphereLight "Lamp" { float inputs:intensity.timeSamples = {0: 0, 8: 8}; }
+def PointInstancer "Crowd" {
+    rel prototypes = </Crowd/One>; int[] protoIndices.timeSamples = {0: [0], 2: [0, 0, 0], 4: [0, 0]}
+    def Cube "One" {}
+}"#;
+
+#[test]
+fn time_moves_points_lenses_lights_and_instance_counts_and_keeps_no_past_frame() {
+    let mut options = ImportOptions::default();
+    options.point_instances = true;
+    let (mut world, mut imported) = import_with(&layer(MOVING), &options);
+    let [wave, zoom, lamp, crowd, one] =
+        ["/Wave", "/Zoom", "/Lamp", "/Crowd", "/Crowd/One"].map(|path| at(&imported, path));
+    for (time, count) in [(1.0, 1), (2.0, 3), (4.0, 2)] {
+        imported.set_time(&mut world, time.into()).unwrap();
+        assert_eq!(geometry_of(&world, wave).unwrap().points, [Vec3::X * time]);
+        assert_eq!(world.get::<Camera>(zoom).unwrap().focal_length, 10.0 + time);
+        assert_eq!(world.get::<Light>(lamp).unwrap().intensity, time);
+        let instances =
+            children_all(&world, crowd).into_iter().filter_map(|it| world.get::<Instance>(it));
+        assert!(instances.eq(&vec![Instance { prototype: one }; count]));
+        assert_eq!(world.resource::<GeometryTable>().unwrap().len(), 1);
+        assert_eq!(world.resource::<Assets<Instances>>().unwrap().len(), 1);
+    }
+    assert!(export_world_to_usd(&exported(&world).0).unwrap().contains("protoIndices = [0, 0]"));
+}
+
+#[test]
+fn playing_is_no_edit_and_an_edit_outlasts_it() {
+    let mut session = Session::new(&format!("{MOVING}{ARM}"));
+    let untouched = session.text();
+    session.sync.set_time(&mut session.world, 2.0).unwrap();
+    assert_eq!(session.text(), untouched);
+
+    let (lamp, pose) = (session.at("/Lamp"), session.at("/Arm/Move"));
+    session.world.get_mut::<Light>(lamp).unwrap().intensity = 3.0;
+    session.world.get_mut::<SkeletonPose>(pose).unwrap().translations[0].x = 9.0;
+    for time in [3.0, 4.0] {
+        session.sync.set_time(&mut session.world, time).unwrap();
+    }
+    assert_eq!(session.world.get::<Light>(lamp).unwrap().intensity, 3.0);
+    let (world, imported) = session.round_trip();
+    assert_near(posed_points(&world, at(&imported, "/Arm/Skin")).unwrap().0[0], [9.0, 2.0, 3.0]);
+}
+
+#[test]
+fn edits_to_a_look_reach_the_override_layer_and_outlast_a_reload() {
+    let mut session = wood();
+    let (shader, plank) = (session.at("/Wood/Surface"), session.at("/Plank"));
+    let surface = session.world.get_mut::<PreviewSurface>(shader).unwrap();
+    (surface.roughness, surface.connections) = (0.75, Vec::new());
+    let mut red = PreviewSurface::default();
+    red.diffuse_color = Vec3::X;
+    let material = spawn_material(&mut session.world, "Red", red.clone());
+    session.world.insert(plank, MaterialBinding { material }).unwrap();
+    session.world.insert(plank, Purpose::Proxy).unwrap();
+
+    session.rewrite(&WOOD.replace("mirror", "clamp"));
+    assert!(session.sync.sync_stage_to_world(&mut session.world).unwrap().report.is_empty());
+    assert_eq!(
+        session.world.get::<Texture>(session.at("/Wood/Graph/Grain")).unwrap().wrap_s,
+        Wrap::Clamp
+    );
+    assert!(!session.text().contains("Grain"));
+
+    let (world, imported) = session.round_trip();
+    let (plank, wood) = (at(&imported, "/Plank"), at(&imported, "/Wood"));
+    assert_eq!(surface_of(&world, material_of(&world, plank).unwrap()), Some(&red));
+    assert_eq!(surface_of(&world, wood), session.world.get(shader));
+    assert_eq!(purpose_of(&world, plank), Purpose::Proxy);
+}
