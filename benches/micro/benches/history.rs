@@ -5,7 +5,7 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use hierarchy::{Entity, Transform, World};
-use renew_benches::{Contender, Ours3d, Scene, Shape};
+use renew_benches::{Ours3d, Scene, Shape};
 use renew_ecs::{History, WorldSnapshot};
 
 const STEP: usize = 100;
