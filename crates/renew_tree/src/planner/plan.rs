@@ -24,6 +24,8 @@ pub(crate) struct Plan {
     /// How many nodes there were when the plan was made, or `None` while there is no plan.
     planned: Option<usize>,
     moved: Vec<u32>,
+    /// Kept, so that planning afresh allocates nothing.
+    stack: Vec<Step>,
     grain: usize,
 }
 
@@ -35,8 +37,8 @@ impl Default for Plan {
 
 impl Plan {
     pub(super) fn with_grain(grain: usize) -> Self {
-        let (loops, parts, serial, moved) = Default::default();
-        Self { loops, parts, serial, head_len: 0, planned: None, moved, grain: grain.max(1) }
+        let (loops, parts, serial, moved, stack) = Default::default();
+        Self { loops, parts, serial, head_len: 0, planned: None, moved, stack, grain: grain.max(1) }
     }
 
     pub(crate) fn head_and_tail(&self) -> (&[Step], &[Step]) {
@@ -96,10 +98,12 @@ impl Plan {
         self.serial.clear();
         self.serial.reserve(roles.counts.nodes as usize);
         roles.unset_all(IN_LOOP | IN_OR_BELOW_LOOP);
-        let mut order = DepthFirst { forest, roles, steps: &mut self.serial, stack: Vec::new() };
+        let mut order =
+            DepthFirst { forest, roles, steps: &mut self.serial, stack: &mut self.stack };
         order.add_trees();
         self.loops = order.add_loops();
         roles.unset_all(SEEN);
+        self.stack.shrink_to(1024);
 
         self.planned = Some(self.serial.len());
         self.parts = Partition::default();
@@ -143,7 +147,7 @@ struct DepthFirst<'a> {
     roles: &'a mut Roles,
     steps: &'a mut Vec<Step>,
     /// Siblings that are still to visit.
-    stack: Vec<Step>,
+    stack: &'a mut Vec<Step>,
 }
 
 impl DepthFirst<'_> {
