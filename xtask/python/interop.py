@@ -140,7 +140,7 @@ def check_layer(source: Path, layer: Path, world: dict[str, Any], mode: str) -> 
         check_origins(before, after, moved)
     for prim, row in zip(prims, rows, strict=True):
         expect(prim.GetMetadata("kind") or "", row["kind"], f"{prim} kind")
-        check_values(prim, row["values"], after.GetStartTimeCode())
+        check_values(prim, row["values"], world["time"])
         if row["source"]:
             check_survival(before.GetPrimAtPath(row["source"]), prim, set(row["values"]), moved)
 

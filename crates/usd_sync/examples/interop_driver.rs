@@ -64,14 +64,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         let kind = world.get(entity).map_or("", Kind::as_str);
         json!({ "path": path, "source": source, "kind": kind, "values": values(&world, entity) })
     });
-    let prims: Vec<_> = prims.collect();
+    let (prims, now) = (prims.collect::<Vec<_>>(), sync.source().time());
     let mut frames = Vec::new();
     for time in TIMES {
         sync.set_time(&mut world, time)?;
         let state = |&it| (global_matrix(&world, it).to_cols_array(), is_visible(&world, it));
         frames.push(json!({ "time": time, "states": Vec::from_iter(entities.iter().map(state)) }));
     }
-    println!("{}", json!({ "prims": prims, "frames": frames }));
+    println!("{}", json!({ "prims": prims, "time": now, "frames": frames }));
     Ok(())
 }
 
