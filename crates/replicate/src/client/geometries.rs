@@ -109,12 +109,11 @@ impl Geometries {
             self.awaited = true;
             return;
         };
-        match world.resource_mut::<GeometryTable>() {
-            Some(table) if table.get(mesh).is_some() => return,
-            Some(table) => table.merge(held.table.clone()),
-            None => _ = world.insert_resource(held.table.clone()),
+        let table = world.resource_or_default::<GeometryTable>();
+        if table.get(mesh).is_none() {
+            table.merge(held.table.clone());
+            held.lent = true;
         }
-        held.lent = true;
     }
 
     pub(super) fn stale(&self) -> Vec<Mesh> {
