@@ -21,7 +21,7 @@ mod store_walk;
 mod type_map;
 mod world;
 
-pub use asset::{Asset, AssetId, AssetTable, Assets};
+pub use asset::{AnyAssets, Asset, AssetId, AssetTable, Assets};
 pub use bundle::Bundle;
 pub use cache::Cached;
 pub use change_log::{ChangeLog, ChangedSlots, Cursor};

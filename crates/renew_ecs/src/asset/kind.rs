@@ -4,7 +4,7 @@ use std::any::Any;
 use std::marker::PhantomData;
 use std::sync::Arc;
 
-use crate::{Asset, AssetId, AssetTable, DecodeError, World};
+use crate::{AnyAssets, Asset, AssetId, AssetTable, DecodeError, World};
 
 pub(crate) trait AnyAsset: Any + Send + Sync {
     fn write_to(&self, output: &mut dyn FnMut(&[u8]));
@@ -39,6 +39,8 @@ impl AnyAsset for Encoded {
 
 /// The operations on one kind of table.
 pub(crate) trait AssetKind: Sync {
+    fn empty(&self) -> AnyAssets;
+
     fn get(&self, table: &dyn Any, id: AssetId) -> Option<Arc<dyn AnyAsset>>;
 
     /// Returns `asset` as one of this kind, which it reads if need be.
@@ -62,6 +64,10 @@ pub(crate) fn kind_of<T: AssetTable>() -> &'static dyn AssetKind {
 struct Of<T>(PhantomData<fn() -> T>);
 
 impl<T: AssetTable> AssetKind for Of<T> {
+    fn empty(&self) -> AnyAssets {
+        AnyAssets::new::<T>()
+    }
+
     fn get(&self, table: &dyn Any, id: AssetId) -> Option<Arc<dyn AnyAsset>> {
         Some(table.downcast_ref::<T>()?.assets().get(id)?.clone())
     }

@@ -3,6 +3,7 @@
 //! [`#[derive(Persist)]`](crate::Persist) describes a type once. Whatever handles components without
 //! naming their types reads that one [`Type`], and can turn their bytes into a [`Value`] and back.
 
+mod check;
 mod convert;
 #[doc(hidden)]
 pub mod derive;

@@ -181,7 +181,8 @@ impl Type {
         matches!(self, Self::Opaque(_))
     }
 
-    pub(crate) fn can_name_assets(&self) -> bool {
+    /// Whether a value may hold an [`AssetId`](crate::AssetId). An opaque one may.
+    pub fn can_name_assets(&self) -> bool {
         self.contains(|ty| matches!(ty, Self::Asset | Self::Opaque(_)))
     }
 

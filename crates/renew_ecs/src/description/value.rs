@@ -111,7 +111,7 @@ fn read_leaf(ty: &Type, bytes: &[u8]) -> Result<Value, DecodeError> {
 }
 
 /// The integer that up to 16 little-endian bytes hold.
-fn widen(bytes: &[u8], is_signed: bool) -> i128 {
+pub(super) fn widen(bytes: &[u8], is_signed: bool) -> i128 {
     let is_negative = is_signed && bytes.last().is_some_and(|&top| top >= 0x80);
     bytes.iter().rev().fold(-i128::from(is_negative), |high, &byte| high << 8 | i128::from(byte))
 }

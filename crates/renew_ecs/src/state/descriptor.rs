@@ -9,7 +9,9 @@ use super::kind::{self, Kind};
 use crate::asset::{self, AssetKind};
 use crate::description::{Describer, Type};
 use crate::stable_id::IdsMade;
-use crate::{AssetTable, Cursor, DecodeError, Encoder, Entity, Persist, StableId, World};
+use crate::{
+    AnyAssets, AssetId, AssetTable, Cursor, DecodeError, Encoder, Entity, Persist, StableId, World,
+};
 
 /// A [`Persist`] type that knows its stable name. `#[persist(name = "..")]` implements it.
 pub trait Described: Persist {
@@ -90,6 +92,33 @@ impl Descriptor {
     /// The description. As with [`Type::of`], keep it rather than ask again.
     pub fn ty(&self) -> Type {
         self.kind.describe(&mut Describer::present())
+    }
+
+    /// An empty table of its kind, if it describes a table of assets.
+    pub fn assets(&self) -> Option<AnyAssets> {
+        self.assets.map(AssetKind::empty)
+    }
+
+    /// Returns the bytes of a value with each handle in it passed through `map`, at any depth.
+    ///
+    /// # Errors
+    /// If the bytes are anything but one value.
+    pub fn map_entities(
+        &self,
+        bytes: &[u8],
+        mut map: impl FnMut(Entity) -> Entity,
+    ) -> Result<Vec<u8>, DecodeError> {
+        let mut output = Encoder::new();
+        self.kind.encode(&*self.kind.read(bytes)?, &mut map, &mut output);
+        Ok(output.into_bytes())
+    }
+
+    /// The assets that the entity's component names, at any depth.
+    pub fn assets_named(&self, world: &World, entity: Entity) -> Vec<AssetId> {
+        let mut output = Encoder::new();
+        output.assets = Some(Vec::new());
+        self.kind.encode_component(world, entity, &mut output);
+        output.assets.unwrap_or_default()
     }
 
     /// The bytes of the entity's component, if it is alive and has one.

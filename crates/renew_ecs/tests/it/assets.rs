@@ -95,3 +95,23 @@ fn assets_are_saved_whole() {
     loaded.load(&world.to_saved().unwrap()).unwrap();
     assert!(sounds(&loaded).iter().eq(sounds(&world).iter()));
 }
+
+#[test]
+fn assets_pass_between_worlds_as_bytes_with_no_kind_named() {
+    let table = || Descriptor::of_assets::<Assets<Sound>>().assets().unwrap();
+    let (mut here, mut there, mut sent, mut got) = (World::new(), World::new(), table(), table());
+    let id = here.resource_or_default::<Assets<Sound>>().insert(Sound(vec![1, 2, 3]));
+    let radio = here.spawn_with((Jingle(id),));
+    assert_eq!(Descriptor::named::<Jingle>("Jingle").assets_named(&here, radio), [id]);
+
+    let mut changes = Vec::new();
+    sent.follow(&here, |id, is_there| changes.push((id, is_there)));
+    assert_eq!(got.insert_bytes(&sent.to_bytes(id).unwrap()), Ok(id));
+    assert_eq!([(); 2].map(|()| got.copy_to(&mut there, id)), [true, false]);
+    assert_eq!(**there.resource::<Assets<Sound>>().unwrap().get(id).unwrap(), Sound(vec![1, 2, 3]));
+
+    sent.remove_from(&mut here, id);
+    sent.follow(&here, |id, is_there| changes.push((id, is_there)));
+    assert_eq!(changes, [(id, true), (id, false)]);
+    assert!(!sent.contains(id));
+}

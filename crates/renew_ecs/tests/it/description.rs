@@ -126,3 +126,23 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn untrusted_value_is_checked_at_any_depth_and_the_field_is_named() {
+    #[derive(Clone, Persist)]
+    #[persist(name = "game.Route")]
+    struct Route {
+        #[persist(range = 0..=9)]
+        stops: Vec<Option<u8>>,
+        legs: Vec<(f32, String)>,
+    }
+    let check = |stop, length| {
+        let (mut world, route) = (renew_ecs::World::new(), renew_ecs::Descriptor::of::<Route>());
+        let value = Route { stops: vec![None, Some(stop)], legs: vec![(length, "é".into())] };
+        let entity = world.spawn_with((value,));
+        route.ty().check(&route.get(&world, entity).unwrap()).map_err(|error| error.to_string())
+    };
+    assert_eq!(check(9, 1e30), Ok(()));
+    assert_eq!(check(10, 1.0).unwrap_err(), r#"in "stops": it is out of its range"#);
+    assert_eq!(check(0, f32::INFINITY).unwrap_err(), r#"in "legs": in "0": it is not finite"#);
+}
