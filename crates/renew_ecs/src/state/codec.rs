@@ -18,6 +18,13 @@ impl Encoder {
         Self { bytes: Vec::new(), is_digest: false, assets: None }
     }
 
+    /// Returns the bytes of one value, for [`Decoder::value_of`].
+    pub fn bytes_of<T: Persist>(value: &T) -> Vec<u8> {
+        let mut output = Self::new();
+        value.encode(&mut output);
+        output.bytes
+    }
+
     pub(crate) fn for_digest() -> Self {
         Self { is_digest: true, ..Self::new() }
     }
@@ -78,6 +85,14 @@ impl<'a> Decoder<'a> {
 
     pub(crate) fn new(bytes: &'a [u8]) -> Self {
         Self { rest: bytes, depth: 0 }
+    }
+
+    /// Reads what [`Encoder::bytes_of`] wrote.
+    ///
+    /// # Errors
+    /// If the bytes are anything but one whole value.
+    pub fn value_of<T: Persist>(bytes: &'a [u8]) -> Result<T, DecodeError> {
+        Self::whole(bytes, T::decode)
     }
 
     /// Runs `decode`, which must use up all of `bytes`.
