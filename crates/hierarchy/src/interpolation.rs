@@ -93,9 +93,7 @@ impl Blend for PoseStores<'_> {
             return before.affine();
         }
         let (from, to, alpha) = (before.transform, now.transform, f64::from(alpha));
-        let lerp = |from: Vec3, to: Vec3| {
-            (from.as_dvec3() + (to.as_dvec3() - from.as_dvec3()) * alpha).as_vec3()
-        };
+        let lerp = |from, to| lerp(from, to, alpha);
         let transform = Transform {
             translation: lerp(from.translation, to.translation),
             scale: lerp(from.scale, to.scale),
@@ -115,6 +113,27 @@ impl Blend for PoseStores<'_> {
     fn compose(parent: &Affine, local: &Affine) -> Affine {
         parent.compose(local)
     }
+}
+
+impl Transform {
+    /// Returns the pose at `alpha` of the way to `to`. The rotation takes the short way.
+    #[must_use]
+    pub fn lerp(self, to: Self, alpha: f32) -> Self {
+        let alpha = f64::from(alpha);
+        let moved = Self {
+            translation: lerp(self.translation, to.translation, alpha),
+            scale: lerp(self.scale, to.scale, alpha),
+            ..self
+        };
+        if self.rotation == to.rotation {
+            return moved;
+        }
+        moved.with_quat(slerp(quat(self.rotation), quat(to.rotation), alpha).as_quat())
+    }
+}
+
+fn lerp(from: Vec3, to: Vec3, alpha: f64) -> Vec3 {
+    (from.as_dvec3() + (to.as_dvec3() - from.as_dvec3()) * alpha).as_vec3()
 }
 
 /// As [`Transform::quat`], but quicker, since it need only be good enough to draw.

@@ -78,13 +78,20 @@ impl Blend for Placements<'_> {
     }
 
     fn blend(before: &Local, now: &Local, alpha: Fixed) -> Local {
-        let alpha = alpha.clamp(Fixed::ZERO, Fixed::ONE);
-        let translation = before.translation.lerp(now.translation, alpha);
-        Local::new(translation, before.rotation.lerp(now.rotation, alpha))
+        before.lerp(*now, alpha.clamp(Fixed::ZERO, Fixed::ONE))
     }
 
     fn compose(parent: &Local, local: &Local) -> Local {
         let global = Global::of_root(parent).of_child(local);
         Local::new(global.translation(), global.rotation())
+    }
+}
+
+impl Local {
+    /// Returns the placement at `alpha` of the way to `to`. The rotation takes the short way.
+    #[must_use]
+    pub fn lerp(self, to: Self, alpha: Fixed) -> Self {
+        let translation = self.translation.lerp(to.translation, alpha);
+        Self::new(translation, self.rotation.lerp(to.rotation, alpha))
     }
 }

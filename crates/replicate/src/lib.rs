@@ -34,7 +34,7 @@ mod wire;
 pub use renew_ecs::{Cursor, Entity, World};
 pub use {bytemuck, hierarchy, renew_ecs, renew_fixed, renew_scene};
 
-pub use client::{Client, ClientEvent, ClientOptions, Progress};
+pub use client::{Client, ClientEvent, ClientOptions, Interpolate, InterpolationBuffer, Progress};
 pub use replicator::{ApplyError, SceneReplicator};
 pub use schema::{
     ComponentHash, ComponentSchema, ComponentTrustLevel, ExternalComponents, Field, Property,

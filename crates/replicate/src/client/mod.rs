@@ -3,6 +3,8 @@
 mod audit;
 mod binding;
 mod geometries;
+mod interpolation;
+mod lookup;
 mod options;
 mod record;
 mod references;
@@ -19,6 +21,7 @@ use renew_ecs::{Entity, World};
 
 use audit::Audit;
 use binding::Bindings;
+pub use interpolation::{Interpolate, InterpolationBuffer};
 pub use options::ClientOptions;
 use record::Record;
 use replica::Replica;

@@ -38,6 +38,8 @@ pub(super) struct Tree {
     remotes: Paged<Remote>,
     /// The bits of each id's handle in the client's world, apart because every row needs them.
     locals: Paged<u64>,
+    /// By the client's slot: the id that it was last used for.
+    ids: Paged<u32>,
     siblings: Siblings,
     /// The ids that wait for [`hang_loose`](Self::hang_loose).
     loose: Vec<u32>,
@@ -58,6 +60,18 @@ impl Tree {
     /// The client's handle for one of the server's.
     pub(super) fn resolve(&self, entity: Entity) -> Option<Entity> {
         self.is(entity.index(), entity.generation()).then(|| self.local(entity.index()))
+    }
+
+    /// The server's handle for one of the client's.
+    pub(super) fn remote(&self, local: Entity) -> Option<Entity> {
+        let id = self.ids[local.index()];
+        let remote = Entity::from_bits(u64::from(self.get(id)?.generation) << 32 | u64::from(id));
+        (self.resolve(remote) == Some(local)).then_some(remote)
+    }
+
+    fn spawn(&mut self, world: &mut World, id: u32) {
+        let local = world.spawn();
+        (self.locals[id], self.ids[local.index()]) = (local.to_bits(), id);
     }
 
     /// Whether `id` stands for this generation of the server's present scene.
@@ -94,7 +108,7 @@ impl Tree {
     /// Makes an entity for an id that is not in use, or takes a stale one back.
     pub(super) fn adopt(&mut self, world: &mut World, id: u32, generation: u32) {
         if self.get(id).is_none() {
-            self.locals[id] = world.spawn().to_bits();
+            self.spawn(world, id);
             self.remotes[id] =
                 Remote { generation, standing: Standing::Stale, ..Remote::default() };
         }
@@ -103,7 +117,7 @@ impl Tree {
 
     /// Makes a new entity for an id whose own the application has despawned. It keeps its children.
     pub(super) fn revive(&mut self, world: &mut World, id: u32) {
-        self.locals[id] = world.spawn().to_bits();
+        self.spawn(world, id);
         while let Some(child) = self.siblings.first_child(id) {
             self.loosen(child, self.remotes[child].place);
         }

@@ -7,6 +7,7 @@ mod divergence;
 mod handshake;
 mod hooks;
 mod interest;
+mod interpolation;
 mod limits;
 mod oracle;
 mod replicator;
