@@ -25,6 +25,7 @@ compile_error!("components travel as they lie in memory, and the wire is little-
 
 mod client;
 mod collections;
+mod message;
 mod mirror;
 mod replicator;
 mod schema;
@@ -34,7 +35,10 @@ mod wire;
 pub use renew_ecs::{Cursor, Entity, World};
 pub use {bytemuck, hierarchy, renew_ecs, renew_fixed, renew_scene};
 
-pub use client::{Client, ClientEvent, ClientOptions, Interpolate, InterpolationBuffer, Progress};
+pub use client::{
+    Client, ClientEvent, ClientOptions, Clock, Interpolate, InterpolationBuffer, Progress,
+};
+pub use message::{Credential, Delivery, FromClient, FromServer, Recipients, SendError};
 pub use replicator::{ApplyError, SceneReplicator};
 pub use schema::{
     ComponentHash, ComponentSchema, ComponentTrustLevel, ExternalComponents, Field, Property,

@@ -2,10 +2,16 @@
 
 mod audit;
 mod binding;
+mod clock;
+mod exchange;
 mod geometries;
+mod incoming;
+mod inputs;
 mod interpolation;
 mod lookup;
+mod messages;
 mod options;
+mod outgoing;
 mod record;
 mod references;
 mod replica;
@@ -21,6 +27,8 @@ use renew_ecs::{Entity, World};
 
 use audit::Audit;
 use binding::Bindings;
+pub use clock::Clock;
+use exchange::Exchange;
 pub use interpolation::{Interpolate, InterpolationBuffer};
 pub use options::ClientOptions;
 use record::Record;
@@ -31,8 +39,10 @@ use crate::collections::BitSet;
 use crate::wire::ack::Acks;
 use crate::wire::datagram::{Header, MAX_DATAGRAM};
 use crate::wire::label::Label;
-use crate::wire::{Features, Inbox, Message, Outbox, Reader, Terms, closed_by_peer, digest, hello};
-use crate::{ApplyError, ProtocolError, SceneReplicator};
+use crate::wire::{
+    Features, Inbox, Message, Outbox, Put, Reader, Terms, closed_by_peer, digest, hello, items,
+};
+use crate::{ApplyError, ProtocolError, SceneReplicator, SendError};
 
 /// What happened on a [`Client`].
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -47,6 +57,8 @@ pub enum ClientEvent {
     /// A value failed the checks of its trust level. The component stays as it was until the
     /// server's is valid again.
     Refused(ApplyError),
+    /// Messages that were sent before the handshake are dropped, since the server does not take them.
+    Unsent(SendError),
 }
 
 /// How much of the scene a [`Client`] has.
@@ -79,6 +91,7 @@ struct Connection {
     inbox: Inbox,
     outbox: Outbox,
     features: Features,
+    exchange: Exchange,
     bindings: Bindings,
     /// The ids that diverged, and that the server was asked to send again.
     repairing: BitSet,
@@ -117,6 +130,11 @@ impl Client {
     /// another [scene](crate::ServerOptions::scene_id), such as a restarted one, has none of them.
     pub fn reconnect(&mut self) {
         self.connection = Connection::default();
+        if let Some(credential) = &self.options.credential {
+            self.connection
+                .outbox
+                .push(Message::Credential, |body| body.put(credential.as_bytes()));
+        }
         let registry = self.replica.replicator.registry();
         self.connection
             .outbox
@@ -175,6 +193,9 @@ impl Client {
             let (what, limit) = ("bytes in a datagram", MAX_DATAGRAM as u64);
             return Err(ProtocolError::LimitExceeded { what, limit });
         }
+        if items::holds_items(bytes) {
+            return self.handle_items(bytes);
+        }
         let mut body = Reader(bytes);
         let header = Header::read(&mut body)?;
         if self.connection.phase == Phase::Greeting {
@@ -199,9 +220,12 @@ impl Client {
     /// returns zero after each batch, since the server waits for its acknowledgements.
     pub fn poll_stream(&mut self, buffer: &mut [u8]) -> usize {
         let is_open = self.check_open().is_ok();
-        let Connection { outbox, acks, .. } = &mut self.connection;
-        if is_open && outbox.is_empty() && !acks.is_empty() {
-            outbox.push(Message::Ack, |body| acks.write(body));
+        let Connection { outbox, acks, exchange, .. } = &mut self.connection;
+        if is_open && outbox.is_empty() {
+            if !acks.is_empty() {
+                outbox.push(Message::Ack, |body| acks.write(body));
+            }
+            exchange.write_stream(outbox);
         }
         outbox.take(buffer)
     }
@@ -264,6 +288,10 @@ impl Client {
                 connection.features = features;
                 connection.repairing.clear();
                 (connection.phase, connection.progress.entities) = (Phase::Syncing, 0);
+                self.stop_awaiting_catalogue();
+            }
+            (Message::Catalogue | Message::Piece | Message::Credit, false) => {
+                self.handle_exchange(kind, body)?;
             }
             (Message::Label, false) => replica.geometries.admit(Label::read(body)?, options)?,
             (Message::Geometry, false) => {

@@ -6,7 +6,7 @@ use renew_ecs::{Cursor, World};
 use renew_scene::Teleport;
 
 use crate::Property;
-use crate::collections::{BitSet, Paged, short};
+use crate::collections::{BitSet, Paged, ones, short};
 use crate::schema::Kind;
 use crate::wire::datagram::MAX_ROW;
 
@@ -36,6 +36,11 @@ impl Row<'_> {
     #[inline(always)]
     pub(crate) fn changed_after(&self, tick: u64) -> u64 {
         self.ticks.iter().rev().fold(0, |mask, &changed| mask << 1 | u64::from(changed > tick))
+    }
+
+    /// The last tick in which any of the properties of `mask` changed.
+    pub(crate) fn last_change(&self, mask: u64) -> u64 {
+        ones(mask).map(|property| self.ticks[property]).max().unwrap_or(0)
     }
 }
 

@@ -13,6 +13,7 @@ pub use error::ApplyError;
 pub(crate) use writer::Writer;
 
 use crate::collections::BitSet;
+use crate::message::MessageTypes;
 use crate::schema::Kind;
 use crate::{
     ComponentHash, ComponentSchema, ComponentTrustLevel, PropertyHash, PropertyValue, SchemaError,
@@ -56,6 +57,7 @@ struct Hooks {
 /// ```
 pub struct SceneReplicator {
     registry: SchemaRegistry,
+    pub(crate) messages: MessageTypes,
     /// In the order of the registry's kinds.
     hooks: Vec<Hooks>,
     /// The writes that the hooks have yet to hear of, with their components' positions.
@@ -326,7 +328,7 @@ impl SceneReplicator {
     /// Opens a component for writes, after which the caller must [`announce`](Self::announce) them.
     #[inline]
     pub(crate) fn writer(&mut self, position: usize) -> Writer<'_> {
-        let Self { registry, hooks, unannounced, candidate } = self;
+        let Self { registry, hooks, unannounced, candidate, .. } = self;
         let (kind, hooks) = (&registry.kinds()[position], &hooks[position]);
         Writer { kind, hooks, position, unannounced, candidate }
     }
@@ -358,7 +360,13 @@ fn check_size(schema: &ComponentSchema, expected: usize, bytes: &[u8]) -> Result
 impl From<SchemaRegistry> for SceneReplicator {
     fn from(registry: SchemaRegistry) -> Self {
         let hooks = registry.iter().map(|_| Hooks::default()).collect();
-        Self { registry, hooks, unannounced: Vec::new(), candidate: Vec::new() }
+        Self {
+            registry,
+            messages: MessageTypes::default(),
+            hooks,
+            unannounced: Vec::new(),
+            candidate: Vec::new(),
+        }
     }
 }
 

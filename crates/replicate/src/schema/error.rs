@@ -17,6 +17,9 @@ pub enum SchemaError {
     /// Two different names have one hash. Rename either.
     #[error("{name:?} has the same hash as {other:?}")]
     Collision { name: String, other: String },
+    /// A type cannot be a message or the input.
+    #[error("message {name:?} {reason}")]
+    Message { name: String, reason: &'static str },
     /// A hook was offered for a component with no schema.
     #[error("no component has the hash {0}")]
     Unknown(ComponentHash),

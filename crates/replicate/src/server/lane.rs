@@ -88,6 +88,12 @@ impl Lane {
         (known != 0 && mask != 0).then_some((mask, row.bytes))
     }
 
+    /// The tick that the client's value must be from to be as new as `tick`, unless it is known to be.
+    pub(super) fn awaited(&self, track: &Track, slot: u32, tick: u64) -> Option<u64> {
+        let (mask, _) = self.unacknowledged(track, slot)?;
+        Some(track.row(slot)?.last_change(mask).min(tick))
+    }
+
     /// Adds due rows from slot `from` on, other than those that `held` gives for each word of
     /// slots, and tells `sent` of each word's. Returns the slot whose row did not fit, if any.
     #[inline]

@@ -1,11 +1,19 @@
 //! The side that owns the scene.
 
+mod admission;
 mod audit;
 mod budget;
+mod clock;
+mod credit;
+mod exchange;
 mod flight;
+mod incoming;
+mod inputs;
 mod interest;
 mod lane;
+mod messages;
 mod options;
+mod outgoing;
 mod peer;
 mod view;
 
@@ -17,12 +25,13 @@ use std::time::Duration;
 use renew_ecs::World;
 
 pub use interest::Interest;
+use messages::Departed;
 pub use options::ServerOptions;
 use peer::{Peer, Phase, Shared};
 
 use crate::mirror::Mirror;
 use crate::wire::datagram::MAX_DATAGRAM;
-use crate::{MIN_DATAGRAM, ProtocolError, SceneReplicator};
+use crate::{Credential, MIN_DATAGRAM, ProtocolError, SceneReplicator};
 
 /// Names one connection to a [`Server`], which never uses an id twice.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -38,6 +47,15 @@ impl fmt::Display for ClientId {
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ServerEvent {
+    /// It waits to be [let in](Server::admit) or [turned away](Server::kick), and has been sent
+    /// nothing. Only a server that [judges credentials](ServerOptions::judges_credentials) asks.
+    #[non_exhaustive]
+    Asked {
+        /// Who asks.
+        client: ClientId,
+        /// What it shows, which is empty if it has nothing.
+        credential: Credential,
+    },
     /// The handshake succeeded.
     Joined(ClientId),
     /// The transport has taken the client's whole scene.
@@ -54,7 +72,7 @@ pub enum ServerEvent {
 
 /// Serves a world to any number of [`Client`](crate::Client)s.
 ///
-/// Each client needs one reliable, ordered stream in both directions, and datagrams towards it. The
+/// Each client needs one reliable, ordered stream in both directions, and datagrams. The
 /// datagrams may be lost, repeated or reordered, but not altered. `now` is the time since any fixed
 /// moment. Calls for a client that is not connected do nothing.
 ///
@@ -63,6 +81,7 @@ pub enum ServerEvent {
 pub struct Server {
     shared: Shared,
     peers: BTreeMap<ClientId, Peer>,
+    departed: Vec<Departed>,
     connections: u64,
     events: VecDeque<ServerEvent>,
 }
@@ -72,36 +91,52 @@ impl Server {
     pub fn new(replicator: &SceneReplicator, options: ServerOptions) -> Self {
         let registry = replicator.registry().clone();
         let scene = options.scene_id.unwrap_or_else(|| RandomState::new().hash_one(()));
-        let shared = Shared { mirror: Mirror::new(&registry), registry, options, scene };
-        Self { shared, peers: BTreeMap::new(), connections: 0, events: VecDeque::new() }
+        let (messages, tick_times) = (replicator.messages.clone(), Default::default());
+        let mirror = Mirror::new(&registry);
+        let shared = Shared { mirror, registry, options, scene, messages, tick_times };
+        Self {
+            shared,
+            peers: BTreeMap::new(),
+            departed: Vec::new(),
+            connections: 0,
+            events: VecDeque::new(),
+        }
     }
 
     /// Takes on a new connection, and returns its id.
     ///
     /// # Errors
-    /// If [`max_clients`](ServerOptions::max_clients) are connected.
+    /// If [`max_clients`](ServerOptions::max_clients) are connected. Or, where credentials are judged,
+    /// if [`max_strangers`](ServerOptions::max_strangers) have asked and have had no answer.
     pub fn connect(&mut self, now: Duration) -> Result<ClientId, ProtocolError> {
-        let limit = self.shared.options.max_clients;
-        if self.peers.len() >= limit {
-            return Err(ProtocolError::ServerFull { limit });
-        }
-        self.connections += 1;
-        let client = ClientId(self.connections);
-        self.peers.insert(client, Peer::new(&self.shared, now));
-        Ok(client)
+        self.connect_with(now, Credential::default())
     }
 
-    /// Frees all that is held for a client, its unread events included. Returns whether it was
-    /// connected.
+    /// Frees all that is held for a client, its unread events included. Its unread messages stay for
+    /// [`receive`](Self::receive). Returns whether it was connected.
     pub fn disconnect(&mut self, client: ClientId) -> bool {
-        use ServerEvent::{Closed, Joined, Synced};
-        self.events.retain(|(Joined(id) | Synced(id) | Closed { client: id, .. })| *id != client);
-        self.peers.remove(&client).is_some()
+        use ServerEvent::{Asked, Closed, Joined, Synced};
+        self.events.retain(|event| {
+            let (Joined(id) | Synced(id) | Asked { client: id, .. } | Closed { client: id, .. }) =
+                event;
+            *id != client
+        });
+        let Some(peer) = self.peers.remove(&client) else { return false };
+        let (unread, tick) = (peer.exchange.incoming.unread, self.shared.mirror.tick);
+        self.departed.extend((!unread.is_empty()).then_some(Departed { client, unread, tick }));
+        true
     }
 
-    /// Returns the connected clients, oldest first.
+    /// Returns the connected clients, oldest first, but none that has yet to be let in.
     pub fn clients(&self) -> impl Iterator<Item = ClientId> {
-        self.peers.keys().copied()
+        self.peers.iter().filter(|(_, peer)| peer.stranger.is_none()).map(|(client, _)| *client)
+    }
+
+    fn close(&mut self, client: ClientId, error: ProtocolError) {
+        if let Some(peer) = self.peers.get_mut(&client).filter(|peer| !peer.is_closed()) {
+            peer.close(error.clone());
+            self.events.push_back(ServerEvent::Closed { client, error });
+        }
     }
 
     /// Chooses the entities that a client receives. To keep some from it from the start, call this
@@ -125,9 +160,13 @@ impl Server {
     ///
     /// It costs in proportion to what changed since the last tick. The world may be another one.
     pub fn tick(&mut self, world: &World, now: Duration) -> u64 {
-        let Shared { mirror, options, .. } = &mut self.shared;
-        mirror.update(world, (mirror.tick + 1).max(options.first_tick.into()));
+        let tick = self.shared.next_tick();
+        let Shared { mirror, tick_times, .. } = &mut self.shared;
+        self.departed.retain(|departed| departed.tick == mirror.tick);
+        tick_times.push(now);
+        mirror.update(world, tick);
         for (&client, peer) in &mut self.peers {
+            peer.exchange.tick(tick);
             match peer.phase {
                 Phase::Open => peer.view.observe(mirror),
                 Phase::Greeting { deadline } if now > deadline => {
@@ -152,6 +191,9 @@ impl Server {
         now: Duration,
         bytes: &[u8],
     ) -> Result<(), ProtocolError> {
+        if let Some(held) = self.hold(client, now, bytes) {
+            return held;
+        }
         let peer = self.peers.get_mut(&client).ok_or(ProtocolError::UnknownClient)?;
         let was_open = match &peer.phase {
             Phase::Closed(error) => return Err(error.clone()),
@@ -161,10 +203,7 @@ impl Server {
         if !was_open && peer.phase == Phase::Open {
             self.events.push_back(ServerEvent::Joined(client));
         }
-        result.inspect_err(|error| {
-            peer.close(error.clone());
-            self.events.push_back(ServerEvent::Closed { client, error: error.clone() });
-        })
+        result.inspect_err(|error| self.close(client, error.clone()))
     }
 
     /// Writes the next bytes of a client's stream to `buffer`, and returns how many. Call it until
@@ -196,7 +235,7 @@ impl Server {
     }
 
     /// Returns whether nothing of the last tick is left to send to a client: the transport has all
-    /// the structure, and the client has acknowledged all the values.
+    /// the structure and messages, and the client has acknowledged all the values.
     pub fn is_settled(&self, client: ClientId) -> bool {
         self.peers.get(&client).is_some_and(Peer::is_settled)
     }

@@ -2,12 +2,17 @@ use std::mem;
 use std::time::Duration;
 
 use super::ServerOptions;
+use super::admission::Stranger;
 use super::audit::Auditor;
 use super::budget::{Budget, Channel};
+use super::clock::TickTimes;
+use super::exchange::Exchange;
 use super::flight::Flight;
 use super::view::View;
 use crate::SchemaRegistry;
+use crate::message::MessageTypes;
 use crate::mirror::Mirror;
+use crate::wire::catalogue::Catalogue;
 use crate::wire::datagram::{Header, Writer};
 use crate::wire::digest::Ids;
 use crate::wire::{
@@ -25,6 +30,14 @@ pub(super) struct Shared {
     pub(super) options: ServerOptions,
     pub(super) mirror: Mirror,
     pub(super) scene: u64,
+    pub(super) messages: MessageTypes,
+    pub(super) tick_times: TickTimes,
+}
+
+impl Shared {
+    pub(super) fn next_tick(&self) -> u64 {
+        (self.mirror.tick + 1).max(self.options.first_tick.into())
+    }
 }
 
 #[derive(Clone, Debug, PartialEq)]
@@ -42,8 +55,11 @@ pub(super) struct Peer {
     pub(super) budget: Budget,
     /// Whether the application was told that the scene is complete.
     pub(super) announced: bool,
+    pub(super) exchange: Exchange,
+    /// Until the application lets it in.
+    pub(super) stranger: Option<Stranger>,
     inbox: Inbox,
-    outbox: Outbox,
+    pub(super) outbox: Outbox,
     flight: Flight,
     /// How many records the transport has wholly taken.
     records: u64,
@@ -68,6 +84,8 @@ impl Peer {
             view: View::default(),
             budget: Budget::new(shared.options.bytes_per_second, now),
             announced: false,
+            exchange: Exchange::default(),
+            stranger: None,
             inbox: Inbox::default(),
             outbox,
             flight: Flight::default(),
@@ -83,12 +101,24 @@ impl Peer {
     pub(super) fn close(&mut self, error: ProtocolError) {
         self.outbox.push_close(&error);
         (self.inbox, self.view, self.flight, self.sending, self.auditor) = Default::default();
+        self.exchange.close();
+        self.stranger.as_mut().map(mem::take);
         self.phase = Phase::Closed(error);
+    }
+
+    pub(super) fn is_closed(&self) -> bool {
+        matches!(self.phase, Phase::Closed(_))
+    }
+
+    /// Whether the scene has begun, for a client that takes messages.
+    fn exchanges(&self) -> bool {
+        self.view.features.has(Features::MESSAGES) && !self.wants_restart
     }
 
     pub(super) fn is_settled(&self) -> bool {
         let has_work = self.wants_restart
             || self.auditor.has_requests()
+            || !self.exchange.outgoing.is_empty()
             || self.view.needs_record()
             || self.view.needs_datagram();
         self.phase == Phase::Open && !has_work && self.outbox.is_empty() && self.flight.is_empty()
@@ -128,6 +158,14 @@ impl Peer {
         kind: Message,
         mut body: Reader<'_>,
     ) -> Result<(), ProtocolError> {
+        match kind {
+            Message::Piece if self.view.features.has(Features::MESSAGES) => {
+                return self.exchange.incoming.handle_piece(shared, &self.view, body);
+            }
+            // It was judged, or nobody asks for one.
+            Message::Credential => return Ok(()),
+            _ => {}
+        }
         if kind.is_optional() && !self.view.features.has(Features::REPAIR) {
             return Ok(());
         }
@@ -137,6 +175,13 @@ impl Peer {
                 let (features, matches) = hello::read(body, &shared.registry)?;
                 self.view.agree(&shared.mirror, features, matches.into_iter().flatten().collect());
                 self.phase = Phase::Open;
+                if features.has(Features::MESSAGES) {
+                    let (types, limit) = (&shared.messages, shared.options.max_message_bytes);
+                    self.outbox
+                        .push(Message::Catalogue, |body| Catalogue::write(body, types, limit));
+                } else {
+                    self.exchange = Exchange::default();
+                }
             }
             (Message::Ack, Phase::Open) => {
                 let runs = ack::read(body, self.flight.next_sequence)?;
@@ -171,6 +216,9 @@ impl Peer {
         let room = buffer.len().min(self.budget.available(Channel::Stream, now));
         if room != 0 && self.outbox.is_empty() && shared.mirror.tick != 0 {
             self.refill(shared, now);
+            if self.exchanges() {
+                self.exchange.write_stream(shared, &self.view, now, room, &mut self.outbox);
+            }
         }
         let count = self.outbox.take(&mut buffer[..room]);
         self.budget.spend(Channel::Stream, count);
@@ -223,6 +271,25 @@ impl Peer {
         now: Duration,
         buffer: &mut [u8],
     ) -> usize {
+        // Messages that gave the values their turn get it back, if those had nothing to send.
+        let mut polls = [Self::poll_items, Self::poll_values, Self::poll_items].into_iter();
+        polls
+            .find_map(|poll| Some(poll(self, shared, now, buffer)).filter(|&it| it != 0))
+            .unwrap_or(0)
+    }
+
+    fn poll_items(&mut self, shared: &Shared, now: Duration, buffer: &mut [u8]) -> usize {
+        if !self.exchanges() {
+            return 0;
+        }
+        let has_budget = self.budget.available(Channel::Datagrams, now) != 0;
+        let scene = (&self.view, self.records + u64::from(self.sending.is_some()));
+        let length = self.exchange.write_datagram(shared, scene, now, has_budget, buffer);
+        self.budget.spend(Channel::Datagrams, length);
+        length
+    }
+
+    fn poll_values(&mut self, shared: &Shared, now: Duration, buffer: &mut [u8]) -> usize {
         let (tick, records) = (shared.mirror.tick, self.records);
         if self.view.needs_datagram()
             && !self.flight.is_silent(now)

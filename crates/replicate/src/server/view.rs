@@ -1,6 +1,7 @@
 use std::collections::BTreeSet;
 
 use hierarchy::Mesh;
+use renew_ecs::Entity;
 
 use super::flight::Rows;
 use super::interest::{Interest, Scope};
@@ -10,6 +11,7 @@ use crate::mirror::Mirror;
 use crate::schema::Fnv;
 use crate::wire::datagram::Writer;
 use crate::wire::digest::{self, Group, Ids, MAX_OMISSIONS, Omission};
+use crate::wire::envelope::Need;
 use crate::wire::hello::Match;
 use crate::wire::label::{Label, MAX_PATH_BYTES, MIN_LABELLED_BYTES};
 use crate::wire::record::{Action, Edit, Header};
@@ -101,6 +103,26 @@ impl View {
     /// Whether the client was told of an entity in this slot.
     pub(super) fn knows(&self, slot: u32) -> bool {
         self.known[slot] != 0
+    }
+
+    /// Whether a record has yet to be written for this slot.
+    pub(super) fn owes_entry(&self, slot: u32) -> bool {
+        self.outdated.contains(slot) || (!self.knows(slot) && self.scope.members.contains(slot))
+    }
+
+    /// What the client needs before it has a slot, to which no entry is owed, as that was at `tick`.
+    /// So many `records` are written, and may still be on their way.
+    pub(super) fn need(&self, mirror: &Mirror, slot: u32, tick: u64, records: u64) -> Need {
+        let awaited =
+            |lane: &Lane| Some((lane.component, lane.awaited(lane.track(mirror), slot, tick)?));
+        Need { id: slot, records, values: self.lanes.iter().filter_map(awaited).collect() }
+    }
+
+    /// Returns a handle that the client has named, or null unless it is alive and the client is sent it.
+    pub(super) fn vouch_for(&self, mirror: &Mirror, entity: Entity) -> Entity {
+        let is_sent =
+            self.scope.members.contains(entity.index()) && mirror.structure.is_alive(entity);
+        if is_sent { entity } else { Entity::NULL }
     }
 
     /// Has the next record spawn an entity again, which replaces whatever the client made of it.

@@ -63,11 +63,15 @@ impl<'a> Reader<'a> {
         Ok(count as usize)
     }
 
+    /// A length, and that many bytes.
+    pub(crate) fn blob(&mut self) -> Result<&'a [u8], ProtocolError> {
+        let length = usize::try_from(self.number()?).unwrap_or(usize::MAX);
+        self.bytes(length)
+    }
+
     /// A length, and that much UTF-8.
     pub(crate) fn text(&mut self) -> Result<&'a str, ProtocolError> {
-        let length = usize::try_from(self.number()?).unwrap_or(usize::MAX);
-        str::from_utf8(self.bytes(length)?)
-            .map_err(|_| ProtocolError::Malformed("text is not UTF-8"))
+        str::from_utf8(self.blob()?).map_err(|_| ProtocolError::Malformed("text is not UTF-8"))
     }
 
     pub(crate) fn finish(self) -> Result<(), ProtocolError> {
@@ -113,6 +117,10 @@ pub(crate) trait Put {
             number >>= 7;
         }
         self.put(&[number as u8]);
+    }
+
+    fn put_numbers<const N: usize>(&mut self, numbers: [u64; N]) {
+        numbers.into_iter().for_each(|number| self.put_number(number));
     }
 
     fn put_optional(&mut self, number: Option<u32>) {

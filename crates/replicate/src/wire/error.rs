@@ -29,6 +29,15 @@ pub enum ProtocolError {
     /// Both sides have a property of this name, but with different types or sizes.
     #[error("property {property:?} of {component:?} is {ours} here, but {theirs} on the peer")]
     SchemaMismatch { component: String, property: String, ours: String, theirs: String },
+    /// Both sides have a message of this name, but describe it differently.
+    #[error("message {name:?} is not the same type on the client as on the server")]
+    MessageMismatch { name: String },
+    /// A message or an input is no value of its type, or fails the checks.
+    #[error("message {name:?} is not valid: {reason}")]
+    InvalidMessage { name: String, reason: String },
+    /// The application threw the client out, or did not let it in.
+    #[error("turned away: {reason}")]
+    Kicked { reason: String },
     /// The client did not greet the server in time.
     #[error("the client did not finish its handshake in time")]
     HandshakeTimeout,

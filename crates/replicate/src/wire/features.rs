@@ -15,7 +15,10 @@ impl Features {
     pub(crate) const REPAIR: Self = Self(1 << 1);
     /// A large geometry is announced by name.
     pub(crate) const LABELS: Self = Self(1 << 2);
-    pub(crate) const ALL: Self = Self(Self::SCENE_ID.0 | Self::REPAIR.0 | Self::LABELS.0);
+    /// The application's messages, inputs and the clock.
+    pub(crate) const MESSAGES: Self = Self(1 << 4);
+    pub(crate) const ALL: Self =
+        Self(Self::SCENE_ID.0 | Self::REPAIR.0 | Self::LABELS.0 | Self::MESSAGES.0);
 
     pub(crate) fn has(self, feature: Self) -> bool {
         self.0 & feature.0 != 0

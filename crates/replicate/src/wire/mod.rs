@@ -1,12 +1,15 @@
 //! The bytes that peers exchange. `docs/protocol.md` describes them.
 
 pub(crate) mod ack;
+pub(crate) mod catalogue;
 mod codec;
 pub(crate) mod datagram;
 pub(crate) mod digest;
+pub(crate) mod envelope;
 mod error;
 mod features;
 pub(crate) mod hello;
+pub(crate) mod items;
 pub(crate) mod label;
 pub(crate) mod record;
 mod stream;

@@ -25,6 +25,11 @@ pub(crate) enum Message {
     Inspect,
     Repair,
     Label,
+    Catalogue = 0x90,
+    Piece,
+    Envelope,
+    Credit,
+    Credential,
 }
 
 impl Message {
@@ -39,6 +44,11 @@ impl Message {
         let kind = match usize::from(byte) {
             kind @ ..0x80 => {
                 [Hello, Close, Restart, Geometry, Record, Digest, Ack, Resync].get(kind)
+            }
+            kind @ 0x90.. => {
+                return Ok([Catalogue, Piece, Envelope, Credit, Credential]
+                    .get(kind - 0x90)
+                    .copied());
             }
             kind => return Ok([Audit, Inspect, Repair, Label].get(kind - 0x80).copied()),
         };

@@ -113,7 +113,7 @@ proptest! {
         let hello = frame(0, &damaged(hello[5..].to_vec(), &damage));
         let result = session.server.handle_stream(session.id, session.now, &hello);
         let answer = messages(&session.take_stream());
-        let kinds: Vec<_> = answer.iter().map(|(kind, _)| *kind).collect();
+        let kinds: Vec<_> = answer.iter().map(|(kind, _)| *kind).filter(|kind| *kind < 128).collect();
         prop_assert_eq!(kinds, if result.is_ok() { vec![0, 2, 4] } else { vec![0, 1] });
     }
 }

@@ -1,14 +1,19 @@
 //! The public API, driven as an application and its transport would.
 
+mod admission;
 mod budget;
 mod cases;
+mod clock;
 mod damage;
 mod divergence;
 mod handshake;
 mod hooks;
+mod inputs;
 mod interest;
 mod interpolation;
 mod limits;
+mod messages;
+mod network;
 mod oracle;
 mod replicator;
 mod schema;
