@@ -34,7 +34,7 @@ impl<'a> FieldConverter<'a> {
         let is_by_name = !old.is_empty()
             && !new.is_empty()
             && saved.version() <= present.version()
-            && present.migration_from(saved).is_none();
+            && present.migration_from(saved)?.is_none();
         if is_by_name {
             check_not_renamed((Place::root(saved), old), (Place::root(present), new))?;
         }
@@ -89,10 +89,19 @@ impl Type {
         Ok(())
     }
 
-    fn migration_from(&self, saved: &Self) -> Option<&Migration> {
-        let migration = self.versioning()?.migration.as_ref()?;
+    /// Fails if the migration starts before the saved version. Most likely the earlier type lacks its
+    /// `version`, and to go by the fields' names would silently skip its `From`.
+    fn migration_from(&self, saved: &Self) -> Result<Option<&Migration>, DecodeError> {
         let version = saved.version();
-        (version < self.version() && version <= migration.earlier().version()).then_some(migration)
+        let migration = self.versioning().and_then(|it| it.migration.as_ref());
+        match migration.filter(|_| version < self.version()) {
+            Some(it) if it.earlier().version() < version => Err(DecodeError::new(format!(
+                "it was saved as version {version}, but comes `from` a type of version {}: give \
+                 the type that was saved `#[persist(version = {version})]`, and come from that",
+                it.earlier().version(),
+            ))),
+            migration => Ok(migration),
+        }
     }
 }
 
@@ -103,7 +112,7 @@ impl Reader<'_> {
         to: Place<'_>,
         output: &mut Encoder,
     ) -> Result<(), DecodeError> {
-        match to.ty.migration_from(from.ty) {
+        match to.ty.migration_from(from.ty)? {
             Some(migration) => {
                 let mut earlier = Encoder::new();
                 self.step(|it| it.convert(from, Place::root(migration.earlier()), &mut earlier))?;

@@ -201,6 +201,26 @@ fn migrations_run_from_the_saved_version_on_at_any_depth() {
 }
 
 #[test]
+fn an_earlier_type_that_lacks_its_version_is_an_error_and_not_skipped() {
+    #[derive(Clone, Persist)]
+    struct Forgetful {
+        share: f32,
+    }
+    #[derive(Clone, Debug, PartialEq, Persist)]
+    #[persist(version = 3, from = Forgetful)]
+    struct Percent {
+        share: f32,
+    }
+    impl From<Forgetful> for Percent {
+        fn from(old: Forgetful) -> Self {
+            Self { share: 100.0 * old.share }
+        }
+    }
+    let error = reload::<Percent>(Second { share: 0.5 }).unwrap_err();
+    assert!(error.contains("`#[persist(version = 2)]`"), "{error}");
+}
+
+#[test]
 fn version_1_of_the_form_is_read_as_the_earliest_type() {
     #[derive(Clone, Debug, PartialEq, Persist)]
     #[persist(version = 2, from = f32)]
