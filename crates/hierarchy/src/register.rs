@@ -1,6 +1,7 @@
 //! The one list of the built-in components.
 
 use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
+use renew_scene::Global;
 
 use crate::{
     Camera, DefaultPrim, GeometryTable, GlobalTransform, IgnoreParentTransform, Kind, Light, Mesh,
@@ -43,7 +44,8 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
 /// If one of them, or its name, is already registered in another way. The rest are registered all
 /// the same.
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
-    let mut outcome = renew_scene::register_components(world);
+    let mut outcome = Ok(());
     built_ins(&mut |descriptor| outcome = outcome.and(world.register_descriptor(descriptor)));
-    outcome.and(world.register_local::<GlobalTransform>())
+    let globals = [world.register_local::<Global>(), world.register_local::<GlobalTransform>()];
+    globals.into_iter().fold(outcome, Result::and)
 }
