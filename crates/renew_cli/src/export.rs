@@ -22,7 +22,7 @@ pub(crate) struct Args {
 
 pub(crate) fn run(Args { source, output, keep_units }: &Args) -> anyhow::Result<()> {
     let is_package = output.extension().is_some_and(|it| it.eq_ignore_ascii_case("usdz"));
-    let (world, imported) = source.load_with(|options| options.images = is_package)?;
+    let (world, imported) = source.load(|options| options.images = is_package)?;
     spare_sources(&imported, output)?;
     let mut options = ExportOptions::default();
     if *keep_units {

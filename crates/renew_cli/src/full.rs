@@ -2,10 +2,11 @@
 
 use std::collections::HashMap;
 use std::io::{self, Write};
+use std::iter::once;
 
-use hierarchy::{Entity, Mesh, Shape, TypeName, World};
+use hierarchy::{Entity, Mesh, Shape, TypeName, World, iter_ancestors, name_of};
 use renew_visual::{
-    Input, MaterialBinding, PreviewSurface, PrimvarReader, Subset, Texture, material_of,
+    Abstract, Input, MaterialBinding, PreviewSurface, PrimvarReader, Subset, Texture, material_of,
     posed_bounds, purpose_of, surface_of,
 };
 use usd_sync::{is_geometry, outline};
@@ -28,6 +29,15 @@ impl<'w> Full<'w> {
             names.push(entry.name);
             if let Some(path) = materials.get_mut(&entry.entity) {
                 *path = Some(format!("/{}", names.join("/")));
+            }
+        }
+        // One in a class is defined too, while one in an `over` is not.
+        for (&material, path) in materials.iter_mut().filter(|(_, path)| path.is_none()) {
+            let lineage = Vec::from_iter(once(material).chain(iter_ancestors(world, material)));
+            let is_in = |kind| lineage.iter().any(|&it| world.get(it) == Some(&kind));
+            if is_in(Abstract::Class) && !is_in(Abstract::Over) {
+                *path =
+                    Some(lineage.iter().rev().flat_map(|&it| ["/", name_of(world, it)]).collect());
             }
         }
         Self { world, materials }
@@ -61,14 +71,14 @@ impl<'w> Full<'w> {
         for &input in Input::ALL {
             write!(out, r#""{}":"#, input.name())?;
             let source = surface.connection(input).and_then(|it| {
-                let texture = self.world.get(it.shader).map(|it: &Texture| ("texture", &it.file));
-                texture
-                    .or(self.world.get(it.shader).map(|it: &PrimvarReader| ("primvar", &it.name)))
+                let path = |it: &Texture| ("texture", it.path(self.world).display().to_string());
+                let name = |it: &PrimvarReader| ("primvar", it.name.to_string());
+                self.world.get(it.shader).map(path).or(self.world.get(it.shader).map(name))
             });
             match (source, surface.value(input)) {
                 (Some((key, text)), _) => {
                     write!(out, r#"{{"{key}":"#)?;
-                    write_json_string(out, text)?;
+                    write_json_string(out, &text)?;
                     out.write_all(b"}")?;
                 }
                 (None, [number]) => serde_json::to_writer(&mut *out, number)?,

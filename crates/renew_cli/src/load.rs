@@ -23,17 +23,14 @@ pub(crate) struct Source {
 }
 
 impl Source {
-    /// Returns the scene with its globals up to date, having printed its warnings.
-    pub(crate) fn load(&self) -> anyhow::Result<(World, ImportedStage)> {
-        self.load_with(|_| ())
-    }
-
-    /// As [`load`](Self::load), with options that `adjust` has changed.
-    pub(crate) fn load_with(
+    /// Returns the scene with its globals up to date, having printed its warnings. `adjust` may change
+    /// the options.
+    pub(crate) fn load(
         &self,
         adjust: impl FnOnce(&mut ImportOptions),
     ) -> anyhow::Result<(World, ImportedStage)> {
         let (world, imported) = self.open(|world, options| {
+            options.abstract_prims = true;
             adjust(options);
             import_usd_into_world(world, &self.file, options)
         })?;

@@ -14,7 +14,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { source, listing }: &Args) -> anyhow::Result<()> {
-    let (world, _stage) = source.load()?;
+    let (world, _stage) = source.load(|_| ())?;
     // The file is to blame for a missing prim, but not for a failing stdout.
     listing.print(&world).map_err(|error| match error.is::<io::Error>() {
         true => error,

@@ -18,8 +18,10 @@ pub struct Subset {
     /// The [`Indices`] of the elements.
     pub indices: AssetId,
     /// What they count, as USD names it: `face`, `point` and so on.
+    #[hint(usd = "uniform token elementType")]
     pub element: Arc<str>,
     /// The name that it shares with the other parts of one division of the mesh.
+    #[hint(usd = "uniform token familyName")]
     pub family: Arc<str>,
 }
 

@@ -52,6 +52,12 @@ pub struct Instances {
     pub scales: Vec<Vec3>,
     /// The places of the instances that are not drawn, ascending.
     pub hidden: Vec<u32>,
+    /// For motion blur, in the instancer's units a second. They move nothing here.
+    pub velocities: Vec<Vec3>,
+    /// The same, of the velocities.
+    pub accelerations: Vec<Vec3>,
+    /// The same, of the orientations: an axis, as long as the degrees a second.
+    pub angular_velocities: Vec<Vec3>,
 }
 
 impl Instances {
@@ -80,6 +86,9 @@ impl Asset for Instances {
         write(output, &self.orientations);
         write(output, &self.scales);
         write(output, &self.hidden);
+        write(output, &self.velocities);
+        write(output, &self.accelerations);
+        write(output, &self.angular_velocities);
     }
 
     fn read(bytes: &[u8]) -> Result<Self, DecodeError> {
@@ -90,6 +99,9 @@ impl Asset for Instances {
                 orientations: input.array()?,
                 scales: input.array()?,
                 hidden: input.array()?,
+                velocities: input.array()?,
+                accelerations: input.array()?,
+                angular_velocities: input.array()?,
             })
         })
     }

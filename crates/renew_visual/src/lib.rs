@@ -32,6 +32,10 @@ pub use model::{Model, ModelId, Triangle};
 pub use register::{add_asset, asset, built_ins, register_components};
 pub use skeleton::{Rig, Skeleton, SkeletonPose, joint_matrices};
 pub use skin::{Influences, Skin, blend_weights, palette, posed_bounds, posed_points};
-pub use style::{DisplayColor, DisplayOpacity, MaterialBinding, Purpose, material_of, purpose_of};
-pub use texture::{ColorSpace, Image, PrimvarReader, Texture, UvTransform, Wrap, uv_mapping};
+pub use style::{
+    Abstract, DisplayColor, DisplayOpacity, MaterialBinding, Purpose, material_of, purpose_of,
+};
+pub use texture::{
+    ColorSpace, Image, ImageFolder, PrimvarReader, Texture, UvTransform, Wrap, uv_mapping,
+};
 pub use triangulate::triangulate;

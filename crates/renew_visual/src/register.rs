@@ -5,10 +5,10 @@ use std::sync::Arc;
 use renew_ecs::{Asset, AssetId, Assets, Descriptor, RegisterError, TypeVisitor, World};
 
 use crate::{
-    BlendShape, DisplayColor, DisplayOpacity, Holes, Image, Indices, Influences, Instance,
-    Instancer, Instances, Joints, Material, MaterialBinding, Offsets, PreviewSurface,
-    PrimvarReader, Purpose, Rig, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSet, UvSets,
-    UvTransform,
+    Abstract, BlendShape, DisplayColor, DisplayOpacity, Holes, Image, ImageFolder, Indices,
+    Influences, Instance, Instancer, Instances, Joints, Material, MaterialBinding, Offsets,
+    PreviewSurface, PrimvarReader, Purpose, Rig, Skeleton, SkeletonPose, Skin, Subset, Texture,
+    UvSet, UvSets, UvTransform,
 };
 
 /// Shows `visitor` the built-in types of `hierarchy`, and then those of this crate.
@@ -35,6 +35,7 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
         Descriptor::of::<Joints>(),
         Descriptor::of::<Skin>(),
         Descriptor::of::<BlendShape>(),
+        Descriptor::of::<Abstract>(),
         Descriptor::of_assets::<Assets<Image>>(),
         Descriptor::of_assets::<Assets<Indices>>(),
         Descriptor::of_assets::<Assets<UvSet>>(),
@@ -55,7 +56,7 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
     let mut outcome = hierarchy::register_components(world);
     built_ins(&mut |descriptor| outcome = outcome.and(world.register_descriptor(descriptor)));
-    outcome
+    outcome.and(world.register_local::<ImageFolder>())
 }
 
 /// Puts `asset` in the world's table of its kind, and returns its name.

@@ -40,11 +40,24 @@ impl Purpose {
     }
 }
 
+/// Keeps a subtree from being drawn in place. It is there for others to name, as the prototypes of an
+/// [`Instancer`](crate::Instancer) or as materials. The variants are USD's specifiers.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
+#[persist(name = "renew.Abstract")]
+pub enum Abstract {
+    /// What lies below it is not defined.
+    #[default]
+    Over,
+    /// What lies below it is defined, for others to inherit.
+    Class,
+}
+
 /// The colour of the geometry in a subtree that has neither a material nor colours of its own.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
 #[persist(name = "renew.DisplayColor")]
 pub struct DisplayColor {
     /// In linear RGB.
+    #[hint(usd = "color3f[] primvars:displayColor")]
     pub color: Vec3,
 }
 
@@ -53,6 +66,7 @@ pub struct DisplayColor {
 #[persist(name = "renew.DisplayOpacity")]
 pub struct DisplayOpacity {
     /// From 0, which is clear, to 1.
+    #[hint(usd = "float[] primvars:displayOpacity")]
     pub opacity: f32,
 }
 

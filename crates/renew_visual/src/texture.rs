@@ -1,6 +1,8 @@
 //! The shaders that feed a surface: textures, and what gives them their coordinates.
 
+use std::collections::BTreeMap;
 use std::iter::successors;
+use std::path::{Component, PathBuf};
 use std::sync::Arc;
 
 use glam::{DAffine2, DMat2, DVec2, Vec2, Vec4};
@@ -14,23 +16,33 @@ const MOST_TRANSFORMS: usize = 16;
 #[persist(name = "renew.Texture")]
 #[non_exhaustive]
 pub struct Texture {
-    /// Where the image was found, or expected. One in a package is `a.usdz[b.png]`.
+    /// Where the image was found, or expected, from the world's [`ImageFolder`]: see
+    /// [`path`](Self::path). One in a package is `a.usdz[b.png]`.
     pub file: Arc<str>,
     /// The [`Image`], if it was loaded.
     pub image: Option<AssetId>,
+    /// In its place, the tiles that were loaded if `file` has `<UDIM>` in it. The tile at the
+    /// coordinates (u, v) is number 1001 + u + 10 v.
+    pub tiles: BTreeMap<u32, AssetId>,
     /// An entity with a [`UvTransform`] or a [`PrimvarReader`]. See [`uv_mapping`].
     pub coordinates: Entity,
     /// What lies left and right of the image.
+    #[hint(usd = "token inputs:wrapS")]
     pub wrap_s: Wrap,
     /// What lies below and above it.
+    #[hint(usd = "token inputs:wrapT")]
     pub wrap_t: Wrap,
     /// How its numbers stand for light.
+    #[hint(usd = "token inputs:sourceColorSpace")]
     pub color_space: ColorSpace,
     /// The factor of each channel.
+    #[hint(usd = "float4 inputs:scale")]
     pub scale: Vec4,
     /// What is then added to each.
+    #[hint(usd = "float4 inputs:bias")]
     pub bias: Vec4,
     /// The result where there is no image.
+    #[hint(usd = "float4 inputs:fallback")]
     pub fallback: Vec4,
 }
 
@@ -39,6 +51,7 @@ impl Default for Texture {
         Self {
             file: Arc::default(),
             image: None,
+            tiles: BTreeMap::new(),
             coordinates: Entity::NULL,
             wrap_s: Wrap::default(),
             wrap_t: Wrap::default(),
@@ -50,19 +63,48 @@ impl Default for Texture {
     }
 }
 
+impl Texture {
+    /// Returns where its file is on this machine. That is `file` itself in a world with no
+    /// [`ImageFolder`].
+    pub fn path(&self, world: &World) -> PathBuf {
+        let folder = world.resource::<ImageFolder>().filter(|_| !self.file.is_empty());
+        let (mut folder, mut file) = (folder.cloned().unwrap_or_default().0, &*self.file);
+        // As in USD, `..` goes by the spelling, even past a symbolic link.
+        while let Some(rest) = file.strip_prefix("../")
+            && let Some(Component::Normal(_)) = folder.components().next_back()
+        {
+            folder.pop();
+            file = rest;
+        }
+        folder.join(file)
+    }
+}
+
+/// A resource: the folder from which a world's textures name their files. It is local, so a saved
+/// or shared scene says nothing of this machine's folders.
+///
+/// The first import with a texture makes it that of its stage, unless the world has one.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub struct ImageFolder(pub PathBuf);
+
 /// What a [`Texture`] gives outside the range from 0 to 1.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 pub enum Wrap {
     /// What the image's file says.
     #[default]
+    #[persist(name = "useMetadata")]
     UseMetadata,
     /// Clear black.
+    #[persist(name = "black")]
     Black,
     /// The nearest edge.
+    #[persist(name = "clamp")]
     Clamp,
     /// The image again.
+    #[persist(name = "repeat")]
     Repeat,
     /// The image again, flipped each time.
+    #[persist(name = "mirror")]
     Mirror,
 }
 
@@ -71,10 +113,13 @@ pub enum Wrap {
 pub enum ColorSpace {
     /// sRGB if it has three or four channels of 8 bits, and otherwise raw.
     #[default]
+    #[persist(name = "auto")]
     Auto,
     /// They are linear.
+    #[persist(name = "raw")]
     Raw,
     /// They follow the sRGB curve.
+    #[persist(name = "sRGB")]
     Srgb,
 }
 
@@ -102,10 +147,13 @@ pub struct UvTransform {
     /// An entity with another of these, or with a [`PrimvarReader`].
     pub coordinates: Entity,
     /// The factor along each axis.
+    #[hint(usd = "float2 inputs:scale")]
     pub scale: Vec2,
     /// Counter-clockwise about the origin, in degrees.
+    #[hint(usd = "float inputs:rotation")]
     pub rotation: f32,
     /// What is added last.
+    #[hint(usd = "float2 inputs:translation")]
     pub translation: Vec2,
 }
 
@@ -130,6 +178,7 @@ impl UvTransform {
 #[non_exhaustive]
 pub struct PrimvarReader {
     /// Such as `st`, `displayColor`, or one of the [`UvSets`](crate::UvSets).
+    #[hint(usd = "string inputs:varname")]
     pub name: Arc<str>,
     /// How many numbers a value has.
     #[persist(range = 1..=4)]

@@ -64,6 +64,19 @@ impl AssetReader<'_> {
     }
 }
 
+impl ResolvedAsset {
+    /// Returns the file of one tile, such as 1001, if this is a set whose name has `<UDIM>` in it.
+    pub fn tile(&self, number: u32) -> Option<Self> {
+        let fill = |name: &str| name.split_once("<UDIM>").map(|(a, b)| format!("{a}{number}{b}"));
+        let mut tile = self.0.clone();
+        match tile.entries.last_mut() {
+            Some(entry) => *entry = fill(entry)?,
+            None => tile.file = fill(tile.file.to_str()?)?.into(),
+        }
+        Some(Self(tile))
+    }
+}
+
 impl fmt::Display for ResolvedAsset {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         self.0.fmt(f)

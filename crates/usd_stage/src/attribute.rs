@@ -9,7 +9,7 @@ use crate::interpolate::{retime, sample};
 use crate::layer::{LayerOffset, PropertySpec, Spline, TimeSamples};
 use crate::metadata::{compose, keys};
 use crate::spline::Side;
-use crate::{Prim, UsdError, Value};
+use crate::{Path, Prim, UsdError, Value};
 
 /// A handle to an attribute. It knows which opinion wins, so reading it again is cheap.
 #[derive(Clone, Copy)]
@@ -101,6 +101,23 @@ impl<'a> Attribute<'a> {
             }
         };
         value.map(|value| retime(value, offset)).transpose()
+    }
+
+    /// Returns the times of the samples at or before `time` and at or after it, or twice the nearest
+    /// if all lie on one side. Returns `None` unless the value comes from a layer's own samples.
+    pub fn samples_around(self, time: f64) -> Option<[f64; 2]> {
+        let Resolved::Samples(TimeSamples { times, .. }, offset) = self.resolved else {
+            return None;
+        };
+        let before = times.partition_point(|&it| offset.apply(it) <= time).saturating_sub(1);
+        let after = times.partition_point(|&it| offset.apply(it) < time).min(times.len() - 1);
+        Some([before, after].map(|place| offset.apply(times[place])))
+    }
+
+    /// Returns where a path in the winning value, as in an expression, lies on the stage; or `None`
+    /// if it lies outside what its reference brings in.
+    pub fn stage_path(self, authored: &Path) -> Option<Path> {
+        self.prim.stage_path(self.prim.opinions()[..self.consulted].last()?, authored)
     }
 
     /// Returns the strongest default value as it is authored, passing over time samples, splines

@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::successors;
 
 use crate::compose::{Mapping, Opinion, Record, Source};
-use crate::layer::{PrimSpec, PropertySpec};
+use crate::layer::{PrimSpec, PropertySpec, Specifier};
 use crate::list::List;
 use crate::metadata::{compose, keys};
 use crate::stage::Place;
@@ -89,6 +89,15 @@ impl<'a> Prim<'a> {
         (1..=self.stage.prim_count()).contains(&self.index())
     }
 
+    /// Returns its own specifier: `def`, `over` or `class`.
+    pub fn specifier(self) -> &'static str {
+        match self.record().specifier {
+            Specifier::Def => "def",
+            Specifier::Over => "over",
+            Specifier::Class => "class",
+        }
+    }
+
     /// Returns `false` if the prim has been deactivated.
     pub fn is_active(self) -> bool {
         self.record().active
@@ -147,6 +156,11 @@ impl<'a> Prim<'a> {
         names
     }
 
+    /// Returns whether the name of any of its [`properties`](Self::properties) passes `test`.
+    pub fn has_property(self, mut test: impl FnMut(&str) -> bool) -> bool {
+        self.specs().any(|(spec, _)| spec.properties.iter().any(|it| test(&it.name)))
+    }
+
     /// Returns the names of the attributes that [may vary](Attribute::may_vary), in order of name.
     /// For a prim without animation that costs one look at each of its specs' properties.
     pub fn animated_attributes(self) -> Vec<&'a str> {
@@ -187,7 +201,15 @@ impl<'a> Prim<'a> {
                 targets.apply(edits, |target| to_stage.map_text(target, paths));
             }
         }
-        let mut targets = targets.into_vec();
+        self.in_own_instance(targets.into_vec())
+    }
+
+    pub(crate) fn stage_path(self, opinion: &Opinion, authored: &Path) -> Option<Path> {
+        self.in_own_instance(vec![opinion.to_stage.map_text(authored, &self.stage.paths)?]).pop()
+    }
+
+    fn in_own_instance(self, mut targets: Vec<Path>) -> Vec<Path> {
+        let paths = &self.stage.paths;
         if self.is_instance_proxy() && !targets.is_empty() {
             // They lead into the instances that were composed first. Move them into ours.
             let moves: Vec<(Path, Path)> = (self.ancestry().skip(1))

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use bytemuck::cast_slice;
 use renew_ecs::Entity;
 use usd_stage::write::{Literal, UsdaWriter};
-use usd_stage::{Prim, UsdError, Value};
+use usd_stage::{Prim, Scalar, UsdError, Value};
 
 use crate::Report;
 
@@ -31,6 +31,7 @@ pub(crate) enum Datum {
     Double(f64),
     Floats(Vec<f32>),
     Vectors(Vec<f32>, usize),
+    Doubles(Vec<f64>),
     Indices(Vec<u32>),
     Ints(Vec<i64>),
     Text(Cow<'static, str>),
@@ -81,6 +82,7 @@ impl Attribute {
             Datum::Indices(values) => Literal::Indices(values),
             Datum::Int(value) => Literal::Int(*value),
             Datum::Double(value) => Literal::Double(*value),
+            Datum::Doubles(values) => Literal::DoubleArray(values),
             Datum::Ints(values) => Literal::Ints(values),
             Datum::Text(text) => Literal::Text(text),
             Datum::Entity(entity) => {
@@ -129,8 +131,14 @@ impl Datum {
             },
             Value::Array(array) => match array.ty().shape.components() {
                 1 if !array.ty().scalar.is_real() => Self::Ints(array.to_i64()?.into_owned()),
+                1 if array.ty().scalar == Scalar::Double => {
+                    Self::Doubles(array.to_f64()?.into_owned())
+                }
                 width => Self::Vectors(array.to_f32()?.into_owned(), width),
             },
+            Value::Tokens(all) | Value::Strings(all) => {
+                Self::Texts(all.iter().map(|it| it.as_str().into()).collect())
+            }
             _ => return Ok(value.as_str().map(|text| Self::Text(text.to_owned().into()))),
         }))
     }
@@ -172,6 +180,9 @@ impl PartialEq for Datum {
             (Self::Double(a), Self::Double(b)) => a.to_bits() == b.to_bits(),
             (Self::Floats(a), Self::Floats(b)) => is_same(a, b),
             (Self::Vectors(a, m), Self::Vectors(b, n)) => m == n && is_same(a, b),
+            (Self::Doubles(a), Self::Doubles(b)) => {
+                cast_slice::<_, u64>(a) == cast_slice::<_, u64>(b)
+            }
             (Self::Indices(a), Self::Indices(b)) => a == b,
             (Self::Ints(a), Self::Ints(b)) => a == b,
             (Self::Text(a), Self::Text(b)) => a == b,

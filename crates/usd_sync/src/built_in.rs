@@ -2,11 +2,11 @@
 
 use hierarchy::renew_scene::Local;
 use hierarchy::{
-    Camera, DefaultPrim, GeometryTable, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent,
-    Shape, Shear, SiblingOrder, SourceName, Teleport, Transform, Transient, TypeName, Visibility,
+    Camera, DefaultPrim, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent, Shape, Shear,
+    SiblingOrder, SourceName, Teleport, Transform, Transient, TypeName, Visibility,
 };
-use renew_ecs::{Asset, Described, Descriptor};
-use renew_visual::{Image, Indices, Influences, Instance, Instances, Joints, Offsets, Rig, UvSet};
+use renew_ecs::{Described, Descriptor, World};
+use renew_visual::{Abstract, ImageFolder, Instance, Joints};
 
 use crate::look::Part;
 
@@ -30,28 +30,29 @@ const BY_HAND: [&str; 16] = [
     Camera::NAME,
 ];
 
-/// Those that are no part of a prim.
-const APART: [&str; 12] = [
-    Local::NAME,
-    Teleport::NAME,
-    Instance::NAME,
-    Joints::NAME,
-    GeometryTable::NAME,
-    Image::TABLE,
-    Indices::TABLE,
-    UvSet::TABLE,
-    Instances::TABLE,
-    Rig::TABLE,
-    Influences::TABLE,
-    Offsets::TABLE,
-];
+/// The components that are no part of a prim.
+const APART: [&str; 5] =
+    [Abstract::NAME, Local::NAME, Teleport::NAME, Instance::NAME, Joints::NAME];
 
 /// Returns those that a prim can show.
 pub(crate) fn all() -> Vec<Descriptor> {
     let mut all = Vec::new();
     renew_visual::built_ins(&mut |it: Descriptor| all.push(it));
-    all.retain(|it| !APART.contains(&it.name()));
+    all.retain(|it| !it.is_assets() && !APART.contains(&it.name()));
     all
+}
+
+/// A program that registers only `hierarchy`'s types must still be able to save what it imports.
+pub(crate) fn register(world: &mut World) {
+    let mut below = Vec::new();
+    hierarchy::built_ins(&mut |it: Descriptor| below.push(it.name()));
+    renew_visual::built_ins(&mut |it: Descriptor| {
+        // A conflict means that the program has registered the type in a way of its own.
+        if !below.contains(&it.name()) {
+            _ = world.register_descriptor(it);
+        }
+    });
+    _ = world.register_local::<ImageFolder>();
 }
 
 /// Returns those that are attributes, as their descriptions say. A new built-in is, unless it is

@@ -24,6 +24,9 @@ pub enum ImportError {
         /// The value of the limit.
         limit: usize,
     },
+    /// One of the options' `components` cannot be attributes.
+    #[error(transparent)]
+    Component(#[from] ComponentError),
 }
 
 /// Why a world could not be exported.
@@ -39,6 +42,20 @@ pub enum ExportError {
     /// The file could not be written.
     #[error(transparent)]
     Write(#[from] WriteError),
+    /// One of the options' `components` cannot be attributes.
+    #[error(transparent)]
+    Component(#[from] ComponentError),
+}
+
+/// A component whose description does not map to attributes, as with a wrong `#[hint(usd = "..")]`.
+#[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
+#[error("{component} cannot be USD attributes: {reason}")]
+#[non_exhaustive]
+pub struct ComponentError {
+    /// Its stable name.
+    pub component: String,
+    /// What is wrong with it.
+    pub reason: String,
 }
 
 /// A file that could not be written, and is as it was.

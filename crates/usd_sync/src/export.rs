@@ -1,7 +1,7 @@
 //! From entities to one flat layer.
 
 use std::cell::LazyCell;
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::io;
 use std::iter::successors;
 use std::path::Path;
@@ -9,7 +9,8 @@ use std::path::Path;
 use hierarchy::{
     DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_loops, parent_of,
 };
-use renew_ecs::{Entity, World};
+use renew_ecs::{Descriptor, Entity, World};
+use renew_visual::Abstract;
 use replicate::SchemaRegistry;
 use usd_stage::Limits;
 use usd_stage::layer::is_identifier;
@@ -19,13 +20,14 @@ use crate::attribute::{Attribute, add_unless_named, difference};
 use crate::content::{Content, api_schemas};
 use crate::custom::Schemas;
 use crate::file::{is_stream, write_file, write_layer};
-use crate::look::{Images, Look};
+use crate::look::{Images, Look, Part};
 use crate::names::{REAL_NAME, name_of};
 use crate::node::{DEFAULT_PRIM, KIND, VISIBILITY, is_shown, kind_of};
+use crate::outline::outline_with_abstract;
 use crate::pose::pose_of;
 use crate::schema::Class;
 use crate::xform::write_pose;
-use crate::{ExportError, OutlineEntry, Report, Units, WriteError, outline};
+use crate::{ExportError, OutlineEntry, Report, Units, WriteError};
 
 /// How much text is gathered before it goes to the writer.
 const CHUNK: usize = 1 << 16;
@@ -34,8 +36,10 @@ const CHUNK: usize = 1 << 16;
 #[derive(Clone, Debug, Default)]
 #[non_exhaustive]
 pub struct ExportOptions {
-    /// The application's own components to write, such as `SceneReplicator::registry` has them.
-    /// Default: none.
+    /// The application's own components to write, such as `World::descriptors` lists them. Each field is
+    /// the attribute that its `#[hint(usd = "..")]` names, or else custom ones. Default: none.
+    pub components: Vec<Descriptor>,
+    /// More of them, such as `SceneReplicator::registry` has them. Default: none.
     pub schemas: Option<SchemaRegistry>,
     /// The units and up axis to write in, such as an [`ImportedStage`](crate::ImportedStage)'s own.
     /// Default: metres with Y up.
@@ -44,7 +48,8 @@ pub struct ExportOptions {
 
 /// Returns the world as USDA text, in metres with Y up.
 ///
-/// Each entity of the world's [`outline`] becomes a prim. Importing the text and exporting again
+/// Each entity of the world's [`outline`](crate::outline) becomes a prim, and so does each that is
+/// abstract. Importing the text and exporting again
 /// gives the same bytes. [`export_world_to_writer`] takes options, and says what it left out.
 ///
 /// # Errors
@@ -132,7 +137,7 @@ fn export(
     images: &mut Images,
     mut drain: impl FnMut(&mut UsdaWriter) -> io::Result<()>,
 ) -> Result<(UsdaWriter, Report), ExportError> {
-    let entries: Vec<_> = outline(world).collect();
+    let entries: Vec<_> = outline_with_abstract(world).collect();
     if entries.len() < world.entities().len()
         && let Some(entity) = in_loop(world)
     {
@@ -140,7 +145,7 @@ fn export(
     }
     let mut writer = header(default_prim(world, &entries).as_deref(), options.units);
     let mut report = Report::default();
-    let schemas = Schemas::new(options.schemas.as_ref());
+    let schemas = Schemas::new(&options.components, options.schemas.as_ref())?;
     let names_by_entity = LazyCell::new(|| -> HashMap<_, _> {
         entries.iter().map(|it| (it.entity, &*it.name)).collect()
     });
@@ -151,6 +156,8 @@ fn export(
         names.reverse();
         Some(format!("/{}", names.join("/")))
     };
+    let styled = Part::owners(world);
+    let mut prims = PrimWriter { world, images, units: options.units, styled, path_of: &path_of };
     let nesting = Limits::default().prim_nesting;
     let mut open: Vec<&str> = Vec::new();
     // The depth of the open prim that the units are folded into.
@@ -162,17 +169,21 @@ fn export(
         if entry.depth == nesting {
             note("nests deeper than the default `prim_nesting` limit lets it be read back");
         }
-        let class = write_prim(&mut writer, world, entry, images, &path_of, note);
+        let mut attributes = Vec::new();
+        attributes.extend(schemas.iter().flat_map(|it| it.attributes_of(world, entry.entity)));
+        let class = prims.open(&mut writer, entry, &mut attributes, note);
         folded_at = folded_at.filter(|&depth| depth < entry.depth);
+        // What is abstract is placed only by an instancer, which has the units already.
+        if world.get::<Abstract>(entry.entity).is_some() {
+            folded_at.get_or_insert(entry.depth);
+        }
         if class == Class::Xformable {
             let pose = pose_of(world, entry.entity).unwrap_or_default();
             let units = options.units.when(folded_at.is_none() || pose.ignores_parent);
             write_pose(&mut writer, &units.unfold(pose));
             folded_at.get_or_insert(entry.depth);
         }
-        for attribute in schemas.iter().flat_map(|it| it.attributes_of(world, entry.entity)) {
-            attribute.write(&mut writer, &path_of);
-        }
+        attributes.iter().for_each(|attribute| attribute.write(&mut writer, &path_of));
         if writer.buffered() >= CHUNK {
             drain(&mut writer)?;
         }
@@ -194,8 +205,10 @@ fn header(default_prim: Option<&str>, units: Units) -> UsdaWriter {
 fn default_prim(world: &World, entries: &[OutlineEntry<'_>]) -> Option<String> {
     let is_marked = |entry: &OutlineEntry<'_>| world.get::<DefaultPrim>(entry.entity).is_some();
     let marked = world.store::<DefaultPrim>().and_then(|_| entries.iter().position(is_marked));
+    let is_root =
+        |it: &OutlineEntry<'_>| it.depth == 0 && world.get::<Abstract>(it.entity).is_none();
     let mut names = Vec::new();
-    for entry in entries.get(..=marked.unwrap_or(0))? {
+    for entry in &entries[..=marked.or_else(|| entries.iter().position(is_root))?] {
         names.truncate(entry.depth);
         names.push(&*entry.name);
     }
@@ -214,40 +227,66 @@ fn in_loop(world: &World) -> Option<Entity> {
     parent_loops(world).into_iter().find(is_shared)?.first().copied()
 }
 
-/// Opens the entity's prim, and writes all but its pose. Returns the class of its type.
-fn write_prim(
-    writer: &mut UsdaWriter,
-    world: &World,
-    &OutlineEntry { entity, ref name, .. }: &OutlineEntry<'_>,
-    images: &mut Images,
-    path_of: &dyn Fn(Entity) -> Option<String>,
-    mut note: impl FnMut(&str),
-) -> Class {
-    let Description { type_name, mut attributes } = Description::of(world, entity, &mut note);
-    let look = Look::of(world, entity, &mut note).for_new_prim(world, &mut note);
-    add_unless_named(&mut attributes, look.attributes(world, images, &mut note));
-    let type_name = look.type_name().unwrap_or(match type_name {
-        // A package is held to Pixar's validators, which refuse a shader that has no id.
-        "Shader" if matches!(images, Images::Packed(_)) => "NodeGraph",
-        _ => type_name,
-    });
-    let mut schemas = Vec::from_iter(api_schemas(&attributes).map(|(schema, _)| schema));
-    schemas.sort_unstable();
-    schemas.dedup();
-    let kind = kind_of(world, entity);
-    let metadata = [
-        (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas))),
-        kind.as_ref().map(|kind| (KIND, Literal::Text(kind.as_str()))),
-    ];
-    writer.def(type_name, name, &Vec::from_iter(metadata.into_iter().flatten()));
-    if name_of(world, entity) != name {
-        write_real_name(writer, name_of(world, entity));
+struct PrimWriter<'a> {
+    world: &'a World,
+    images: &'a mut Images,
+    units: Units,
+    /// The entities that have a look.
+    styled: BTreeSet<Entity>,
+    path_of: &'a dyn Fn(Entity) -> Option<String>,
+}
+
+impl PrimWriter<'_> {
+    /// Opens the entity's prim, and writes all but its pose and the `custom` attributes, of which it
+    /// drops any that a built-in component has written. Returns the class of its type.
+    fn open(
+        &mut self,
+        writer: &mut UsdaWriter,
+        &OutlineEntry { entity, ref name, .. }: &OutlineEntry<'_>,
+        custom: &mut Vec<Attribute>,
+        mut note: impl FnMut(&str),
+    ) -> Class {
+        let Self { world, ref mut images, units, ref styled, path_of } = *self;
+        let Description { type_name, mut attributes } = Description::of(world, entity, &mut note);
+        let look = match styled.contains(&entity) {
+            true => Look::of(world, entity, &mut note).for_new_prim(world, &mut note),
+            false => Look::bare(entity),
+        };
+        add_unless_named(&mut attributes, look.attributes(world, (images, units), &mut note));
+        for twin in custom.extract_if(.., |it| attributes.iter().any(|own| own.name == it.name)) {
+            note(&format!(
+                "two of its components are {}, and the built-in one is written",
+                twin.name
+            ));
+        }
+        let type_name = look.type_name().unwrap_or(match type_name {
+            // A package is held to Pixar's validators, which refuse a shader that has no id.
+            "Shader" if matches!(images, Images::Packed(_)) => "NodeGraph",
+            _ => type_name,
+        });
+        let mut schemas = Vec::from_iter(api_schemas(&attributes).map(|(schema, _)| schema));
+        schemas.sort_unstable();
+        schemas.dedup();
+        let kind = kind_of(world, entity);
+        let metadata = [
+            (!schemas.is_empty()).then_some(("prepend apiSchemas", Literal::Texts(&schemas))),
+            kind.as_ref().map(|kind| (KIND, Literal::Text(kind.as_str()))),
+        ];
+        let open = match world.get(entity) {
+            Some(Abstract::Over) => UsdaWriter::over,
+            Some(Abstract::Class) => UsdaWriter::class,
+            None => UsdaWriter::def,
+        };
+        open(writer, type_name, name, &Vec::from_iter(metadata.into_iter().flatten()));
+        if name_of(world, entity) != name {
+            write_real_name(writer, name_of(world, entity));
+        }
+        attributes.iter().for_each(|attribute| attribute.write(writer, path_of));
+        if !is_shown(world, entity) {
+            write_visibility(writer, false);
+        }
+        Class::of(type_name)
     }
-    attributes.iter().for_each(|attribute| attribute.write(writer, path_of));
-    if !is_shown(world, entity) {
-        write_visibility(writer, false);
-    }
-    Class::of(type_name)
 }
 
 /// The type of a new prim for an entity, and the attributes that differ from that type's fallbacks.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use hierarchy::glam::DAffine3;
 use hierarchy::{GeometryTable, SiblingOrder, roots};
-use renew_ecs::{Entity, World};
+use renew_ecs::{Descriptor, Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::{OpenOptions, Prim, Stage};
 
@@ -38,7 +38,13 @@ pub struct ImportOptions {
     pub images: bool,
     /// Whether each skeleton's joints become `Transient` entities below it. Default: `false`.
     pub joints: bool,
-    /// The application's own components to read, such as `SceneReplicator::registry` has them.
+    /// Whether the prototypes and materials that lie in a `class` or an `over` become `Transient`
+    /// entities, below one that is `Abstract`. An export keeps them. Default: `false`.
+    pub abstract_prims: bool,
+    /// The application's own components to read, such as `World::descriptors` lists them. Each field is
+    /// the attribute that its `#[hint(usd = "..")]` names, or else custom ones. Default: none.
+    pub components: Vec<Descriptor>,
+    /// More of them, such as `SceneReplicator::registry` has them.
     ///
     /// Those of `External` trust are sanitised. Validators and observers belong to the replicator,
     /// and are not run. Default: none.
@@ -247,7 +253,7 @@ impl ImportedStage {
         if let Some(prim) = default_prim(&stage) {
             nodes[prim.index()].is_default = true;
         }
-        let looks = Looks::read(&stage, options, content_time, &mut reader.report)?;
+        let looks = Looks::read(&stage, options, &mut reader)?;
         let mut instancers = Vec::new();
         if options.point_instances {
             let mut reader = InstancerReader::new(&stage, &mut reader, options.stage.limits.prims);
@@ -261,7 +267,7 @@ impl ImportedStage {
             loads_images: options.images,
             spawns_joints: options.joints,
             instancers,
-            schemas: Schemas::new(options.schemas.as_ref()),
+            schemas: Schemas::new(&options.components, options.schemas.as_ref())?,
             components: BTreeMap::new(),
             entities: vec![Entity::NULL; nodes.len()],
             orders: vec![SiblingOrder(0); nodes.len()],
@@ -290,7 +296,7 @@ impl ImportedStage {
         }
         self.index_entities(world);
         self.spawn_components(world);
-        self.looks.resolve(world, &self.entities);
+        self.looks.resolve(world, &self.entities, &Looks::default());
         self.looks.spawn(world, &self.entities);
         if self.spawns_joints {
             self.looks.spawn_joints(world, &self.entities);

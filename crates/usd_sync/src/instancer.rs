@@ -10,15 +10,13 @@ use renew_ecs::{Entity, World};
 use renew_visual::Instance;
 use usd_stage::{Prim, Stage, UsdError};
 
-use crate::look::{Looks, Part, read_instances};
+use crate::look::{Looks, Part, instances_vary, read_instances};
 use crate::node::{Node, NodeReader, show};
 use crate::schema::{Class, schema_of};
 use crate::{ImportError, Report};
 
 /// The deepest that instancers nest in one another's prototypes, which bounds the recursion here.
 const MOST_NESTING: usize = 16;
-const VARYING: [&str; 6] =
-    ["positions", "orientations", "orientationsf", "scales", "protoIndices", "invisibleIds"];
 
 /// A prototype's subtree, parents first.
 type Template = Vec<Member>;
@@ -83,7 +81,7 @@ impl Instancer {
     fn spawn(&self, world: &mut World, index: usize, looks: &Looks, entities: &[Entity]) -> Entity {
         let (placement, template) =
             (&self.placements[index], self.template(&self.placements[index]));
-        let original = |member: &Member| entities.get(member.prim?).copied();
+        let original = |member: &Member| Some(looks.entity(entities, member.prim?));
         // Past any key that the instancer's own children have, in the order of the array.
         let order = SiblingOrder((u32::MAX / 2).saturating_add(index as u32));
         let instance = placement.node(index).spawn(world, Some(entities[self.prim]), order);
@@ -216,7 +214,7 @@ impl<'a> InstancerReader<'a> {
         let report = if prim.is_listed() { &mut Report::default() } else { &mut self.nodes.report };
         let instancer = Instancer {
             prim: prim.index(),
-            varies: VARYING.iter().any(|name| prim.attribute(name).is_some_and(|it| it.may_vary())),
+            varies: instances_vary(prim),
             prototypes,
             placements: read_placements(self.stage, prim, self.nodes.time, report)?,
             limit: self.limit,

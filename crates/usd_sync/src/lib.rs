@@ -26,7 +26,7 @@ mod xform;
 
 pub use {hierarchy, renew_visual, replicate, usd_stage};
 
-pub use error::{ExportError, ImportError, SyncError, WriteError};
+pub use error::{ComponentError, ExportError, ImportError, SyncError, WriteError};
 pub use export::{
     ExportOptions, export_world_to_file, export_world_to_usd, export_world_to_writer,
 };

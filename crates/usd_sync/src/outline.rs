@@ -1,9 +1,11 @@
 //! A world, as the prims that it would be.
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 
 use hierarchy::{SiblingOrder, Transient, ordered_children, ordered_roots};
 use renew_ecs::{Entity, World};
+use renew_visual::{Abstract, Instance};
 
 use crate::names;
 
@@ -34,11 +36,35 @@ pub struct OutlineEntry<'w> {
 /// assert_eq!(names, ["Wheel_1", "Wheel_1_1", "_1st"]);
 /// ```
 pub fn outline(world: &World) -> impl Iterator<Item = OutlineEntry<'_>> {
+    walk(world, |parent| in_order(world, parent))
+}
+
+/// As [`outline`], with the transient subtrees that an `Abstract` entity heads.
+pub(crate) fn outline_with_abstract(world: &World) -> impl Iterator<Item = OutlineEntry<'_>> {
+    let mut shown = BTreeSet::new();
+    let mut pending = Vec::from_iter(world.query::<&Abstract>().map(|(top, _)| top));
+    while let Some(entity) = pending.pop() {
+        // The instances of an instancer are its arrays already.
+        if world.get::<Instance>(entity).is_none() && shown.insert(entity) {
+            pending.extend(ordered_children(world, entity));
+        }
+    }
+    walk(world, move |parent| {
+        children_where(world, parent, |it| {
+            world.get::<Transient>(it).is_none() || shown.contains(&it)
+        })
+    })
+}
+
+fn walk(
+    world: &World,
+    children: impl Fn(Option<Entity>) -> Vec<Entity>,
+) -> impl Iterator<Item = OutlineEntry<'_>> {
     let mut pending = Vec::new();
-    push_siblings(&mut pending, world, &in_order(world, None), 0);
+    push_siblings(&mut pending, world, &children(None), 0);
     std::iter::from_fn(move || {
         let entry = pending.pop()?;
-        push_siblings(&mut pending, world, &in_order(world, Some(entry.entity)), entry.depth + 1);
+        push_siblings(&mut pending, world, &children(Some(entry.entity)), entry.depth + 1);
         Some(entry)
     })
 }
@@ -55,11 +81,19 @@ fn push_siblings<'w>(
 
 /// Returns the children of `parent`, or the roots, in sibling order and without transient ones.
 pub(crate) fn in_order(world: &World, parent: Option<Entity>) -> Vec<Entity> {
+    children_where(world, parent, |entity| world.get::<Transient>(entity).is_none())
+}
+
+fn children_where(
+    world: &World,
+    parent: Option<Entity>,
+    keep: impl Fn(Entity) -> bool,
+) -> Vec<Entity> {
     let mut all: Vec<_> = match parent {
         Some(parent) => ordered_children(world, parent).collect(),
         None => ordered_roots(world).into_iter().collect(),
     };
-    all.retain(|&entity| world.get::<Transient>(entity).is_none());
+    all.retain(|&entity| keep(entity));
     all
 }
 

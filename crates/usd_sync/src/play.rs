@@ -9,7 +9,7 @@ use renew_visual::{Instancer, Instances, pose_joints};
 use crate::attribute::difference;
 use crate::content::{Content, MeshReader};
 use crate::import::add_geometry;
-use crate::look::{Part, Reader, move_assets, resolve};
+use crate::look::{NewAssets, Part, Reader};
 use crate::node::Node;
 use crate::schema::schema_of;
 use crate::{ImportError, ImportedStage, Report};
@@ -20,7 +20,7 @@ pub(crate) struct Frame {
     contents: Vec<(usize, Content)>,
     geometry: GeometryTable,
     parts: Vec<(usize, Part)>,
-    assets: World,
+    assets: NewAssets,
 }
 
 /// What becomes of a component that the world has changed.
@@ -42,14 +42,14 @@ impl ImportedStage {
             let content = Content::read(prim, schema, time, &mut meshes, &mut repeats)?;
             contents.extend(content.map(|content| (index, content)));
         }
-        let (mut parts, mut assets) = (Vec::new(), World::new());
+        let (mut parts, mut assets) = (Vec::new(), NewAssets::default());
         if !self.looks.animated.is_empty() {
             let mut watch = Default::default();
             let mut reader = Reader::new(&self.stage, time, &mut repeats, &mut watch);
             reader.loads_images = self.loads_images;
             for &index in &self.looks.animated {
                 for mut part in reader.own_parts(self.prim(index))? {
-                    resolve(&mut part, &self.entities);
+                    self.looks.resolve_part(&mut part, &self.entities);
                     parts.push((index, part));
                 }
             }
@@ -107,6 +107,8 @@ impl ImportedStage {
             {
                 unused.put(world, entity);
                 std::mem::swap(old, &mut unused);
+            } else {
+                old.play_around(world, entity, &unused);
             }
             match unused {
                 Part::Instancer(it) => _ = old_instances.insert(it.instances),
@@ -122,7 +124,7 @@ impl ImportedStage {
         if !frame.geometry.is_empty() {
             add_geometry(world, frame.geometry);
         }
-        move_assets(&mut frame.assets, world);
+        frame.assets.move_to(world);
         if !old_meshes.is_empty() {
             world.query::<&Mesh>().for_each(|(_, mesh)| _ = old_meshes.remove(mesh));
             let table = world.resource_or_default::<GeometryTable>();

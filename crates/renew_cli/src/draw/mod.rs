@@ -57,9 +57,8 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         "{output}: the picture is a PNG, so its name must end in .png"
     );
     // A picture, unlike a listing, holds the instances of point instancers.
-    let (world, imported) = args
-        .source
-        .load_with(|options| (options.point_instances, options.images) = (true, true))?;
+    let (world, imported) =
+        args.source.load(|options| (options.point_instances, options.images) = (true, true))?;
     spare_sources(&imported, &args.output)?;
 
     // An instance of a point instancer has no path of its own.

@@ -52,13 +52,13 @@ impl<'w> Paints<'w> {
         let (mut bitmaps, mut faults) = (HashMap::new(), Vec::new());
         for connection in surfaces.flat_map(|it| SHOWN.map(|input| it.connection(input))).flatten()
         {
-            let id = world.get(connection.shader).and_then(|it: &Texture| it.image);
-            let Some((id, image)) = id.and_then(|id| Some((id, asset::<Image>(world, id)?))) else {
-                continue;
-            };
-            let decode = || Bitmap::decode(&image.0, side).map_err(|error| error.to_string());
-            if let Err(fault) = bitmaps.entry(id).or_insert_with(decode) {
-                faults.push((connection.shader, fault.clone()));
+            let Some(texture) = world.get::<Texture>(connection.shader) else { continue };
+            for &id in texture.image.iter().chain(texture.tiles.values()) {
+                let Some(image) = asset::<Image>(world, id) else { continue };
+                let decode = || Bitmap::decode(&image.0, side).map_err(|error| error.to_string());
+                if let Err(fault) = bitmaps.entry(id).or_insert_with(decode) {
+                    faults.push((connection.shader, fault.clone()));
+                }
             }
         }
         faults.sort();
@@ -82,9 +82,10 @@ impl<'w> Paints<'w> {
                 };
             }
             let texture: &Texture = self.world.get(connection.shader)?;
-            let bitmap = self.bitmaps.get(&texture.image?)?.as_ref().ok()?;
             let [a, b, c] = self.uvs(texture, spot);
             let uv = a * spot.weights.x + b * spot.weights.y + c * spot.weights.z;
+            let (image, uv) = texture.image.map(|it| (it, uv)).or_else(|| tile_at(texture, uv))?;
+            let bitmap = self.bitmaps.get(&image)?.as_ref().ok()?;
             let texel = bitmap.sample(texture, uv) * texture.scale + texture.bias;
             Some(match connection.channel {
                 Channel::Rgb => texel.truncate(),
@@ -111,6 +112,12 @@ impl<'w> Paints<'w> {
         let uv = |corner| set.and_then(|set| set.at(corner)).unwrap_or_default();
         spot.corners.map(|corner| matrix.transform_point2(uv(corner).as_dvec2()))
     }
+}
+
+/// Returns the UDIM tile that `uv` falls on, and where on it.
+fn tile_at(texture: &Texture, uv: DVec2) -> Option<(AssetId, DVec2)> {
+    let tile = Some(uv.floor()).filter(|it| (0.0..10.0).contains(&it.x))?;
+    Some((*texture.tiles.get(&((1001.0 + tile.x + 10.0 * tile.y) as u32))?, uv - tile))
 }
 
 impl Spot<'_> {

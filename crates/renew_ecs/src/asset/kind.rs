@@ -2,6 +2,7 @@
 
 use std::any::Any;
 use std::marker::PhantomData;
+use std::panic::RefUnwindSafe;
 use std::sync::Arc;
 
 use crate::{AnyAssets, Asset, AssetId, AssetTable, DecodeError, World};
@@ -38,7 +39,7 @@ impl AnyAsset for Encoded {
 }
 
 /// The operations on one kind of table.
-pub(crate) trait AssetKind: Sync {
+pub(crate) trait AssetKind: Sync + RefUnwindSafe {
     fn empty(&self) -> AnyAssets;
 
     fn get(&self, table: &dyn Any, id: AssetId) -> Option<Arc<dyn AnyAsset>>;

@@ -89,6 +89,11 @@ impl Descriptor {
         self.id == TypeId::of::<T>()
     }
 
+    /// Whether it describes a table of assets, and so no component.
+    pub fn is_assets(&self) -> bool {
+        self.assets.is_some()
+    }
+
     /// The description. As with [`Type::of`], keep it rather than ask again.
     pub fn ty(&self) -> Type {
         self.kind.describe(&mut Describer::present())

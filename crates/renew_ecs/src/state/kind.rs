@@ -2,6 +2,7 @@
 
 use std::any::{Any, TypeId};
 use std::marker::PhantomData;
+use std::panic::RefUnwindSafe;
 
 use super::digest::Digest;
 use crate::description::{Describer, Type};
@@ -17,7 +18,7 @@ pub(crate) type DifferenceVisitor<'a> =
 const OWN_TYPE: &str = "a kind is given only values that it made or lent";
 
 /// The operations on one registered type, both as a component and as a resource.
-pub(crate) trait Kind: Sync {
+pub(crate) trait Kind: Sync + RefUnwindSafe {
     /// The Rust type, and its name.
     fn rust_type(&self) -> (TypeId, &'static str);
 

@@ -6,13 +6,15 @@ use glam::Vec3;
 use hierarchy::{GlobalTransform, Parent, Visibility, parent_of};
 use renew_ecs::{Component, Cursor, Entity, World};
 
-use crate::{DisplayColor, DisplayOpacity, Instance, Instancer, MaterialBinding, Purpose};
+use crate::{
+    Abstract, DisplayColor, DisplayOpacity, Instance, Instancer, MaterialBinding, Purpose,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub(super) struct Inherited {
     pub(super) global: GlobalTransform,
     pub(super) visible: bool,
-    /// Whether it lies below an instancer, other than in one of its instances.
+    /// Whether it is abstract, or lies below an instancer other than in one of its instances.
     pub(super) in_prototype: bool,
     is_instancer: bool,
     pub(super) purpose: Purpose,
@@ -41,6 +43,7 @@ impl Inherited {
             global: *world.get(entity).unwrap_or(&self.global),
             visible: self.visible && is_shown(world, entity),
             in_prototype: self.in_prototype
+                || world.get::<Abstract>(entity).is_some()
                 || self.is_instancer && world.get::<Instance>(entity).is_none(),
             is_instancer: world.get::<Instancer>(entity).is_some(),
             purpose: *world.get(entity).unwrap_or(&self.purpose),
@@ -97,7 +100,7 @@ impl Changed {
 #[derive(Debug, Default)]
 pub(super) struct Inheritance {
     lives: Cursor,
-    watches: [Watch; 9],
+    watches: [Watch; 10],
     /// By slot: the parent's slot, and what the entity has. A free slot has what a root inherits.
     nodes: Vec<(Option<u32>, Inherited)>,
     /// The world forgets the children of an entity that is despawned, so they are kept here.
@@ -112,7 +115,7 @@ impl Inheritance {
     /// Catches up, and returns the slots whose own components or inheritance changed, with the old
     /// and new parents of those that were spawned, despawned or moved. They may repeat.
     pub(super) fn update(&mut self, world: &World) -> Changed {
-        let [parents, globals, shown, purposes, bound, colors, opacities, many, one] =
+        let [parents, globals, shown, purposes, bound, colors, opacities, many, one, apart] =
             &mut self.watches;
         let lives = world.entities().changes(&mut self.lives);
         let is_reset = lives.is_reset();
@@ -129,6 +132,7 @@ impl Inheritance {
         changed.read::<DisplayOpacity>(world, opacities);
         changed.read::<Instancer>(world, many);
         changed.read::<Instance>(world, one);
+        changed.read::<Abstract>(world, apart);
 
         let slots = self.nodes.len().max(world.entities().slot_count() as usize);
         self.nodes.resize(slots, (None, Inherited::ROOT));

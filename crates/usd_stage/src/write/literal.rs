@@ -27,6 +27,8 @@ pub enum Literal<'a> {
     Matrices(&'a [[f64; 16]]),
     /// An array of vectors: their components end to end, and how many each has.
     Vectors(&'a [f32], usize),
+    /// A `double[]`.
+    DoubleArray(&'a [f64]),
     /// An `int[]`, from the same bits unsigned.
     Indices(&'a [u32]),
     /// An array of any other integers.
@@ -61,6 +63,7 @@ impl Literal<'_> {
             Self::Doubles(values) => tuple(out, values.iter().copied(), double),
             Self::Matrix(values) => shaped(out, Shape::Matrix(4), values, double),
             Self::Vectors(values, 1) => list(out, values.iter().copied(), float),
+            Self::DoubleArray(values) => list(out, values.iter().copied(), double),
             Self::Matrices(all) => list(out, all, |out, one| Literal::Matrix(one).write(out)),
             Self::Asset(value) => asset(out, value),
             Self::Vectors(values, width) => {
@@ -247,10 +250,10 @@ fn shortest(out: &mut String, value: impl zmij::Float) {
 }
 
 fn text(out: &mut String, value: &str) {
-    let is_special = |c: char| c == '"' || c == '\\' || c.is_ascii_control();
+    let is_special = |byte: u8| byte == b'"' || byte == b'\\' || byte.is_ascii_control();
     out.push('"');
     let mut rest = value;
-    while let Some(at) = rest.find(is_special) {
+    while let Some(at) = rest.bytes().position(is_special) {
         out.push_str(&rest[..at]);
         match rest.as_bytes()[at] {
             b'"' => out.push_str("\\\""),

@@ -49,6 +49,11 @@ impl UsdaWriter {
         self.open("over ", type_name, name, metadata);
     }
 
+    /// Opens a prim with `class`. An empty `type_name` states no type.
+    pub fn class(&mut self, type_name: &str, name: &str, metadata: &Metadata<'_>) {
+        self.open("class ", type_name, name, metadata);
+    }
+
     /// Closes the innermost open prim.
     ///
     /// # Panics

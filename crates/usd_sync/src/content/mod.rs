@@ -8,8 +8,7 @@ use std::sync::LazyLock;
 
 use bytemuck::{bytes_of, pod_read_unaligned};
 use hierarchy::{Aabb, Camera, GeometryTable, Light, LightKind, Mesh, Shape, ShapeKind};
-use renew_ecs::description::Type;
-use renew_ecs::{Described, Entity, World};
+use renew_ecs::{Described, Descriptor, Entity, World};
 use usd_stage::write::Literal;
 use usd_stage::{Prim, UsdError};
 
@@ -225,13 +224,14 @@ impl Content {
 
     fn mapping(&self) -> &'static Mapping {
         fn of<T: Described>() -> Mapping {
-            Mapping::of(T::NAME, Type::of::<T>()).ordered_by(|name| {
+            Mapping::of_hints(Descriptor::of::<T>()).ordered_by(|name| {
                 let last = WRITTEN_LAST.iter().position(|&it| it == name);
                 (!WRITTEN_FIRST.contains(&name), last)
             })
         }
         // A mesh's attributes are those of its geometry.
-        static NONE: LazyLock<Mapping> = LazyLock::new(|| Mapping::of("", Type::of::<()>()));
+        static NONE: LazyLock<Mapping> =
+            LazyLock::new(|| Mapping::of_hints(Descriptor::named::<()>("")));
         static SHAPE: LazyLock<Mapping> = LazyLock::new(of::<Shape>);
         static LIGHT: LazyLock<Mapping> = LazyLock::new(of::<Light>);
         static CAMERA: LazyLock<Mapping> = LazyLock::new(of::<Camera>);

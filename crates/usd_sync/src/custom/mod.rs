@@ -1,89 +1,75 @@
 //! The components that are nothing but attributes: the application's own, and the simple built-ins.
 
 mod import;
+mod schema;
 
 use std::borrow::Cow;
+use std::collections::BTreeSet;
 use std::sync::{Arc, LazyLock};
 
 use renew_ecs::{Cursor, Descriptor, Entity, World};
-use replicate::{ComponentHash, ComponentSchema, SceneReplicator, SchemaRegistry};
+use replicate::{SceneReplicator, SchemaRegistry};
 use usd_stage::{Prim, Stage, UsdError};
 
-use crate::attribute::{Attribute, Datum, value_of};
-use crate::mapping::{Binding, Mapping, marker_name};
-use crate::{Report, built_in};
+use self::schema::{Access, Schema};
+use crate::attribute::{Attribute, Datum, is_relationship, mistyped, value_of};
+use crate::mapping::numbered;
+use crate::{ComponentError, Report, built_in};
 
 /// In order of name. Each is known by its place.
 #[derive(Debug)]
 pub(crate) struct Schemas {
     registry: SchemaRegistry,
     all: Vec<Schema>,
-}
-
-#[derive(Debug)]
-struct Schema {
-    name: String,
-    access: Access,
-    mapping: Mapping,
-    /// The attribute that says that the component is there, if no other is sure to hold a value.
-    marker: Option<String>,
-    default: Vec<u8>,
-}
-
-/// The way to a world's values.
-#[derive(Clone, Copy, Debug)]
-enum Access {
-    Registered(ComponentHash),
-    Described(Descriptor),
+    /// Those of all their properties.
+    names: BTreeSet<Cow<'static, str>>,
 }
 
 /// A component as a prim has it.
 #[derive(Debug)]
 pub(crate) struct Authored {
     pub(crate) bytes: Vec<u8>,
-    /// The place of each relationship among the attributes, and the index of the prim that it names.
-    references: Vec<(usize, usize)>,
-}
-
-impl Schema {
-    fn registered(schema: &ComponentSchema) -> Self {
-        let access = Access::Registered(schema.hash());
-        Self::new(schema.name(), access, Mapping::of_schema(schema), schema.default_bytes().into())
-    }
-
-    fn described(descriptor: Descriptor) -> Self {
-        let (name, ty) = (descriptor.name(), descriptor.ty());
-        let default =
-            ty.fields().iter().map(|it| it.default_bytes().expect("a built-in has a default"));
-        let default = default.collect::<Vec<_>>().concat();
-        Self::new(name, Access::Described(descriptor), Mapping::of(name, ty), default)
-    }
-
-    fn new(name: &str, access: Access, mapping: Mapping, default: Vec<u8>) -> Self {
-        let is_evident = mapping.bindings.iter().any(Binding::is_always_authored);
-        let marker = (!is_evident).then(|| marker_name(name));
-        Self { name: name.to_owned(), access, mapping, marker, default }
-    }
+    /// The bindings that name prims, by place, with their values. A handle in those is the
+    /// [number](numbered) of a prim.
+    references: Vec<(usize, Vec<Option<Datum>>)>,
 }
 
 impl Schemas {
-    /// Returns `None` if there is no such component.
-    pub(crate) fn new(registry: Option<&SchemaRegistry>) -> Option<Arc<Self>> {
-        Self::of(built_in::described(), registry)
+    /// Returns `None` if there is no such component. Of `components`, the built-in ones and the
+    /// tables of assets are passed over.
+    pub(crate) fn new(
+        components: &[Descriptor],
+        registry: Option<&SchemaRegistry>,
+    ) -> Result<Option<Arc<Self>>, ComponentError> {
+        let own =
+            components.iter().filter(|it| !it.name().starts_with("renew.") && !it.is_assets());
+        Self::of(built_in::described().chain(own.copied()), registry)
     }
 
     fn of(
         described: impl Iterator<Item = Descriptor>,
         registry: Option<&SchemaRegistry>,
-    ) -> Option<Arc<Self>> {
+    ) -> Result<Option<Arc<Self>>, ComponentError> {
         static BUILT_IN: LazyLock<SceneReplicator> = LazyLock::new(SceneReplicator::new);
-        let built_in = BUILT_IN.registry();
-        let registry = registry.unwrap_or(built_in).clone();
-        let own = registry.iter().filter(|it| built_in.get(it.hash()).is_none());
-        let mut all: Vec<_> =
-            described.map(Schema::described).chain(own.map(Schema::registered)).collect();
+        let mut all = Vec::new();
+        if let Some(registry) = registry {
+            let own = registry.iter().filter(|it| BUILT_IN.registry().get(it.hash()).is_none());
+            all.extend(own.map(Schema::registered));
+        }
+        for descriptor in described {
+            if all.iter().all(|it| it.name != descriptor.name()) {
+                all.push(Schema::described(descriptor)?);
+            }
+        }
         all.sort_by(|a, b| a.name.cmp(&b.name));
-        (!all.is_empty()).then(|| Arc::new(Self { registry, all }))
+        let mut names = BTreeSet::new();
+        for schema in &all {
+            if let Some(name) = schema.property_names().find(|it| !names.insert(it.clone())) {
+                return Err(schema.error(format!("another field is the attribute {name} too")));
+            }
+        }
+        let registry = || registry.unwrap_or_else(|| BUILT_IN.registry()).clone();
+        Ok((!all.is_empty()).then(|| Arc::new(Self { registry: registry(), all, names })))
     }
 
     pub(crate) fn len(&self) -> usize {
@@ -101,9 +87,7 @@ impl Schemas {
     }
 
     pub(crate) fn has_attribute(&self, name: &str) -> bool {
-        self.all.iter().any(|Schema { mapping, marker, .. }| {
-            marker.as_deref() == Some(name) || mapping.bindings.iter().any(|it| it.name == name)
-        })
+        self.names.contains(name)
     }
 
     pub(crate) fn get<'w>(
@@ -157,13 +141,23 @@ impl Schemas {
         let marker = marker.as_ref().map_or(Ok(None), |name| value_of(prim, name, time))?;
         let mut is_present = marker.and_then(|marker| marker.as_bool()) == Some(true);
         for (place, binding) in mapping.bindings.iter().enumerate() {
-            if binding.is_relationship() {
-                let target =
-                    prim.targets(&binding.name).first().and_then(|it| stage.prim(it.as_str()));
-                references.extend(target.map(|target| (place, target.index())));
-                is_present |= target.is_some();
-            } else {
-                is_present |= mapping.read(binding, &mut bytes, (prim, time), report)?;
+            let read = |(declaration, name): (_, Cow<'_, str>)| match is_relationship(declaration) {
+                true => Ok(targets(stage, prim, &name)),
+                false => datum(prim, &name, time),
+            };
+            let data = binding.properties().map(read).collect::<Result<Vec<_>, _>>()?;
+            if data.iter().all(Option::is_none) {
+                continue;
+            }
+            let has_value = data.iter().flatten().any(|it| match it {
+                Datum::Entities(all) => all.iter().any(|&it| it != Entity::NULL),
+                other => *other != Datum::Block,
+            });
+            is_present |= has_value;
+            if !mapping.set_all(binding, bytes.to_mut(), &data) {
+                has_value.then(|| mistyped(prim, &binding.name, report));
+            } else if data.iter().any(|it| matches!(it, Some(Datum::Entities(_)))) {
+                references.push((place, data));
             }
         }
         Ok(is_present.then(|| Authored { bytes: bytes.into_owned(), references }))
@@ -200,6 +194,28 @@ impl Schemas {
     pub(crate) fn writer(&self) -> Writer<'_> {
         Writer { schemas: self, replicator: self.registry.clone().into() }
     }
+}
+
+/// Returns `None` if the prim has no such attribute. One with no value is as good as blocked, and one
+/// whose value no field could hold is only declared.
+fn datum(prim: Prim<'_>, name: &str, time: f64) -> Result<Option<Datum>, UsdError> {
+    let Some(attribute) = prim.attribute(name) else { return Ok(None) };
+    let Some(value) = attribute.get(time)? else { return Ok(Some(Datum::Block)) };
+    Ok(Datum::of(&value)?.or(Some(Datum::Declared)))
+}
+
+/// As [`datum`], for a relationship. A target that will have no entity is null.
+fn targets(stage: &Stage, prim: Prim<'_>, name: &str) -> Option<Datum> {
+    let number = |path: usd_stage::Path| {
+        let listed = stage.prim(path.as_str()).filter(|it| it.is_listed());
+        listed.map_or(Entity::NULL, |it| numbered(it.index()))
+    };
+    let all = prim.is_relationship(name).then(|| prim.targets(name))?;
+    Some(if all.is_empty() {
+        Datum::Block
+    } else {
+        Datum::Entities(all.into_iter().map(number).collect())
+    })
 }
 
 /// Writes components with the checks of their trust levels.

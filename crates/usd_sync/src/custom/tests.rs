@@ -30,7 +30,7 @@ struct Fog {
 
 #[test]
 fn a_described_component_needs_no_code_to_be_written_and_read() {
-    let schemas = Schemas::of([Descriptor::of::<Fog>()].into_iter(), None).unwrap();
+    let schemas = Schemas::of([Descriptor::of::<Fog>()].into_iter(), None).unwrap().unwrap();
     let (label, layers) = ("a \"bank\"".to_owned(), vec![(7, true)]);
     let fog = Fog { mood: Mood::Stormy, label, density: Some([0.5]), layers, tint: None, drift: 0 };
     let mut world = World::new();

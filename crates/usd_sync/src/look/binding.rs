@@ -3,7 +3,7 @@
 //! A world's bindings are only inherited. So where strength, purpose or a collection decides, the
 //! outcome is bound to the geometry itself.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::iter::successors;
 use std::rc::Rc;
 
@@ -12,7 +12,7 @@ use renew_visual::MaterialBinding;
 use usd_stage::{Path, Prim, Stage};
 
 use super::collection::Collection;
-use super::{BINDING, Part, placeholder};
+use super::{BINDING, Part, entry, placeholder};
 use crate::Report;
 use crate::import::parent_index;
 use crate::schema::{is_geometry, schema_of};
@@ -42,21 +42,30 @@ struct Binder {
 pub(super) struct Bindings<'a> {
     stage: &'a Stage,
     binders: Vec<Binder>,
-    /// For each prim so far, the nearest binder on or above it.
+    /// By prim index, the nearest binder on or above it.
     nearest: Vec<Option<u32>>,
     collections: HashMap<String, Option<Rc<Collection>>>,
     pub(super) is_intricate: bool,
+    /// The prims on which the binding that an override layer writes would lose.
+    pub(super) outranked: BTreeSet<usize>,
 }
 
 impl<'a> Bindings<'a> {
     pub(super) fn new(stage: &'a Stage) -> Self {
-        let (binders, collections) = Default::default();
-        Self { stage, binders, nearest: vec![None], collections, is_intricate: false }
+        let (binders, nearest, collections, is_intricate, outranked) = Default::default();
+        Self { stage, binders, nearest, collections, is_intricate, outranked }
     }
 
-    /// Must be called for each of the stage's prims, in order.
+    /// Hands down to `prim` the nearest binder above it, and returns that.
+    pub(super) fn pass(&mut self, prim: Prim<'_>) -> Option<u32> {
+        let above = self.nearest.get(parent_index(prim)).copied()??;
+        *entry(&mut self.nearest, prim) = Some(above);
+        Some(above)
+    }
+
+    /// The prim's ancestors must have been read or passed.
     pub(super) fn read(&mut self, prim: Prim<'_>, report: &mut Report) -> Option<Part> {
-        let above = self.nearest[parent_index(prim)];
+        let above = self.pass(prim);
         let inherited = above.map_or(Entity::NULL, |it| self.binders[it as usize].handed_down);
         let bindings = self.authored(prim, report);
         let direct = bindings.iter().filter(|it| it.collection.is_none());
@@ -65,30 +74,52 @@ impl<'a> Bindings<'a> {
             let material = self.resolve(prim, &bindings, above);
             own = (own.is_some() || material != inherited).then_some(material);
         }
+        if self.is_intricate && self.is_outranked(prim, &bindings, above) {
+            self.outranked.insert(prim.index());
+        }
         let own = own.filter(|&own| own != Entity::NULL || inherited != Entity::NULL);
         if own.is_some() || !bindings.is_empty() {
-            self.nearest.push(Some(self.binders.len() as u32));
+            *entry(&mut self.nearest, prim) = Some(self.binders.len() as u32);
             self.binders.push(Binder { above, bindings, handed_down: own.unwrap_or(inherited) });
-        } else {
-            self.nearest.push(above);
         }
         own.map(|material| Part::MaterialBinding(MaterialBinding { material }))
     }
 
     fn resolve(&self, prim: Prim<'_>, own: &[Binding], above: Option<u32>) -> Entity {
-        let binder = |place: Option<u32>| place.map(|place| &self.binders[place as usize]);
         let winner = [true, false].into_iter().find_map(|is_preview| {
-            let above = successors(binder(above), |it| binder(it.above)).map(|it| &*it.bindings);
-            [own].into_iter().chain(above).fold(None, |winner: Option<&Binding>, bindings| {
-                let wins = |it: &&Binding| {
-                    it.is_preview == is_preview
-                        && (winner.is_none() || it.is_strong)
-                        && it.collection.as_ref().is_none_or(|members| members.includes(prim))
-                };
-                bindings.iter().find(wins).or(winner)
-            })
+            [own].into_iter().chain(self.upwards(above)).fold(
+                None,
+                |winner: Option<&Binding>, bindings| {
+                    let wins = |it: &&Binding| {
+                        it.is_preview == is_preview
+                            && (winner.is_none() || it.is_strong)
+                            && it.collection.as_ref().is_none_or(|members| members.includes(prim))
+                    };
+                    bindings.iter().find(wins).or(winner)
+                },
+            )
         });
         winner.map_or(Entity::NULL, |binding| binding.material)
+    }
+
+    /// An edit binds geometry for preview too, which little can outrank. It cannot do so on a group,
+    /// where that would outrank the bindings below.
+    fn is_outranked(&self, prim: Prim<'_>, own: &[Binding], above: Option<u32>) -> bool {
+        let mut above = self.upwards(above).flatten();
+        if is_bindable(prim) {
+            let reaches =
+                |it: &Binding| it.collection.as_ref().is_none_or(|all| all.includes(prim));
+            own.iter().any(|it| it.is_preview && it.collection.is_some() && reaches(it))
+                || above.any(|it| it.is_preview && it.is_strong && reaches(it))
+        } else {
+            own.iter().any(|it| it.is_preview) || above.any(|it| it.is_preview || it.is_strong)
+        }
+    }
+
+    /// Returns the bindings of a binder, and of each above it.
+    fn upwards(&self, nearest: Option<u32>) -> impl Iterator<Item = &[Binding]> {
+        let binder = |place: Option<u32>| place.map(|place| &self.binders[place as usize]);
+        successors(binder(nearest), move |it| binder(it.above)).map(|it| &*it.bindings)
     }
 
     fn authored(&mut self, prim: Prim<'_>, report: &mut Report) -> Vec<Binding> {
@@ -114,10 +145,6 @@ impl<'a> Bindings<'a> {
             };
             let found =
                 self.stage.prim(material.as_str()).filter(|it| it.type_name() == "Material");
-            if found.is_some_and(|it| !it.is_listed()) {
-                let cause = "is bound to a material in a class or an over, which has no entity";
-                report.add(cause, || prim.path());
-            }
             let strength = prim.property_metadata(name, "bindMaterialAs");
             let is_strong =
                 strength.is_some_and(|it| it.as_str() == Some("strongerThanDescendants"));

@@ -1,8 +1,12 @@
 //! What prims look like: the components of `renew_visual`, read from a stage and written to one.
 
+mod abstracts;
+mod assets;
 mod binding;
 mod collection;
+mod expression;
 mod images;
+mod instances;
 mod merge;
 mod part;
 mod reader;
@@ -10,69 +14,141 @@ mod shading;
 mod skel;
 mod write;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
+use std::mem::take;
+use std::path::{Path, PathBuf};
 
-use renew_ecs::{Asset, Assets, Descriptor, Entity, World};
-use renew_visual::{Image, Indices, Influences, Instances, Offsets, Rig, UvSet};
+use renew_ecs::{Entity, World};
+use renew_visual::ImageFolder;
 use usd_stage::{Prim, Stage, UsdError};
 
+use self::abstracts::{Abstracts, Search};
+pub(crate) use self::assets::NewAssets;
 pub(crate) use self::images::Images;
+pub(crate) use self::instances::{instances_vary, read_instances};
 pub(crate) use self::part::Part;
-pub(crate) use self::reader::{Reader, read_instances};
+pub(crate) use self::reader::Reader;
 pub(crate) use self::write::{BINDING, Look};
-use crate::{ImportOptions, Report};
+use crate::mapping::numbered;
+use crate::node::NodeReader;
+use crate::{ImportOptions, Units, built_in};
+
+const LEFT_OUT: &str = "names a prim in a class or an over, which is left out";
 
 #[derive(Debug, Default)]
 pub(crate) struct Looks {
     /// By prim index. Until they are [resolved](Self::resolve), a handle is a [`placeholder`].
     parts: BTreeMap<usize, Vec<Part>>,
+    abstracts: Abstracts,
     /// The prims whose parts may vary.
     pub(crate) animated: Vec<usize>,
-    /// Holds the assets until they go to the real world.
-    assets: World,
+    assets: NewAssets,
+    units: Units,
+    /// The stage's, and once resolved the world's [`ImageFolder`].
+    folder: Option<PathBuf>,
     /// Whether a binding is more than direct, for all purposes and of the usual strength.
-    pub(crate) has_intricate_bindings: bool,
+    has_intricate_bindings: bool,
+    /// The prims on which a new binding would lose to one of the stage's.
+    outranked: BTreeSet<usize>,
 }
 
 impl Looks {
     pub(crate) fn read(
         stage: &Stage,
         options: &ImportOptions,
-        time: f64,
-        report: &mut Report,
+        nodes: &mut NodeReader,
     ) -> Result<Self, UsdError> {
         let (mut looks, mut watch) = (Self::default(), Default::default());
-        let mut reader = Reader::new(stage, time, report, &mut watch);
+        let mut reader = Reader::new(stage, nodes.content_time, &mut nodes.report, &mut watch);
         reader.loads_images = options.images;
         let mut bindings = binding::Bindings::new(stage);
-        let mut skins = skel::Skins::default();
-        for prim in stage.prims() {
+        let (mut skins, mut search) = (skel::Skins::default(), Search::default());
+        let (mut listed, mut unlisted) = (stage.prims(), 0..);
+        while let Some(prim) = listed.next().or_else(|| search.at(unlisted.next()?)) {
+            if !bindings.is_intricate && is_bare_group(prim) {
+                bindings.pass(prim);
+                skins.pass(prim);
+                continue;
+            }
             let mut parts = reader.own_parts(prim)?;
-            looks.animated.extend(reader.varies.then_some(prim.index()));
+            looks.animated.extend((reader.varies && prim.is_listed()).then_some(prim.index()));
             parts.extend(bindings.read(prim, reader.report));
             parts.extend(skins.read(prim, &mut reader)?);
+            for part in &mut parts {
+                // Instances that are entities copy their prototypes from wherever those lie.
+                let is_needed = !(options.point_instances && matches!(part, Part::Instancer(_)));
+                part.map_entities(&mut |placeholder| {
+                    let index = placeholder.index() as usize;
+                    match stage.prim_at(index).filter(|_| index > stage.prim_count()) {
+                        Some(target) if options.abstract_prims => search.pending.push(target),
+                        Some(_) if is_needed => reader.note(prim, LEFT_OUT),
+                        _ => {}
+                    }
+                    placeholder
+                });
+            }
             if !parts.is_empty() {
                 parts.shrink_to_fit();
                 looks.parts.insert(prim.index(), parts);
             }
         }
-        reader.add_uv_sets(&mut looks.parts)?;
-        looks.has_intricate_bindings = bindings.is_intricate;
+        reader.add_uv_sets(stage.prims().chain(search.found.iter().copied()), &mut looks.parts)?;
+        (looks.has_intricate_bindings, looks.outranked) =
+            (bindings.is_intricate, bindings.outranked);
         looks.assets = reader.assets;
+        let unlisted = looks.parts.split_off(&(stage.prim_count() + 1));
+        looks.abstracts = Abstracts::read(&search.found, unlisted, nodes)?;
+        looks.units = nodes.units;
+        looks.folder = stage.files().first().and_then(|it| it.parent()).map(Path::to_owned);
         Ok(looks)
     }
 
     pub(crate) fn of(&self, prim: usize) -> &[Part] {
-        self.parts.get(&prim).map_or(&[], |parts| parts)
+        self.parts.get(&prim).or(self.abstracts.parts.get(&prim)).map_or(&[], |parts| parts)
     }
 
-    /// Gives `world` the assets, and the parts the handles of `entities`, which go by prim index.
-    pub(crate) fn resolve(&mut self, world: &mut World, entities: &[Entity]) {
+    /// Returns the entity of any prim, or `Entity::NULL`, given those of the listed ones.
+    pub(crate) fn entity(&self, entities: &[Entity], prim: usize) -> Entity {
+        self.abstracts.entity(entities, prim)
+    }
+
+    /// Gives `world` the assets and the abstract prims, and the parts the handles of `entities`,
+    /// which go by prim index. `old` is the reading that this replaces.
+    pub(crate) fn resolve(&mut self, world: &mut World, entities: &[Entity], old: &Self) {
         if !self.parts.is_empty() {
-            register(world);
+            built_in::register(world);
         }
-        move_assets(&mut self.assets, world);
-        self.parts.values_mut().flatten().for_each(|part| resolve(part, entities));
+        self.assets.move_to(world);
+        let all = self.parts.values().chain(self.abstracts.parts.values());
+        self.folder = match (world.resource::<ImageFolder>(), self.folder.take()) {
+            (Some(folder), _) => Some(folder.0.clone()),
+            (None, own) => own.filter(|_| all.flatten().any(|it| matches!(it, Part::Texture(_)))),
+        };
+        if let Some(folder) = &self.folder {
+            world.insert_resource(ImageFolder(folder.clone()));
+        }
+
+        let old_prims = self.abstracts.adopt(&old.abstracts, world, entities);
+        self.abstracts.spawn(world, entities);
+        let mut all = [take(&mut self.parts), take(&mut self.abstracts.parts)];
+        let parts = all.iter_mut().flat_map(BTreeMap::values_mut).flatten();
+        parts.for_each(|part| self.resolve_part(part, entities));
+        [self.parts, self.abstracts.parts] = all;
+        for &prim in BTreeSet::from_iter(self.abstracts.parts.keys().chain(old_prims.keys())) {
+            let was = old_prims.get(&prim).map_or(&[][..], |&it| old.of(it));
+            Part::merge(world, self.entity(entities, prim), was, self.of(prim));
+        }
+    }
+
+    /// Makes a part that was just read mean the same in the world.
+    pub(crate) fn resolve_part(&self, part: &mut Part, entities: &[Entity]) {
+        // The pseudo-root, whose index is that of `Entity::NULL`, has that for its entity.
+        part.map_entities(&mut |placeholder| self.entity(entities, placeholder.index() as usize));
+        if let (Part::Texture(texture), Some(folder)) = (part, &self.folder)
+            && let Some(file) = images::path_from(folder, Path::new(&*texture.file))
+        {
+            texture.file = file.into();
+        }
     }
 
     pub(crate) fn spawn(&self, world: &mut World, entities: &[Entity]) {
@@ -113,43 +189,23 @@ impl Looks {
     }
 }
 
-/// A program that registers only `hierarchy`'s types must still be able to save what it imports.
-fn register(world: &mut World) {
-    let mut below = Vec::new();
-    hierarchy::built_ins(&mut |it: Descriptor| below.push(it.name()));
-    renew_visual::built_ins(&mut |it: Descriptor| {
-        // A conflict means that the program has registered the type in a way of its own.
-        if !below.contains(&it.name()) {
-            _ = world.register_descriptor(it);
-        }
-    });
+/// Most prims of a large stage only hand down what they inherit, and one look tells so.
+fn is_bare_group(prim: Prim<'_>) -> bool {
+    let is_of_look = |name: &str| {
+        name == "purpose" || name.starts_with("primvars:") || name.starts_with(BINDING)
+    };
+    prim.type_name() == "Xform" && !prim.has_property(is_of_look)
 }
 
-/// Stands for the entity that `prim` will have, if it will have one.
+/// Stands for the entity that `prim` may come to have.
 fn placeholder(prim: Option<Prim<'_>>) -> Entity {
-    let listed = prim.filter(|prim| prim.is_listed());
-    listed.map_or(Entity::NULL, |prim| Entity::from_bits(1 << 32 | prim.index() as u64))
+    prim.filter(|prim| prim.is_active()).map_or(Entity::NULL, |prim| numbered(prim.index()))
 }
 
-/// The pseudo-root, whose index is that of `Entity::NULL`, has that for its entity.
-pub(crate) fn resolve(part: &mut Part, entities: &[Entity]) {
-    part.map_entities(&mut |placeholder| entities[placeholder.index() as usize]);
-}
-
-pub(crate) fn move_assets(from: &mut World, to: &mut World) {
-    fn one_kind<A: Asset>(from: &mut World, to: &mut World) {
-        if let Some(table) = from.remove_resource::<Assets<A>>() {
-            to.resource_or_default::<Assets<A>>().merge(&table);
-        }
+/// Returns the place of `prim` in a table by prim index, which grows to hold it.
+fn entry<'a, T: Clone + Default>(table: &'a mut Vec<T>, prim: Prim<'_>) -> &'a mut T {
+    if table.len() <= prim.index() {
+        table.resize(prim.index() + 1, T::default());
     }
-    let kinds = [
-        one_kind::<Image>,
-        one_kind::<Indices>,
-        one_kind::<UvSet>,
-        one_kind::<Instances>,
-        one_kind::<Rig>,
-        one_kind::<Influences>,
-        one_kind::<Offsets>,
-    ];
-    kinds.iter().for_each(|kind| kind(from, to));
+    &mut table[prim.index()]
 }

@@ -1,13 +1,17 @@
 //! One of `renew_visual`'s components, whichever it is.
 
+use std::collections::BTreeSet;
 use std::mem::discriminant;
+use std::sync::LazyLock;
 
-use renew_ecs::{Described, Entity, Persist, World};
+use renew_ecs::{Decoder, Described, Descriptor, Encoder, Entity, Persist, World};
 use renew_visual::{
     BlendShape, DisplayColor, DisplayOpacity, Holes, Instancer, Material, MaterialBinding,
     PreviewSurface, PrimvarReader, Purpose, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSets,
     UvTransform,
 };
+
+use crate::mapping::Mapping;
 
 macro_rules! parts {
     ($($name:ident)*) => {
@@ -19,10 +23,19 @@ macro_rules! parts {
         impl Part {
             pub(crate) const NAMES: &[&str] = &[$($name::NAME),*];
 
-            pub(crate) fn all_of(world: &World, entity: Entity) -> impl Iterator<Item = Self> {
-                const READERS: &[fn(&World, Entity) -> Option<Part>] =
-                    &[$(|world, entity| world.get(entity).cloned().map(Part::$name)),*];
-                READERS.iter().filter_map(move |read| read(world, entity))
+            pub(crate) fn all_of(world: &World, entity: Entity) -> Vec<Self> {
+                let mut all = Vec::new();
+                $(if let Some(it) = world.get::<$name>(entity) {
+                    all.push(Self::$name(it.clone()));
+                })*
+                all
+            }
+
+            /// Returns the entities that have any. That is cheaper than to ask each for every type.
+            pub(crate) fn owners(world: &World) -> BTreeSet<Entity> {
+                let mut all = Vec::new();
+                $(all.extend(world.query::<&$name>().map(|(entity, _)| entity));)*
+                all.into_iter().collect()
             }
 
             /// Returns the entity's component of the same type as this.
@@ -47,6 +60,30 @@ macro_rules! parts {
             pub(crate) fn map_entities(&mut self, map: &mut dyn FnMut(Entity) -> Entity) {
                 match self {
                     $(Self::$name(it) => it.map_entities(map),)*
+                }
+            }
+
+            pub(super) fn to_bytes(&self) -> Vec<u8> {
+                match self {
+                    $(Self::$name(it) => Encoder::bytes_of(it),)*
+                }
+            }
+
+            /// Returns the part of the same type that has these bytes.
+            pub(super) fn with_bytes(&self, bytes: &[u8]) -> Option<Self> {
+                match self {
+                    $(Self::$name(_) => Decoder::value_of(bytes).ok().map(Self::$name),)*
+                }
+            }
+
+            /// Returns the attributes that the hints of its fields name.
+            pub(super) fn mapping(&self) -> &'static Mapping {
+                match self {
+                    $(Self::$name(_) => {
+                        static OWN: LazyLock<Mapping> =
+                            LazyLock::new(|| Mapping::of_hints(Descriptor::of::<$name>()));
+                        &OWN
+                    })*
                 }
             }
 

@@ -5,21 +5,18 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::sync::Arc;
 
 use bytemuck::Pod;
-use hierarchy::glam::{Quat, Vec3};
-use renew_ecs::{Asset, AssetId, World};
-use renew_visual::{
-    DisplayColor, DisplayOpacity, Holes, Indices, Instancer, Instances, Purpose, Subset, UvSet,
-    UvSets, add_asset,
-};
+use hierarchy::glam::Quat;
+use renew_ecs::{Asset, AssetId};
+use renew_visual::{DisplayColor, DisplayOpacity, Holes, Indices, Purpose, Subset, UvSet, UvSets};
 use usd_stage::{AssetReader, Attribute, FileWatch, Prim, ResolvedAsset, Stage, UsdError, Value};
 
-use super::{Part, placeholder};
+use super::{NewAssets, Part};
 use crate::Report;
-use crate::attribute::mistyped;
+use crate::attribute::{Datum, mistyped};
 use crate::content::{Content, DISPLAY_COLOR, integers, read_uvs, vectors};
 use crate::schema::{Class, schema_of};
 
-pub(super) const DISPLAY_OPACITY: &str = "primvars:displayOpacity";
+const DISPLAY_OPACITY: &str = "primvars:displayOpacity";
 
 pub(crate) struct Reader<'a> {
     pub(super) stage: &'a Stage,
@@ -28,8 +25,7 @@ pub(crate) struct Reader<'a> {
     pub(super) files: AssetReader<'a>,
     pub(crate) loads_images: bool,
     pub(super) images: BTreeMap<ResolvedAsset, Result<Option<AssetId>, String>>,
-    /// Holds the assets that were made.
-    pub(crate) assets: World,
+    pub(crate) assets: NewAssets,
     /// Whether a value that was read for the last prim may vary.
     pub(super) varies: bool,
     /// By the prim's source, so that instances of one prototype are decoded once.
@@ -81,6 +77,7 @@ impl<'a> Reader<'a> {
     /// Gives each mesh those of its UV sets that some shader asks for by name.
     pub(super) fn add_uv_sets(
         &mut self,
+        prims: impl Iterator<Item = Prim<'a>>,
         parts: &mut BTreeMap<usize, Vec<Part>>,
     ) -> Result<(), UsdError> {
         let wanted = parts.values().flatten().filter_map(|part| match part {
@@ -89,7 +86,7 @@ impl<'a> Reader<'a> {
         });
         let wanted: BTreeSet<_> = wanted.collect();
         let mut known = HashMap::new();
-        let prims = self.stage.prims().take_while(|_| !wanted.is_empty());
+        let prims = prims.take_while(|_| !wanted.is_empty());
         for prim in prims.filter(|prim| prim.type_name() == "Mesh") {
             let mut sets = BTreeMap::new();
             for property in prim.properties_starting_with("primvars:") {
@@ -97,7 +94,7 @@ impl<'a> Reader<'a> {
                 let key = (prim.source(), property);
                 if let Entry::Vacant(new) = known.entry(key) {
                     let uvs = read_uvs(prim, property, self.time, self.report)?;
-                    new.insert(uvs.map(|uvs| add_asset(&mut self.assets, UvSet(uvs))));
+                    new.insert(uvs.map(|uvs| self.assets.add(UvSet(uvs))));
                 }
                 sets.extend(known[&key].map(|id| (name.clone(), id)));
             }
@@ -110,49 +107,33 @@ impl<'a> Reader<'a> {
 
     fn holes(&mut self, prim: Prim<'a>) -> Result<Option<Part>, UsdError> {
         let faces = self.integers(prim, "holeIndices")?;
-        let faces = (!faces.is_empty()).then(|| add_asset(&mut self.assets, Indices(faces)));
+        let faces = (!faces.is_empty()).then(|| self.assets.add(Indices(faces)));
         Ok(faces.map(|faces| Part::Holes(Holes { faces })))
     }
 
     fn subset(&mut self, prim: Prim<'a>) -> Result<Option<Part>, UsdError> {
         let indices = self.asset(prim, |it| Ok(Some(Indices(it.integers(prim, "indices")?))))?;
         let mut subset = Subset::new(indices.unwrap_or_default());
-        subset.element = self.text(prim, "elementType")?.unwrap_or(subset.element);
-        subset.family = self.text(prim, "familyName")?.unwrap_or_default();
-        Ok(Some(Part::Subset(subset)))
+        subset.family = Arc::default();
+        self.with_hinted(prim, Part::Subset(subset))
     }
 
-    fn instancer(&mut self, prim: Prim<'a>) -> Result<Option<Part>, UsdError> {
-        let targets = prim.targets("prototypes");
-        let prototypes = targets.iter().map(|path| placeholder(self.stage.prim(path.as_str())));
-        let prototypes = prototypes.collect();
-        let instances = self.asset(prim, |reader| reader.instances(prim).map(Some))?;
-        Ok(instances.map(|instances| Part::Instancer(Instancer::new(prototypes, instances))))
-    }
-
-    /// An inactive instance counts as hidden.
-    fn instances(&mut self, prim: Prim<'a>) -> Result<Instances, UsdError> {
-        let mut instances = Instances::default();
-        instances.prototypes = self.integers(prim, "protoIndices")?;
-        let count = instances.prototypes.len();
-        instances.positions = self.one_each(prim, "positions", count)?;
-        instances.scales = self.one_each::<Vec3>(prim, "scales", count)?;
-        let mut orientations = self.one_each(prim, "orientationsf", count)?;
-        if orientations.is_empty() {
-            orientations = self.one_each(prim, "orientations", count)?;
+    /// Reads those fields of `part` whose hints name their attributes.
+    pub(super) fn with_hinted(
+        &mut self,
+        prim: Prim<'a>,
+        part: Part,
+    ) -> Result<Option<Part>, UsdError> {
+        let (mapping, mut bytes) = (part.mapping(), part.to_bytes());
+        for binding in &mapping.bindings {
+            let read = if binding.name.starts_with("inputs:") { Self::input } else { Self::value };
+            if let Some(value) = read(self, prim, &binding.name)?
+                && !Datum::of(&value)?.is_some_and(|datum| mapping.set(binding, &mut bytes, &datum))
+            {
+                mistyped(prim, &binding.name, self.report);
+            }
         }
-        instances.orientations = orientations.into_iter().map(quat).collect();
-
-        let longs = |value: Option<Value>| match value.as_ref().and_then(Value::as_array) {
-            Some(array) => array.to_i64().map(Vec::from),
-            None => Ok(Vec::new()),
-        };
-        let ids = longs(self.value(prim, "ids")?)?;
-        let mut hidden = BTreeSet::from_iter(longs(self.value(prim, "invisibleIds")?)?);
-        hidden.extend(longs(prim.metadata("inactiveIds"))?);
-        let id = |index: u32| ids.get(index as usize).copied().unwrap_or(index.into());
-        instances.hidden = (0..count as u32).filter(|&it| hidden.contains(&id(it))).collect();
-        Ok(instances)
+        Ok(part.with_bytes(&bytes))
     }
 
     /// Returns the value of a primvar that is the same all over.
@@ -174,7 +155,7 @@ impl<'a> Reader<'a> {
         if let Some(&known) = self.shared.get(&key) {
             return Ok(known);
         }
-        let id = read(self)?.map(|asset| add_asset(&mut self.assets, asset));
+        let id = read(self)?.map(|asset| self.assets.add(asset));
         if prim.is_instance_proxy() && !self.varies {
             self.shared.insert(key, id);
         }
@@ -252,16 +233,6 @@ impl<'a> Reader<'a> {
     pub(super) fn note(&mut self, prim: Prim<'_>, cause: &str) {
         self.report.add(cause, || prim.path());
     }
-}
-
-/// Returns an instancer's arrays.
-pub(crate) fn read_instances(
-    stage: &Stage,
-    prim: Prim<'_>,
-    time: f64,
-    report: &mut Report,
-) -> Result<Instances, UsdError> {
-    Reader::new(stage, time, report, &mut FileWatch::default()).instances(prim)
 }
 
 pub(super) fn is_constant(primvar: Attribute<'_>) -> bool {

@@ -1,10 +1,12 @@
 //! Materials and the shaders of USD's preview set, with node graphs and interfaces seen through.
 
-use hierarchy::glam::{Vec2, Vec4};
+use std::ops::RangeInclusive;
+
+use hierarchy::glam::Vec4;
 use renew_ecs::{AssetId, Entity};
 use renew_visual::{
-    Channel, ColorSpace, Connection, Image, Input, Material, PreviewSurface, PrimvarReader,
-    Texture, UvTransform, Wrap, add_asset,
+    Channel, Connection, Image, Input, Material, PreviewSurface, PrimvarReader, Texture,
+    UvTransform,
 };
 use usd_stage::{Attribute, Prim, ResolvedAsset, UsdError};
 
@@ -31,15 +33,8 @@ pub(super) const CHANNELS: [(Channel, &str); 5] = [
     (Channel::B, "outputs:b"),
     (Channel::A, "outputs:a"),
 ];
-pub(super) const WRAPS: [(Wrap, &str); 5] = [
-    (Wrap::UseMetadata, "useMetadata"),
-    (Wrap::Black, "black"),
-    (Wrap::Clamp, "clamp"),
-    (Wrap::Repeat, "repeat"),
-    (Wrap::Mirror, "mirror"),
-];
-pub(super) const COLOR_SPACES: [(ColorSpace, &str); 3] =
-    [(ColorSpace::Auto, "auto"), (ColorSpace::Raw, "raw"), (ColorSpace::Srgb, "sRGB")];
+/// The numbers that the tiles of a UDIM set may have.
+const TILES: RangeInclusive<u32> = 1001..=1100;
 
 /// The most connections in a row that are followed, which also ends a loop.
 const MOST_CONNECTIONS: usize = 64;
@@ -65,27 +60,23 @@ impl<'a> Reader<'a> {
     }
 
     pub(super) fn shader(&mut self, prim: Prim<'a>) -> Result<Option<Part>, UsdError> {
-        Ok(Some(match id_of(prim) {
-            SURFACE => Part::PreviewSurface(self.surface(prim)?),
+        let part = match id_of(prim) {
+            SURFACE => return Ok(Some(Part::PreviewSurface(self.surface(prim)?))),
             TEXTURE => Part::Texture(self.texture(prim)?),
             TRANSFORM => {
                 let mut it = UvTransform::default();
                 it.coordinates = self.coordinates(prim, "inputs:in")?;
-                self.floats(prim, "inputs:scale", Vec2::as_mut(&mut it.scale))?;
-                self.floats(prim, "inputs:rotation", std::slice::from_mut(&mut it.rotation))?;
-                self.floats(prim, "inputs:translation", Vec2::as_mut(&mut it.translation))?;
                 Part::UvTransform(it)
             }
             id => {
                 let Some(width) = reader_width(id) else { return Ok(None) };
                 let mut it = PrimvarReader::default();
-                let name = self.input(prim, "inputs:varname")?;
-                it.name = name.as_ref().and_then(|name| name.as_str()).unwrap_or_default().into();
                 it.width = width as u32;
                 self.floats(prim, "inputs:fallback", &mut Vec4::as_mut(&mut it.fallback)[..width])?;
                 Part::PrimvarReader(it)
             }
-        }))
+        };
+        self.with_hinted(prim, part)
     }
 
     fn surface(&mut self, prim: Prim<'a>) -> Result<PreviewSurface, UsdError> {
@@ -95,7 +86,7 @@ impl<'a> Reader<'a> {
             self.floats(prim, &name, surface.value_mut(input))?;
             let Some((shader, output)) = self.feed(prim, &name)?.shader else { continue };
             let id = id_of(shader);
-            if shader.is_listed() && (id == TEXTURE || reader_width(id).is_some()) {
+            if id == TEXTURE || reader_width(id).is_some() {
                 let channel =
                     CHANNELS.iter().find(|it| it.1 == output).map_or(Channel::Rgb, |it| it.0);
                 let shader = placeholder(Some(shader));
@@ -115,30 +106,31 @@ impl<'a> Reader<'a> {
             self.varies |= attribute.may_vary();
             if let Some(file) = self.files.resolve(attribute, self.time)? {
                 it.file = file.to_string().into();
-                it.image = self.image(file).inspect_err(|why| self.note(prim, why)).ok().flatten();
+                let mut tiles =
+                    Vec::from_iter(TILES.map_while(|it| Some((Some(it), file.tile(it)?))));
+                tiles.retain(|(_, tile)| self.files.exists(tile));
+                for (number, file) in if tiles.is_empty() { vec![(None, file)] } else { tiles } {
+                    match (number, self.image(file)) {
+                        (_, Err(why)) => self.note(prim, &why),
+                        (None, Ok(image)) => it.image = image,
+                        (Some(number), Ok(image)) => it.tiles.extend(image.map(|id| (number, id))),
+                    }
+                }
             }
         }
         it.coordinates = self.coordinates(prim, "inputs:st")?;
-        it.wrap_s = self.choice(prim, "inputs:wrapS", &WRAPS)?;
-        it.wrap_t = self.choice(prim, "inputs:wrapT", &WRAPS)?;
-        it.color_space = self.choice(prim, "inputs:sourceColorSpace", &COLOR_SPACES)?;
-        self.floats(prim, "inputs:scale", Vec4::as_mut(&mut it.scale))?;
-        self.floats(prim, "inputs:bias", Vec4::as_mut(&mut it.bias))?;
-        self.floats(prim, "inputs:fallback", Vec4::as_mut(&mut it.fallback))?;
         Ok(it)
     }
 
     /// Returns the image if it is to be loaded, or else why it could not be.
     fn image(&mut self, file: ResolvedAsset) -> Result<Option<AssetId>, String> {
         let known = self.images.entry(file).or_insert_with_key(|file| {
-            if file.to_string().contains("<UDIM>") {
-                Err("its image is a set of UDIM tiles, which are not loaded".to_owned())
-            } else if !self.files.exists(file) {
+            if !self.files.exists(file) {
                 Err(format!("its image is not found at {file}"))
             } else if self.loads_images {
                 let bytes =
                     self.files.read(file).map_err(|it| format!("its image is unread: {it}"));
-                bytes.map(|bytes| Some(add_asset(&mut self.assets, Image(bytes))))
+                bytes.map(|bytes| Some(self.assets.add(Image(bytes))))
             } else {
                 Ok(None)
             }
@@ -166,19 +158,6 @@ impl<'a> Reader<'a> {
         Ok(Entity::NULL)
     }
 
-    /// The first of `choices` is the fallback.
-    fn choice<T: Copy>(
-        &mut self,
-        prim: Prim<'a>,
-        name: &str,
-        choices: &[(T, &str)],
-    ) -> Result<T, UsdError> {
-        let chosen = self.input(prim, name)?.and_then(|value| {
-            self.usable(prim, name, choices.iter().find(|it| value.as_str() == Some(it.1)))
-        });
-        Ok(chosen.unwrap_or(&choices[0]).0)
-    }
-
     /// Leaves `floats` as they are unless the input has as many.
     fn floats(&mut self, prim: Prim<'a>, name: &str, floats: &mut [f32]) -> Result<(), UsdError> {
         let Some(value) = self.input(prim, name)? else { return Ok(()) };
@@ -193,7 +172,11 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    fn input(&mut self, prim: Prim<'a>, name: &str) -> Result<Option<usd_stage::Value>, UsdError> {
+    pub(super) fn input(
+        &mut self,
+        prim: Prim<'a>,
+        name: &str,
+    ) -> Result<Option<usd_stage::Value>, UsdError> {
         self.feed(prim, name)?.value.map_or(Ok(None), |attribute| self.get(attribute))
     }
 

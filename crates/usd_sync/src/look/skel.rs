@@ -11,7 +11,7 @@ use usd_stage::{Prim, UsdError};
 
 use super::reader::{is_constant, quat};
 use super::write::SKELETON;
-use super::{Part, Reader, placeholder};
+use super::{Part, Reader, entry, placeholder};
 use crate::import::parent_index;
 use crate::schema::{has_schema, is_geometry, schema_of};
 
@@ -25,20 +25,31 @@ pub(super) const SHAPE_TARGETS: &str = "skel:blendShapeTargets";
 
 #[derive(Default)]
 pub(super) struct Skins {
-    /// For each prim so far but the pseudo-root, whether it is on or below a `SkelRoot`.
+    /// By prim index, whether it is on or below a `SkelRoot`.
     is_rooted: Vec<bool>,
 }
 
 impl Skins {
-    /// Must be called for each of the stage's prims, in order.
+    /// Hands down to `prim` whether it is below a `SkelRoot`, and returns that.
+    pub(super) fn pass(&mut self, prim: Prim<'_>) -> bool {
+        let is_rooted = self.is_rooted.get(parent_index(prim)) == Some(&true);
+        if is_rooted {
+            *entry(&mut self.is_rooted, prim) = true;
+        }
+        is_rooted
+    }
+
+    /// The prim's ancestors must have been read or passed.
     pub(super) fn read<'a>(
         &mut self,
         prim: Prim<'a>,
         reader: &mut Reader<'a>,
     ) -> Result<Option<Part>, UsdError> {
         let schema = schema_of(prim, prim.type_name());
-        let is_rooted = parent_index(prim).checked_sub(1).is_some_and(|it| self.is_rooted[it]);
-        self.is_rooted.push(is_rooted || schema == "SkelRoot");
+        let is_rooted = self.pass(prim);
+        if schema == "SkelRoot" {
+            *entry(&mut self.is_rooted, prim) = true;
+        }
         match schema {
             "Skeleton" => reader.skeleton(prim),
             _ if is_rooted && is_geometry(schema) => reader.skin(prim),
@@ -96,7 +107,7 @@ impl<'a> Reader<'a> {
             Ok(rig)
         })?;
         let animation = self.inherited_target(prim, ANIMATION, "SkelAnimation");
-        let rig = rig.unwrap_or_else(|| renew_visual::add_asset(&mut self.assets, Rig::default()));
+        let rig = rig.unwrap_or_else(|| self.assets.add(Rig::default()));
         Ok(Some(Part::Skeleton(Skeleton::new(rig, placeholder(animation)))))
     }
 
@@ -107,7 +118,7 @@ impl<'a> Reader<'a> {
         let mut skin = Skin::default();
         skin.skeleton = placeholder(Some(skeleton));
         let influences = self.influences(prim, skeleton)?;
-        skin.influences = influences.map(|it| renew_visual::add_asset(&mut self.assets, it));
+        skin.influences = influences.map(|it| self.assets.add(it));
         if let Some(value) = self.value(holder(prim, GEOM_BIND), GEOM_BIND)?
             && let Some(matrix) = self.usable(prim, GEOM_BIND, value.as_f64s())
         {
@@ -188,7 +199,7 @@ impl<'a> Reader<'a> {
         let binds = |it: &Prim<'_>| it.is_relationship(name) && has_schema(*it, "SkelBindingAPI");
         let owner = successors(Some(prim), |prim| prim.parent()).find(binds)?;
         let target = self.stage.prim(owner.targets(name).first()?.as_str())?;
-        (target.type_name() == type_name && target.is_listed()).then_some(target)
+        (target.type_name() == type_name && target.is_active()).then_some(target)
     }
 }
 

@@ -6,30 +6,35 @@ use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
 use hierarchy::glam::{Mat4, Quat};
-use hierarchy::{Mesh, Transient, TypeName, iter_ancestors, ordered_children, parent_of};
+use hierarchy::{
+    Mesh, Transform, Transient, TypeName, iter_ancestors, ordered_children, parent_of,
+};
 use renew_ecs::{Entity, World};
 use renew_visual::{
-    Indices, Influences, Input, Instancer, Instances, Material, Offsets, PreviewSurface,
-    PrimvarReader, Rig, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSet, UvTransform, asset,
-    material_of,
+    Abstract, Indices, Influences, Input, Instancer, Instances, Material, Offsets, PreviewSurface,
+    PrimvarReader, Rig, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSet, asset, material_of,
 };
 use usd_stage::Prim;
 use usd_stage::layer::is_identifier;
 
 use super::binding::is_bindable;
-use super::reader::DISPLAY_OPACITY;
-use super::shading::{CHANNELS, COLOR_SPACES, READERS, RESULT, SURFACE, TEXTURE, TRANSFORM, WRAPS};
+use super::instances::{HELD, refold};
+use super::shading::{CHANNELS, READERS, RESULT, SURFACE, TEXTURE, TRANSFORM};
 use super::skel::{
     ANIMATION, GEOM_BIND, JOINT_INDICES, JOINT_ORDER, JOINT_WEIGHTS, SHAPE_NAMES, SHAPE_TARGETS,
 };
 use super::{Images, Looks, Part};
+use crate::Units;
 use crate::attribute::{Attribute, Datum};
-use crate::content::{Content, DISPLAY_COLOR, push_primvar};
+use crate::content::{Content, push_primvar};
 use crate::export::needed_class;
 use crate::schema::Class;
 
 pub(crate) const BINDING: &str = "material:binding";
 pub(super) const SKELETON: &str = "skel:skeleton";
+
+/// How the layer that is written names images, and its units.
+type Target<'a> = (&'a mut Images, Units);
 
 /// The parts of one entity that a prim can hold.
 pub(crate) struct Look {
@@ -40,7 +45,7 @@ pub(crate) struct Look {
 impl Look {
     /// A prim has one type, so of the parts that take a type of their own only one is kept.
     pub(crate) fn of(world: &World, entity: Entity, note: &mut dyn FnMut(&str)) -> Self {
-        let mut parts: Vec<_> = Part::all_of(world, entity).collect();
+        let mut parts = Part::all_of(world, entity);
         let mut is_typed =
             !parts.is_empty() && Content::of(world, entity, None, &mut |_| {}).is_some();
         parts.retain(|part| match part.type_name() {
@@ -51,6 +56,11 @@ impl Look {
             _ => true,
         });
         Self { entity, parts }
+    }
+
+    /// The look of an entity that is known to have no parts.
+    pub(crate) fn bare(entity: Entity) -> Self {
+        Self { entity, parts: Vec::new() }
     }
 
     /// Leaves out what a new prim cannot hold along with the entity's transform and visibility.
@@ -73,10 +83,10 @@ impl Look {
     pub(crate) fn attributes(
         &self,
         world: &World,
-        images: &mut Images,
+        target: Target<'_>,
         note: &mut dyn FnMut(&str),
     ) -> Vec<Attribute> {
-        let mut all = attributes(world, self.entity, &self.parts, true, images, note);
+        let mut all = attributes(world, self.entity, &self.parts, true, target, note);
         let binds =
             |child| world.get(child).is_some_and(|it: &Subset| &*it.family == "materialBind");
         if world.get::<Mesh>(self.entity).is_some()
@@ -97,9 +107,19 @@ impl Look {
         note: &mut dyn FnMut(&str),
     ) -> Vec<Attribute> {
         let base = source.of(prim.index());
+        if self.parts == base {
+            return Vec::new();
+        }
         let unshared = |these: &[Part], those: &[Part], note: &mut dyn FnMut(&str)| {
             let parts: Vec<_> = these.iter().filter(|it| !those.contains(it)).cloned().collect();
-            attributes(world, self.entity, &parts, false, &mut Images::Anywhere, note)
+            attributes(
+                world,
+                self.entity,
+                &parts,
+                false,
+                (&mut Images::Anywhere, source.units),
+                note,
+            )
         };
         let (mut new, old) =
             (unshared(&self.parts, base, note), unshared(base, &self.parts, &mut |_| {}));
@@ -143,6 +163,11 @@ impl Look {
                 _ => {}
             }
         }
+        if source.outranked.contains(&prim.index()) && new.iter().any(|it| it.name == BINDING) {
+            note(
+                "its new material loses to a binding that is stronger, or for preview, in the layer",
+            );
+        }
         new.extend(more);
         new
     }
@@ -153,13 +178,16 @@ fn attributes(
     entity: Entity,
     parts: &[Part],
     is_new: bool,
-    images: &mut Images,
+    (images, units): Target<'_>,
     note: &mut dyn FnMut(&str),
 ) -> Vec<Attribute> {
-    let mut writer = Writer { world, entity, is_new, all: Vec::new(), images, note };
+    let mut writer = Writer { world, entity, is_new, all: Vec::new(), images, units, note };
     for part in parts {
         if writer.part(part).is_none() {
             (writer.note)("names an asset that the world lacks, which is not written");
+        }
+        if !part.mapping().bindings.is_empty() {
+            writer.all.extend(part.mapping().attributes("", &part.to_bytes()));
         }
     }
     writer.all
@@ -172,33 +200,31 @@ struct Writer<'a> {
     is_new: bool,
     all: Vec<Attribute>,
     images: &'a mut Images,
+    units: Units,
     note: &'a mut dyn FnMut(&str),
 }
 
 impl Writer<'_> {
-    /// Returns `None` if an asset is missing.
+    /// Writes what no hint says. Returns `None` if an asset is missing.
     fn part(&mut self, part: &Part) -> Option<()> {
         let world = self.world;
         let indices = |id| asset::<Indices>(world, id).map(|it| Datum::Indices(it.0.clone()));
         match part {
             Part::Purpose(purpose) => self.add("uniform token", "purpose", text(purpose.name())),
-            Part::DisplayColor(it) => self.add("color3f[]", DISPLAY_COLOR, vectors(&[it.color])),
-            Part::DisplayOpacity(it) => {
-                self.add("float[]", DISPLAY_OPACITY, vectors(&[it.opacity]));
-            }
+            Part::DisplayColor(_) | Part::DisplayOpacity(_) => {}
             Part::MaterialBinding(it) => self.binding(it.material),
             Part::Material(it) => {
                 self.connect("token", "outputs:surface", it.surface, "outputs:surface");
             }
             Part::PreviewSurface(surface) => self.surface(surface),
             Part::Texture(texture) => self.texture(texture),
-            Part::UvTransform(transform) => self.transform(transform),
-            Part::PrimvarReader(reader) => self.reader(reader),
-            Part::Subset(it) => {
-                self.add("uniform token", "elementType", text(&it.element));
-                self.add("uniform token", "familyName", text(&it.family));
-                self.add("int[]", "indices", indices(it.indices)?);
+            Part::UvTransform(it) => {
+                self.add("uniform token", "info:id", text(TRANSFORM));
+                self.connect("float2", "inputs:in", it.coordinates, RESULT);
+                self.add("float2", RESULT, Datum::Declared);
             }
+            Part::PrimvarReader(reader) => self.reader(reader),
+            Part::Subset(it) => self.add("int[]", "indices", indices(it.indices)?),
             Part::Holes(holes) => self.add("int[]", "holeIndices", indices(holes.faces)?),
             Part::UvSets(it) => {
                 for (name, &id) in &it.sets {
@@ -241,7 +267,8 @@ impl Writer<'_> {
         let world = self.world;
         let mut lineage = once(entity).chain(iter_ancestors(world, entity));
         world.is_alive(entity)
-            && lineage.all(|it| world.get::<Transient>(it).is_none())
+            && (is_abstract(world, entity)
+                || lineage.all(|it| world.get::<Transient>(it).is_none()))
             && (!self.is_new || needed_class(world, entity) == Class::Inert)
     }
 
@@ -257,7 +284,10 @@ impl Writer<'_> {
             self.add(declaration, name.clone(), floats(value));
             if let Some(it) = surface.connection(input) {
                 let is_texture = self.world.get::<Texture>(it.shader).is_some();
-                let output = if is_texture { name_in(&CHANNELS, it.channel) } else { RESULT };
+                let output = CHANNELS
+                    .iter()
+                    .find(|own| is_texture && own.0 == it.channel)
+                    .map_or(RESULT, |own| own.1);
                 self.connect(declaration, name, it.shader, output);
             }
         }
@@ -277,12 +307,6 @@ impl Writer<'_> {
             None => (self.note)("its image has no file, so only a .usdz can hold it"),
         }
         self.connect("float2", "inputs:st", it.coordinates, RESULT);
-        self.add("token", "inputs:wrapS", text(name_in(&WRAPS, it.wrap_s)));
-        self.add("token", "inputs:wrapT", text(name_in(&WRAPS, it.wrap_t)));
-        self.add("token", "inputs:sourceColorSpace", text(name_in(&COLOR_SPACES, it.color_space)));
-        self.add("float4", "inputs:scale", floats(it.scale.as_ref()));
-        self.add("float4", "inputs:bias", floats(it.bias.as_ref()));
-        self.add("float4", "inputs:fallback", floats(it.fallback.as_ref()));
         for (declaration, (_, output)) in
             ["float3", "float", "float", "float", "float"].iter().zip(CHANNELS)
         {
@@ -290,20 +314,10 @@ impl Writer<'_> {
         }
     }
 
-    fn transform(&mut self, it: &UvTransform) {
-        self.add("uniform token", "info:id", text(TRANSFORM));
-        self.connect("float2", "inputs:in", it.coordinates, RESULT);
-        self.add("float2", "inputs:scale", floats(it.scale.as_ref()));
-        self.add("float", "inputs:rotation", Datum::Float(it.rotation));
-        self.add("float2", "inputs:translation", floats(it.translation.as_ref()));
-        self.add("float2", RESULT, Datum::Declared);
-    }
-
     fn reader(&mut self, it: &PrimvarReader) {
         let width = it.width.clamp(1, 4) as usize;
         let (id, declaration) = READERS[width - 1];
         self.add("uniform token", "info:id", text(id));
-        self.add("string", "inputs:varname", text(&it.name));
         self.add(declaration, "inputs:fallback", floats(&it.fallback.to_array()[..width]));
         self.add(declaration, RESULT, Datum::Declared);
     }
@@ -313,7 +327,16 @@ impl Writer<'_> {
             (self.note)("a prototype has no entity, so its instances are empty");
         }
         self.add("rel", "prototypes", Datum::Entities(instancer.prototypes.clone()));
-        let it = asset::<Instances>(self.world, instancer.instances)?;
+        let (world, mut it) =
+            (self.world, Instances::clone(asset(self.world, instancer.instances)?));
+        let is_topmost = |&prototype: &Entity| {
+            let mut above = iter_ancestors(world, prototype);
+            world.is_alive(prototype)
+                && !is_abstract(world, prototype)
+                && above.all(|it| world.get::<Transform>(it).is_none())
+        };
+        let is_folded = Vec::from_iter(instancer.prototypes.iter().map(is_topmost));
+        refold(&mut it, &is_folded, self.units, Units::WORLD);
         let count = it.prototypes.len();
         let positions =
             (0..count).map(|index| it.positions.get(index).copied().unwrap_or_default());
@@ -322,8 +345,15 @@ impl Writer<'_> {
         if !it.orientations.is_empty() {
             self.add("quatf[]", "orientationsf", quats(&it.orientations));
         }
-        if !it.scales.is_empty() {
-            self.add("float3[]", "scales", vectors(&it.scales));
+        for (declaration, name, array) in [
+            ("float3[]", "scales", &it.scales),
+            ("vector3f[]", "velocities", &it.velocities),
+            ("vector3f[]", "accelerations", &it.accelerations),
+            ("vector3f[]", "angularVelocities", &it.angular_velocities),
+        ] {
+            if !array.is_empty() {
+                self.add(declaration, name, vectors(array));
+            }
         }
         let hidden = it.hidden.iter().map(|&index| index.into()).collect();
         self.add("int64[]", "invisibleIds", Datum::Ints(hidden));
@@ -422,50 +452,48 @@ impl Part {
                     .is_some_and(|own| names.split(' ').any(|it| it == own))
         };
         let primvar = name.strip_suffix(":indices").unwrap_or(name);
-        match self {
-            Self::Purpose(_) => name == "purpose",
-            Self::DisplayColor(_) => primvar == DISPLAY_COLOR,
-            Self::DisplayOpacity(_) => primvar == DISPLAY_OPACITY,
-            Self::MaterialBinding(_) => false,
-            Self::Material(_) => name == "outputs:surface",
-            Self::PreviewSurface(_) => {
-                is_input("useSpecularWorkflow") || Input::ALL.iter().any(|it| is_input(it.name()))
+        self.mapping().bindings.iter().any(|it| it.name == primvar)
+            || match self {
+                Self::Purpose(_) => name == "purpose",
+                Self::DisplayColor(_) | Self::DisplayOpacity(_) | Self::MaterialBinding(_) => false,
+                Self::Material(_) => name == "outputs:surface",
+                Self::PreviewSurface(_) => {
+                    is_input("useSpecularWorkflow")
+                        || Input::ALL.iter().any(|it| is_input(it.name()))
+                }
+                Self::Texture(_) => is_input("file st"),
+                Self::UvTransform(_) => is_input("in"),
+                Self::PrimvarReader(_) => is_input("fallback"),
+                Self::Subset(_) => name == "indices",
+                Self::Holes(_) => name == "holeIndices",
+                Self::UvSets(it) => {
+                    primvar.strip_prefix("primvars:").is_some_and(|own| it.sets.contains_key(own))
+                }
+                Self::Instancer(_) => name == "prototypes" || HELD.contains(&name),
+                Self::Skeleton(_) => {
+                    name == ANIMATION || among("joints restTransforms bindTransforms")
+                }
+                Self::SkeletonPose(_) => {
+                    among("joints translations rotations scales blendShapes blendShapeWeights")
+                }
+                Self::Skin(_) => {
+                    name.starts_with("skel:")
+                        || [JOINT_INDICES, JOINT_WEIGHTS, GEOM_BIND].contains(&primvar)
+                }
+                Self::BlendShape(_) => {
+                    among("offsets pointIndices")
+                        || name.starts_with("inbetweens:") && !name.ends_with(":normalOffsets")
+                }
             }
-            Self::Texture(_) => {
-                is_input("file st wrapS wrapT sourceColorSpace scale bias fallback")
-            }
-            Self::UvTransform(_) => is_input("in scale rotation translation"),
-            Self::PrimvarReader(_) => is_input("varname fallback"),
-            Self::Subset(_) => among("indices elementType familyName"),
-            Self::Holes(_) => name == "holeIndices",
-            Self::UvSets(it) => {
-                primvar.strip_prefix("primvars:").is_some_and(|own| it.sets.contains_key(own))
-            }
-            Self::Instancer(_) => among(
-                "prototypes protoIndices positions orientations orientationsf scales invisibleIds",
-            ),
-            Self::Skeleton(_) => name == ANIMATION || among("joints restTransforms bindTransforms"),
-            Self::SkeletonPose(_) => {
-                among("joints translations rotations scales blendShapes blendShapeWeights")
-            }
-            Self::Skin(_) => {
-                name.starts_with("skel:")
-                    || [JOINT_INDICES, JOINT_WEIGHTS, GEOM_BIND].contains(&primvar)
-            }
-            Self::BlendShape(_) => {
-                among("offsets pointIndices")
-                    || name.starts_with("inbetweens:") && !name.ends_with(":normalOffsets")
-            }
-        }
     }
+}
+
+fn is_abstract(world: &World, entity: Entity) -> bool {
+    once(entity).chain(iter_ancestors(world, entity)).any(|it| world.get::<Abstract>(it).is_some())
 }
 
 fn text(text: &str) -> Datum {
     Datum::Text(text.to_owned().into())
-}
-
-fn name_in<T: PartialEq>(names: &[(T, &'static str)], value: T) -> &'static str {
-    names.iter().find(|it| it.0 == value).unwrap_or(&names[0]).1
 }
 
 fn floats(values: &[f32]) -> Datum {

@@ -1,3 +1,5 @@
+use usd_stage::layer::is_identifier;
+
 /// `DECLARATION NAME [if FLAG] [on TYPE..]`
 pub(super) struct Hint {
     pub(super) declaration: &'static str,
@@ -7,15 +9,13 @@ pub(super) struct Hint {
 }
 
 impl Hint {
-    /// Returns `None` for a field that the prim's type tells.
-    pub(super) fn parse(text: &'static str) -> Option<Self> {
-        if text == "type" {
-            return None;
-        }
-        let (text, on) = text.split_once(" on ").unwrap_or((text, ""));
+    pub(super) fn parse(hint: &'static str) -> Result<Self, String> {
+        let (text, on) = hint.split_once(" on ").unwrap_or((hint, ""));
         let (text, flag) =
             text.split_once(" if ").map_or((text, None), |(it, flag)| (it, Some(flag)));
-        let (declaration, name) = text.rsplit_once(' ').expect("a hint has a type and a name");
-        Some(Self { declaration, name, flag, on: on.split_whitespace().collect() })
+        let (declaration, name) = (text.rsplit_once(' '))
+            .filter(|(_, name)| name.split(':').all(is_identifier))
+            .ok_or_else(|| format!("the hint {hint:?} is not a type and an attribute's name"))?;
+        Ok(Self { declaration, name, flag, on: on.split_whitespace().collect() })
     }
 }

@@ -7,6 +7,11 @@ pub(super) fn attribute_name(component: &str, field: &str) -> String {
     namespace(component) + &escape(field)
 }
 
+/// The attribute of a field or a variant inside the value of the attribute `outer`.
+pub(super) fn inner_name(outer: &str, inner: &str) -> String {
+    format!("{outer}:{}", escape(inner))
+}
+
 /// The attribute that says that a component is there, if no other is sure to hold a value. No
 /// field's name escapes to this.
 pub(crate) fn marker_name(component: &str) -> String {

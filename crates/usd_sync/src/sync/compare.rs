@@ -53,8 +53,8 @@ impl<'a> Comparison<'a> {
         let (pose, shown) = (pose_of(self.world, self.entity), is_shown(self.world, self.entity));
         let node = self.prim.map(|prim| &self.source.nodes[prim]);
         let mut opinions = self.content(node, note);
-        opinions.attributes.extend(self.components());
         self.add_look(&mut opinions, note);
+        add_unless_named(&mut opinions.attributes, self.components().collect());
         let kind = kind_of(self.world, self.entity);
         if kind.as_ref() != node.and_then(|node| node.kind.as_ref()) {
             opinions.kind = Some(kind.unwrap_or_default());
@@ -181,7 +181,7 @@ impl<'a> Comparison<'a> {
         }
         let attributes = match self.prim.map(|prim| self.source.prim(prim)) {
             Some(prim) => look.overrides(self.world, &self.source.looks, prim, note),
-            None => look.attributes(self.world, &mut Images::Anywhere, note),
+            None => look.attributes(self.world, (&mut Images::Anywhere, self.source.units), note),
         };
         let own = self.prim.map(|prim| self.source.nodes[prim].type_name.as_str());
         let in_source = self.prim.map_or(&[][..], |prim| self.source.looks.of(prim));

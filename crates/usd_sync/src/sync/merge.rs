@@ -225,7 +225,7 @@ impl<'a> Merge<'a> {
 
     /// Returns whether any look changed.
     fn merge_looks(&mut self) -> bool {
-        self.new.looks.resolve(self.world, &self.new.entities);
+        self.new.looks.resolve(self.world, &self.new.entities, &self.old.looks);
         let mut is_restyled = false;
         for (prim, &old_prim) in self.old_prims.iter().enumerate() {
             let (entity, now) = (self.new.entities[prim], self.new.looks.of(prim));

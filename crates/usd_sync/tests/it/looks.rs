@@ -3,16 +3,19 @@
 use std::fs;
 
 use hierarchy::glam::{Vec2, Vec3};
-use hierarchy::{Camera, GeometryTable, Light, Transform, children_all, geometry_of, name_of};
-use renew_ecs::{Assets, Entity, World};
+use hierarchy::{
+    Camera, GeometryTable, Light, Transform, children_all, clone_subtree, despawn_recursive,
+    geometry_of, name_of, update_globals,
+};
+use renew_ecs::{Assets, Entity, History, World};
 use renew_visual::{
-    Channel, Image, Input, Instance, Instances, Joints, MaterialBinding, PreviewSurface, Purpose,
-    SkeletonPose, Texture, UvSets, Wrap, asset, material_of, posed_points, purpose_of,
-    spawn_material, surface_of, uv_mapping,
+    Channel, DrawList, Image, ImageFolder, Input, Instance, Instancer, Instances, Joints,
+    MaterialBinding, PreviewSurface, Purpose, SkeletonPose, Texture, UvSets, Wrap, asset,
+    material_of, posed_points, purpose_of, spawn_material, surface_of, uv_mapping,
 };
 use usd_sync::{
     ExportOptions, ImportOptions, ImportedStage, export_world_to_file, export_world_to_usd,
-    import_usd_into_world,
+    export_world_to_writer, import_usd_into_world,
 };
 
 use crate::support::{Session, assert_near, causes, import, import_with, layer};
@@ -264,4 +267,246 @@ fn edits_to_a_look_reach_the_override_layer_and_outlast_a_reload() {
     assert_eq!(surface_of(&world, material_of(&world, plank).unwrap()), Some(&red));
     assert_eq!(surface_of(&world, wood), session.world.get(shader));
     assert_eq!(purpose_of(&world, plank), Purpose::Proxy);
+}
+
+/// Returns the centre of each draw.
+fn centres(world: &mut World) -> Vec<Vec3> {
+    let mut list = DrawList::new();
+    update_globals(world);
+    list.update(world);
+    list.iter().map(|(_, it)| (it.bounds.min + it.bounds.max) / 2.0).collect()
+}
+
+fn with_abstract() -> ImportOptions {
+    let mut options = ImportOptions::default();
+    options.abstract_prims = true;
+    options
+}
+
+#[test]
+fn a_prototype_is_drawn_and_exported_in_its_size_wherever_it_lies() {
+    for specifier in ["def", "over", "class"] {
+        let text = format!(
+            r#"#usda 1.0
+            (metersPerUnit = 0.5; upAxis = "Z")
+            def PointInstancer "Crowd" {{
+                rel prototypes = </Kit/One>; int[] protoIndices = [0]
+                point3f[] positions = [(8, 0, 0)]; float3[] scales = [(1, 1, 3)]
+            }}
+            {specifier} Scope "Kit" {{
+                rel material:binding = </Kit/Red>; def Material "Red" {{}}; def Cube "Unused" {{}}
+                def Cube "One" {{
+                    double3 xformOp:translate = (0, 0, 2); uniform token[] xformOpOrder = ["xformOp:translate"]
+                }}
+            }}"#
+        );
+        let (world, imported) = import_with(&text.replace(';', "\n"), &with_abstract());
+        let mut worlds = Vec::new();
+        for units in [imported.units(), Default::default()] {
+            let (mut options, mut text) = (ExportOptions::default(), Vec::new());
+            options.units = units;
+            assert!(export_world_to_writer(&world, &mut text, &options).unwrap().is_empty());
+            let text = String::from_utf8(text).unwrap();
+            assert!(text.contains(&format!("{specifier} Scope \"Kit\"")), "{text}");
+            worlds.push(import_with(&text, &with_abstract()).0);
+        }
+        for mut world in worlds.into_iter().chain([world]) {
+            let centres = centres(&mut world);
+            assert_eq!(centres.len(), if specifier == "def" { 3 } else { 1 });
+            assert_near(*centres.iter().find(|it| it.x > 1.0).unwrap(), [4.0, 3.0, 0.0]);
+            let prototype = world.query::<&Instancer>().next().unwrap().1.prototypes[0];
+            assert_eq!(name_of(&world, material_of(&world, prototype).unwrap()), "Red");
+        }
+    }
+}
+
+#[test]
+fn a_material_in_a_class_is_noted_or_else_follows_a_reload_and_is_no_edit() {
+    let source = WOOD.replace("</Wood", "</Kit/Wood").replace("def Mesh", "}; def Mesh");
+    let source = format!("class \"Kit\" {{{source}");
+    let notes = import(&layer(&source)).1.report().notes()[0].to_string();
+    assert_eq!(notes, "/Plank: names a prim in a class or an over, which is left out");
+
+    let mut session = Session::with(&[("root.usda", &layer(&source))], with_abstract());
+    let (untouched, count) = (session.text(), session.world.entities().len());
+    let wood = material_of(&session.world, session.at("/Plank")).unwrap();
+    session.rewrite(&source.replace("0.25", "0.75"));
+    session.sync.sync_stage_to_world(&mut session.world).unwrap();
+    assert_eq!(surface_of(&session.world, wood).unwrap().roughness, 0.75);
+    assert_eq!((session.text(), session.world.entities().len()), (untouched, count));
+    session.rewrite(r#"def Mesh "Plank" {}"#);
+    session.sync.sync_stage_to_world(&mut session.world).unwrap();
+    assert_eq!(session.world.entities().len(), 1);
+}
+
+#[test]
+fn udim_tiles_are_loaded_and_exported_and_no_folder_of_this_machine_is_state() {
+    let mut options = ImportOptions::default();
+    options.images = true;
+    let text = layer(&WOOD.replace("wood.png", "wood.<UDIM>.png"));
+    let files = [("root.usda", &*text), ("wood.1001.png", "oak"), ("wood.1012.png", "ash")];
+    let [mut session, mut twin] = [(); 2].map(|()| Session::with(&files, options.clone()));
+    for it in [&mut session, &mut twin] {
+        assert!(it.sync.source().report().is_empty());
+        hierarchy::register_components(&mut it.world).unwrap();
+    }
+    assert_eq!(session.world.digest(), twin.world.digest());
+
+    for out in [twin.file("a.usda"), twin.file("b.usdz")] {
+        let report = export_world_to_file(&session.world, &out, &ExportOptions::default());
+        assert!(report.unwrap().is_empty());
+        let mut world = World::new();
+        world.insert_resource(ImageFolder(twin.file("further/down")));
+        let imported = import_usd_into_world(&mut world, &out, &options).unwrap();
+        let texture: &Texture = world.get(at(&imported, "/Wood/Graph/Grain")).unwrap();
+        let tiles =
+            texture.tiles.iter().map(|(&n, &id)| (n, &*asset::<Image>(&world, id).unwrap().0));
+        assert!(tiles.eq([(1001, &b"oak"[..]), (1012, b"ash")]));
+        assert!(texture.file.starts_with("../../"), "{}", texture.file);
+        let whole =
+            [session.file("wood.<UDIM>.png"), twin.file("b.usdz[textures/0_wood.<UDIM>.png]")];
+        assert!(whole.contains(&texture.path(&world)));
+    }
+}
+
+#[test]
+fn a_collection_by_expression_binds_what_pixar_does() {
+    for (expression, bound) in [
+        ("/Set//A*", "A1 A2"),
+        ("A1", "A1"),
+        (".//A?", "A1 A2"),
+        ("/Set/G", ""),
+        ("/Set/*", "A1 B"),
+        ("//A* - /Set/G//", "A1"),
+        ("~/Set/G//", "A1 B"),
+        ("/Set/A[1-2] /Set/B & /Set/B", "B"),
+        ("/Set/A1 + (/Set/B & /Set/B)", "A1 B"),
+        ("/Set/B + /Set/A1 - /Set/B", "A1"),
+        ("//{isa:Cube}", "noted"),
+    ] {
+        let (world, imported) = import(&layer(&format!(
+            r#"def "Set" (apiSchemas = ["CollectionAPI:c"]) {{
+                uniform pathExpression collection:c:membershipExpression = "{expression}"
+                rel material:binding:collection:c = [</Set.collection:c>, </Set/M>]; def Material "M" {{}}
+                def Cube "A1" {{}}; def Cube "B" {{}}; def "G" {{ def Cube "A2" {{}}; def Cube "C" {{}};}}
+            }}
+            def "Copy" (references = </Set>) {{}}"#
+        )));
+        let cubes = ["A1", "B", "G/A2", "G/C"].map(|it| at(&imported, &format!("/Set/{it}")));
+        let found = cubes.into_iter().filter(|&it| material_of(&world, it).is_some());
+        let found = found
+            .map(|it| name_of(&world, it))
+            .chain((!imported.report().is_empty()).then_some("noted"));
+        assert_eq!(Vec::from_iter(found).join(" "), bound, "{expression}");
+        let in_copy = material_of(&world, at(&imported, "/Copy/A1"));
+        assert_eq!(in_copy.is_some(), bound.contains("A1"), "{expression}");
+    }
+}
+
+#[test]
+fn velocities_move_instances_as_in_pixar_and_are_exported() {
+    let (mut world, mut imported) = import(&layer(
+        r#"def PointInstancer "P" {
+            rel prototypes = </P/C>; int[] protoIndices = [0]; def Cube "C" {}
+            point3f[] positions.timeSamples = {2: [(0, 0, 0)], 10: [(0, 8, 0)]}
+            vector3f[] velocities.timeSamples = {2: [(24, 0, 0)], 10: [(48, 0, 0)]}
+            vector3f[] accelerations.timeSamples = {2: [(0, 0, 576)], 10: [(0, 0, 0)]}
+            quath[] orientations.timeSamples = {2: [(0.7071, 0.7071, 0, 0)], 10: [(1, 0, 0, 0)]}
+            vector3f[] angularVelocities.timeSamples = {2: [(0, 0, 1080)], 10: [(0, 0, 0)]}
+        }"#,
+    ));
+    for (time, position, x_axis, velocity) in [
+        (0.0, [-2.0, 0.0, 2.0], [0.0, -1.0, 0.0], [24.0, 0.0, -48.0]),
+        (4.0, [2.0, 0.0, 2.0], [0.0, 1.0, 0.0], [24.0, 0.0, 48.0]),
+        (12.0, [4.0, 8.0, 0.0], [1.0, 0.0, 0.0], [48.0, 0.0, 0.0]),
+    ] {
+        imported.set_time(&mut world, time).unwrap();
+        let (world, imported) = exported(&world);
+        let instancer: &Instancer = world.get(at(&imported, "/P")).unwrap();
+        let instances = asset::<Instances>(&world, instancer.instances).unwrap();
+        assert_near(instances.positions[0], position);
+        assert_near(instances.matrix(0).as_mat4().x_axis.truncate(), x_axis);
+        assert_near(instances.velocities[0], velocity);
+    }
+}
+
+#[test]
+fn a_new_binding_wins_in_the_layer_or_is_noted() {
+    let mut session = Session::new(
+        r#"def Material "A" {}; def Material "B" {}
+        def "Strong" {
+            rel material:binding = </A> (bindMaterialAs = "strongerThanDescendants")
+            def Cube "Wins" {}; def Xform "Group" { def Cube "Loses" {};}
+        }
+        def "Stronger" {
+            rel material:binding:preview = </A> (bindMaterialAs = "strongerThanDescendants")
+            def Cube "Loses" {}
+        }"#,
+    );
+    let material = session.at("/B");
+    for (path, drawn) in [
+        ("/Strong/Wins", "/Strong/Wins"),
+        ("/Strong/Group", "/Strong/Group/Loses"),
+        ("/Stronger/Loses", "/Stronger/Loses"),
+    ] {
+        session.world.insert(session.at(path), MaterialBinding { material }).unwrap();
+        let report = session.sync.sync_world_to_stage(&session.world).unwrap().report;
+        let (world, imported) = session.round_trip();
+        let wins = material_of(&world, at(&imported, drawn)) == imported.entity("/B");
+        assert_eq!((wins, report.is_empty()), (path.ends_with("Wins"), wins), "{path}");
+    }
+}
+
+#[test]
+fn a_reload_and_playing_merge_a_look_field_by_field() {
+    let source = |fields: &str| {
+        format!(
+            r#"def Shader "S" {{
+                uniform token info:id = "UsdPreviewSurface"; {fields}
+                float inputs:opacity.timeSamples = {{0: 0, 8: 1}}
+            }}"#
+        )
+    };
+    let mut session = Session::new(&source(""));
+    let shader = session.at("/S");
+    session.world.get_mut::<PreviewSurface>(shader).unwrap().roughness = 0.125;
+    session.sync.set_time(&mut session.world, 4.0).unwrap();
+    for (fields, metallic, notes) in [
+        ("float inputs:metallic = 1", 1.0, 0),
+        ("float inputs:metallic = 0.5; float inputs:roughness = 1", 0.5, 1),
+    ] {
+        session.rewrite(&source(fields));
+        let report = session.sync.sync_stage_to_world(&mut session.world).unwrap().report;
+        let it: &PreviewSurface = session.world.get(shader).unwrap();
+        assert_eq!((it.roughness, it.metallic, it.opacity), (0.125, metallic, 0.5));
+        assert_eq!(report.notes().len(), notes);
+        assert!(!session.text().contains("metallic") && !session.text().contains("opacity"));
+    }
+}
+
+#[test]
+fn an_imported_look_is_cloned_and_undone_whole() {
+    let source = format!("def Xform \"All\" {{{WOOD}{ARM};}}").replace("</", "</All/");
+    let mut options = ImportOptions::default();
+    options.images = true;
+    let mut session =
+        Session::with(&[("root.usda", &layer(&source)), ("wood.png", "oak")], options);
+    let (all, world) = (session.at("/All"), &mut session.world);
+    hierarchy::register_components(world).unwrap();
+    let text = export_world_to_usd(world).unwrap();
+    let mut history = History::new(world);
+
+    let copy = clone_subtree(world, all).unwrap();
+    despawn_recursive(world, all);
+    history.commit(world, "Replace").unwrap();
+    // Had the copy named anything in the original, that would be missing now.
+    assert_eq!(export_world_to_usd(world).unwrap(), text);
+    despawn_recursive(world, copy);
+    history.commit(world, "Delete").unwrap();
+    assert!(world.collect_assets().unwrap() >= 5);
+    for _ in 0..2 {
+        history.undo(world).unwrap();
+        assert_eq!(export_world_to_usd(world).unwrap(), text);
+    }
+    assert_eq!(world.resource::<Assets<Image>>().unwrap().len(), 1);
 }

@@ -1,6 +1,7 @@
 //! Tests of import, export and sync, through the public API.
 
 mod components;
+mod described;
 mod export;
 mod import;
 mod looks;
