@@ -6,9 +6,10 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{Run, cargo, command, require, root, target_dir};
+use crate::shell::{Run, cargo, command, debug_binary, release_binary, require, root, target_dir};
 
-pub(crate) const BUILD_SUITES: [&str; 3] = ["build", "--quiet", "--package=renew_suites"];
+const BUILD_SUITES: [&str; 4] = ["build", "--quiet", "--release", "--package=renew_suites"];
+const PARALLEL: &str = "renew_suites/parallel";
 
 const ARM: &str = "aarch64-unknown-linux-gnu";
 const ARM_LINKER: &str = "aarch64-linux-gnu-gcc";
@@ -31,30 +32,27 @@ pub(crate) struct Args {
 
 pub(crate) fn run(args: Args) -> Result<()> {
     if args.pin {
-        let digests = command(suites().executable()?).arg("pin").read()?;
+        let digests = command(debug_binary("renew_suites", PARALLEL)?).arg("pin").read()?;
         return fs::write(root().join("xtask/suites/digests.txt"), digests)
             .context("cannot write the digests");
     }
     // A missing tool should not wait behind minutes of building.
     let cross = args.cross.then(|| Cross::find(args.toolchain)).transpose()?;
 
-    let check = |build: &mut Command| command(build.executable()?).arg("check").run();
-    check(&mut suites())?;
-    check(suites().arg("--release"))?;
+    let check = |suites: PathBuf| command(suites).arg("check").run();
+    check(release_suites()?)?;
     // Naming the target keeps these flags, and the rebuild they force, from the other builds.
     let host = command("rustc").args(["--print", "host-tuple"]).read()?;
-    check(
-        suites()
-            .args(["--release", "--target", host.trim()])
-            .env("RUSTFLAGS", "-C target-cpu=native"),
-    )?;
-    cross.map_or(Ok(()), |cross| cross.check())
+    let mut native = cargo(BUILD_SUITES);
+    native.args(["--features", PARALLEL, "--target", host.trim()]);
+    check(native.env("RUSTFLAGS", "-C target-cpu=native").executable()?)?;
+    cross.map_or(Ok(()), |cross| cross.check())?;
+    // Last, since in `.ci/run` the other lane is using that folder, and has most of it built by now.
+    check(debug_binary("renew_suites", PARALLEL)?)
 }
 
-fn suites() -> Command {
-    let mut build = cargo(BUILD_SUITES);
-    build.arg("--features=parallel");
-    build
+pub(crate) fn release_suites() -> Result<PathBuf> {
+    release_binary("renew_suites", PARALLEL)
 }
 
 /// A Rust that has both foreign targets, on a machine that can run them.
@@ -105,7 +103,7 @@ impl Cross {
 
     fn build(&self, target: &str) -> Command {
         let mut build = command(self.tool("cargo"));
-        build.args(BUILD_SUITES).args(["--release", "--target", target]);
+        build.args(BUILD_SUITES).args(["--target", target]);
         if self.bin.is_some() {
             build
                 .env("RUSTC", self.tool("rustc"))

@@ -24,12 +24,12 @@ pub(crate) fn run() -> Result<()> {
         names.push(entry?.file_name().to_string_lossy().into_owned());
     }
     // The derive is used through `renew_ecs`.
-    for name in names.iter().filter(|name| *name != "renew_derive") {
-        if root().join("crates").join(name).join("src/lib.rs").exists() {
-            check_features(name)?;
-            outside.depend_on(name)?;
-        }
-    }
+    let is_library = |name: &&str| {
+        *name != "renew_derive" && root().join("crates").join(name).join("src/lib.rs").exists()
+    };
+    let libraries = Vec::from_iter(names.iter().map(String::as_str).filter(is_library));
+    libraries.iter().try_for_each(|name| check_features(name))?;
+    outside.depend_on(&libraries)?;
     outside.install_from_git()?;
     outside.build_from_packages()?;
     for name in &names {
@@ -99,21 +99,32 @@ impl<'a> Outside<'a> {
         Ok(Self { folder, repository, url })
     }
 
-    /// Builds and runs `xtask/install/NAME.rs`, with the crate `name` as its only dependency.
-    fn depend_on(&self, name: &str) -> Result<()> {
-        eprintln!("install: a program that depends on {name}");
-        let program = self.folder.join(format!("uses_{name}"));
-        fs::create_dir_all(program.join("src"))?;
-        let source = format!("xtask/install/{name}.rs");
-        fs::copy(root().join(&source), program.join("src/main.rs")).context(source)?;
-        fs::copy(root().join("Cargo.lock"), program.join("Cargo.lock"))?;
-        let manifest = format!(
-            "[package]\nname = \"uses_{name}\"\nedition = \"2024\"\n\n\
-             [dependencies]\n{name} = {{ git = {:?} }}\n",
-            self.url
-        );
-        fs::write(program.join("Cargo.toml"), manifest)?;
-        self.cargo(&["run", "--manifest-path"]).arg(program.join("Cargo.toml")).run()
+    /// Builds and runs each `xtask/install/NAME.rs`, with the crate `NAME` as its only dependency.
+    ///
+    /// They are one workspace, so that each library is compiled once. That each also builds with only
+    /// its own dependencies' features is shown by its package.
+    fn depend_on(&self, names: &[&str]) -> Result<()> {
+        eprintln!("install: a program that depends on each of {}", names.join(", "));
+        let programs = self.folder.join("programs");
+        for name in names {
+            let (program, source) = (programs.join(name), format!("xtask/install/{name}.rs"));
+            fs::create_dir_all(program.join("src"))?;
+            fs::copy(root().join(&source), program.join("src/main.rs")).context(source)?;
+            let manifest = format!(
+                "[package]\nname = \"uses_{name}\"\nedition = \"2024\"\n\n\
+                 [dependencies]\n{name} = {{ git = {:?} }}\n",
+                self.url
+            );
+            fs::write(program.join("Cargo.toml"), manifest)?;
+        }
+        let manifest = programs.join("Cargo.toml");
+        fs::write(&manifest, format!("[workspace]\nresolver = \"3\"\nmembers = {names:?}\n"))?;
+        fs::copy(root().join("Cargo.lock"), programs.join("Cargo.lock"))?;
+        names.iter().try_for_each(|name| {
+            let mut build = self.cargo(&["build", "--workspace", "--manifest-path"]);
+            let program = build.arg(&manifest).binary(&format!("uses_{name}"))?;
+            command(program).current_dir(self.folder).run()
+        })
     }
 
     fn install_from_git(&self) -> Result<()> {

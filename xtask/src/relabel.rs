@@ -2,8 +2,8 @@
 
 use anyhow::Result;
 
-use crate::determinism::BUILD_SUITES;
-use crate::shell::{Run, cargo, command};
+use crate::determinism::release_suites;
+use crate::shell::{Run, command};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -16,6 +16,5 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(Args { seed, cases }: Args) -> Result<()> {
-    let suites = cargo(BUILD_SUITES).args(["--release", "--features=parallel"]).executable()?;
-    command(suites).args(["relabel", &seed.to_string(), &cases.to_string()]).run()
+    command(release_suites()?).args(["relabel", &seed.to_string(), &cases.to_string()]).run()
 }

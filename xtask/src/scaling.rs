@@ -8,7 +8,7 @@ use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{Run, cargo, command, require, target_dir};
+use crate::shell::{Run, command, release_binary, require, target_dir};
 
 const SMALL: u64 = 10_000;
 const SHAPES: [(&str, u64); 6] = [
@@ -30,9 +30,7 @@ const BUILDS: [(&str, u64); 6] = [
 
 pub(crate) fn run() -> Result<()> {
     require("valgrind", "install the `valgrind` package")?;
-    let build =
-        |bin| cargo(["build", "--release", "-p", "renew_benches", "--bin", bin]).executable();
-    let (subject, memory) = (&build("scaling")?, build("memory")?);
+    let (subject, memory) = (&release_binary("scaling", "")?, release_binary("memory", "")?);
 
     let reports = thread::scope(|scope| {
         let spaces = [("2d", SHAPES), ("3d", SHAPES), ("build", BUILDS)]

@@ -37,6 +37,26 @@ pub(crate) fn example(name: &str) -> Result<PathBuf> {
     cargo(["build", "--workspace", "--example", name]).executable()
 }
 
+/// As [`example`], for a binary, with `features` on top.
+pub(crate) fn debug_binary(name: &str, features: &str) -> Result<PathBuf> {
+    // Only if it builds an example too does Cargo take the features that tests turn on.
+    let build = ["build", "--quiet", "--workspace", "--example=describe_stages"];
+    cargo(build).args(["--features", features]).binary(name)
+}
+
+/// A Cargo command in the release profile. The checks all select the same packages, so that what
+/// they have in common gets the same features, and is compiled once.
+pub(crate) fn release(subcommand: &str) -> Command {
+    let mut cargo = cargo([subcommand, "--quiet", "--release"]);
+    cargo.args(["--package=renew_benches", "--package=renew_suites", "--package=replicate"]);
+    cargo
+}
+
+/// As [`debug_binary`], in the [`release`] profile.
+pub(crate) fn release_binary(name: &str, features: &str) -> Result<PathBuf> {
+    release("build").args(["--examples", "--features", features]).binary(name)
+}
+
 /// The full hash of a commit, branch or tag.
 pub(crate) fn commit(name: &str) -> Result<String> {
     let hash = command("git")
@@ -65,6 +85,9 @@ pub(crate) trait Run {
 
     /// For a Cargo command that builds one binary, example or bench: returns its path.
     fn executable(&mut self) -> Result<PathBuf>;
+
+    /// For a Cargo command that builds: has it build the binary `name` too, and returns its path.
+    fn binary(&mut self, name: &str) -> Result<PathBuf>;
 }
 
 impl Run for Command {
@@ -83,12 +106,22 @@ impl Run for Command {
     }
 
     fn executable(&mut self) -> Result<PathBuf> {
-        let messages = self.arg("--message-format=json-render-diagnostics").read()?;
-        let built = messages.lines().rev().find_map(|line| {
-            serde_json::from_str::<Value>(line).ok()?["executable"].as_str().map(PathBuf::from)
-        });
-        built.with_context(|| format!("`{}` built no executable", show(self)))
+        built(self, |_| true)
     }
+
+    fn binary(&mut self, name: &str) -> Result<PathBuf> {
+        built(self.args(["--bin", name]), |target| target["name"] == name)
+    }
+}
+
+/// Runs Cargo, and returns the last executable whose target `is_wanted`.
+fn built(cargo: &mut Command, is_wanted: impl Fn(&Value) -> bool) -> Result<PathBuf> {
+    let messages = cargo.arg("--message-format=json-render-diagnostics").read()?;
+    let built = messages.lines().rev().find_map(|line| {
+        let message: Value = serde_json::from_str(line).ok()?;
+        message["executable"].as_str().filter(|_| is_wanted(&message["target"])).map(PathBuf::from)
+    });
+    built.with_context(|| format!("`{}` built no executable", show(cargo)))
 }
 
 fn show(command: &Command) -> String {

@@ -2,9 +2,8 @@
 
 use anyhow::Result;
 
-use crate::shell::{Run, cargo};
+use crate::shell::{Run, release};
 
 pub(crate) fn run() -> Result<()> {
-    cargo(["test", "--quiet", "--release", "--package=replicate", "--test=it", "--", "--ignored"])
-        .run()
+    release("test").args(["--test=it", "--", "--ignored"]).run()
 }

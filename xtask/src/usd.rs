@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::Result;
 
 use crate::python::script;
-use crate::shell::{Run, cargo, example, root, target_dir};
+use crate::shell::{Run, debug_binary, example, root, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -58,6 +58,6 @@ fn shared(folder: &Path) -> Result<()> {
         println!("usd shared: SKIPPED. No stage was checked: {} has no check.py", folder.display());
         return Ok(());
     }
-    let renew = cargo(["build", "--package=renew_cli", "--bin=renew"]).executable()?;
+    let renew = debug_binary("renew", "")?;
     script("shared_stages.py")?.arg(renew).arg(folder).arg(target_dir().join("corpus-usdc")).run()
 }
