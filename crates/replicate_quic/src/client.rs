@@ -1,16 +1,16 @@
 //! A replication client on a UDP socket.
 
-use std::time::Duration;
-use std::{fmt, mem};
+use std::time::{Duration, Instant};
+use std::{fmt, mem, thread};
 
 use renew_ecs::World;
 use replicate::{Client, ClientEvent};
 
-use crate::DEFAULT_TIMEOUT;
 use crate::dialler::Dialler;
 use crate::error::{ConnectError, DisconnectError};
 use crate::link::{DOWNSTREAM, Link, UPSTREAM};
 use crate::url::JoinUrl;
+use crate::{DEFAULT_TIMEOUT, PAUSE};
 
 /// How patient a [`QuicClient`] is.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -36,6 +36,7 @@ pub struct QuicClient {
     dialler: Dialler,
     state: State,
     is_complete: bool,
+    start: Instant,
 }
 
 enum State {
@@ -56,7 +57,8 @@ impl QuicClient {
         options: ConnectOptions,
     ) -> Result<Self, ConnectError> {
         let dialler = dial(&mut protocol, url, None, &options)?;
-        Ok(Self { protocol, options, dialler, state: State::Connecting, is_complete: false })
+        let (state, start) = (State::Connecting, Instant::now());
+        Ok(Self { protocol, options, dialler, state, is_complete: false, start })
     }
 
     /// Leaves the present connection, if it is still open, and starts another. The mirrored
@@ -93,6 +95,36 @@ impl QuicClient {
         }
     }
 
+    /// Sends the messages and inputs that are queued, which would otherwise wait for the next
+    /// [`Self::update`]. It never waits.
+    pub fn flush(&mut self) {
+        let (State::Open(link), protocol) = (&mut self.state, &mut self.protocol) else { return };
+        // If this fails, the next read says why, after it has taken in all that did come.
+        let _ = link.write_stream(UPSTREAM.stream, |buffer| protocol.poll_stream(buffer));
+        let now = self.start.elapsed();
+        link.offer_datagrams(|buffer| protocol.poll_datagram(now, buffer));
+    }
+
+    /// Sends all the reliable messages that are queued, and leaves. Blocks until the server has
+    /// them, or for `patience`. Returns whether it has.
+    pub fn close(mut self, world: &mut World, patience: Duration) -> bool {
+        let (start, mut is_finished, mut is_delivered) = (Instant::now(), false, false);
+        while start.elapsed() < patience {
+            if let Err(reason) = self.update(world) {
+                // The server's own close says that it has read to the end, but may be lost.
+                let is_read = is_finished && reason == DisconnectError::Closed;
+                return !self.is_complete && (is_read || is_delivered);
+            }
+            if let (State::Open(link), 0) = (&mut self.state, self.protocol.unsent_bytes()) {
+                link.finish();
+                is_finished = link.finished;
+                is_delivered |= link.is_delivered() && link.connection.close_reason().is_none();
+            }
+            thread::sleep(PAUSE);
+        }
+        false
+    }
+
     /// Returns whether the server has stopped, and has said that this client got all its changes.
     pub fn has_final_scene(&self) -> bool {
         self.is_complete
@@ -101,6 +133,12 @@ impl QuicClient {
     /// Returns the state machine, to ask for its progress or for an entity's local handle.
     pub fn protocol(&self) -> &Client {
         &self.protocol
+    }
+
+    /// Returns the state machine, for its messages, inputs and prediction. Leave its `handle_` and
+    /// `poll_` calls, and `reconnect`, to this client.
+    pub fn protocol_mut(&mut self) -> &mut Client {
+        &mut self.protocol
     }
 
     fn exchange(&mut self, world: &mut World) -> Result<(), DisconnectError> {
@@ -119,12 +157,11 @@ impl QuicClient {
         let read = link.read_stream(DOWNSTREAM, |bytes| protocol.handle_stream(world, bytes));
         if read.is_ok() {
             // A refused datagram changes nothing, and counts as lost.
-            link.read_datagrams(|bytes| drop(protocol.handle_datagram(world, bytes)));
+            link.read_datagrams(DOWNSTREAM, |bytes| drop(protocol.handle_datagram(world, bytes)));
         }
         protocol.end_batch(world);
         self.is_complete = link.is_read_to_end;
-        // If this fails, the next read says why, after it has taken in all that did come.
-        let _ = link.write_stream(UPSTREAM.stream, |buffer| protocol.poll_stream(buffer));
+        self.flush();
         read
     }
 }

@@ -31,8 +31,8 @@ pub(crate) struct Buffers {
 
 /// From a server to a client: the scene.
 pub(crate) const DOWNSTREAM: Buffers = Buffers { stream: 1 << 20, datagrams: 2 << 20 };
-/// From a client to a server: acknowledgements. Also all that a peer without the token can pin.
-pub(crate) const UPSTREAM: Buffers = Buffers { stream: 64 << 10, datagrams: 0 };
+/// From a client to a server: acknowledgements, messages and inputs.
+pub(crate) const UPSTREAM: Buffers = Buffers { stream: 1 << 20, datagrams: 64 << 10 };
 
 /// The QUIC settings of one side. The peer may open no streams until the caller allows it.
 pub(crate) fn transport(send: Buffers, receive: Buffers, timeout: Duration) -> TransportConfig {
@@ -66,7 +66,7 @@ pub(crate) struct Link {
     unsent: Bytes,
     /// The pieces that QUIC may still hold. It lets go of each once that is acknowledged.
     written: VecDeque<Bytes>,
-    finished: bool,
+    pub(crate) finished: bool,
     /// Whether the peer ended its stream in good order, and all of it was read.
     pub(crate) is_read_to_end: bool,
     /// The size of QUIC's queue of datagrams.
@@ -87,6 +87,11 @@ impl Link {
             is_read_to_end: false,
             allowance: Allowance::new(),
         }
+    }
+
+    /// Lets a peer that is now known fill all of its buffer.
+    pub(crate) fn trust(&self) {
+        self.connection.set_receive_window(VarInt::from_u32(UPSTREAM.stream as u32));
     }
 
     /// Starts an update: shares the path out, and returns how much of the stream to write.
@@ -196,10 +201,19 @@ impl Link {
         Ok(())
     }
 
+    /// Sends the few datagrams that a client writes. `source` is called even if none can go.
+    pub(crate) fn offer_datagrams(&self, mut source: impl FnMut(&mut [u8]) -> usize) {
+        let (mtu, mut buffer) = (self.connection.max_datagram_size().unwrap_or(0), [0; PIECE]);
+        let room = || mtu.min(PIECE).min(self.connection.datagram_send_buffer_space());
+        while let length @ 1.. = source(&mut buffer[..room()]) {
+            let _ = self.connection.send_datagram(buffer[..length].to_vec().into());
+        }
+    }
+
     /// Hands `sink` the datagrams that have come.
-    pub(crate) fn read_datagrams(&self, mut sink: impl FnMut(&[u8])) {
+    pub(crate) fn read_datagrams(&self, buffers: Buffers, mut sink: impl FnMut(&[u8])) {
         let mut moved = 0;
-        while moved < DOWNSTREAM.datagrams
+        while moved < buffers.datagrams
             && let Poll::Ready(Ok(bytes)) =
                 pin!(self.connection.read_datagram()).poll(&mut context())
         {

@@ -1,25 +1,24 @@
 //! A replication server on a UDP socket.
 
 use std::collections::BTreeMap;
-use std::fmt;
 use std::net::{Ipv4Addr, SocketAddr};
 use std::thread;
 use std::time::{Duration, Instant};
+use std::{fmt, io};
 
 use renew_ecs::World;
-use replicate::{ClientId, Interest, Server, ServerEvent};
+use replicate::{ClientId, Credential, Interest, Server, ServerEvent};
 
-use crate::DEFAULT_TIMEOUT;
 use crate::error::{DisconnectError, ListenError, code};
 use crate::link::{Link, UPSTREAM};
 use crate::listener::{Listener, STRANGERS};
 use crate::url::JoinUrl;
+use crate::{DEFAULT_TIMEOUT, Identity, PAUSE};
 
 /// How long a drop waits for clients to get the last update.
 const LINGER: Duration = Duration::from_millis(200);
-const PAUSE: Duration = Duration::from_millis(5);
 
-/// Where a [`QuicServer`] listens, and how patient it is.
+/// Where a [`QuicServer`] listens, who it is, and how patient.
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub struct ListenOptions {
@@ -28,11 +27,19 @@ pub struct ListenOptions {
     /// How long a silent client is kept; 10 seconds by default. Of the two sides' timeouts, the
     /// shorter counts.
     pub timeout: Duration,
+    /// The certificate and the token. By default the server makes new ones, and so has a new URL.
+    pub identity: Option<Identity>,
+    /// Whether a URL with any token reaches the application, so that each user can have
+    /// [one of their own](JoinUrl::with_new_token). It is for a server that
+    /// [judges credentials](replicate::ServerOptions::judges_credentials). By default only the
+    /// server's token does.
+    pub any_token: bool,
 }
 
 impl Default for ListenOptions {
     fn default() -> Self {
-        Self { address: (Ipv4Addr::LOCALHOST, 0).into(), timeout: DEFAULT_TIMEOUT }
+        let address = (Ipv4Addr::LOCALHOST, 0).into();
+        Self { address, timeout: DEFAULT_TIMEOUT, identity: None, any_token: false }
     }
 }
 
@@ -40,12 +47,23 @@ impl Default for ListenOptions {
 #[derive(Debug, Clone, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum ConnectionEvent {
-    /// It has shown the token. It is sent nothing before the next update, so this is the time to
-    /// set its interest and budget.
+    /// It waits for [`Server::admit`] or [`Server::kick`], and has been sent nothing. Only a server that
+    /// [judges credentials](replicate::ServerOptions::judges_credentials) asks.
+    #[non_exhaustive]
+    Asked {
+        /// Who asks.
+        client: ClientId,
+        /// From where.
+        address: SocketAddr,
+        /// The client's own, or else its URL's [token](JoinUrl::token).
+        credential: Credential,
+    },
+    /// It is let in. It is sent nothing of the scene before the next update, so this is the time to set
+    /// its interest and budget.
     Joined(ClientId, SocketAddr),
     /// The whole scene is on its way to it.
     Synced(ClientId),
-    /// It is gone, and costs nothing more.
+    /// One that has asked or joined is gone, and costs nothing more.
     Left(ClientId, DisconnectError),
 }
 
@@ -57,21 +75,39 @@ pub enum ConnectionEvent {
 pub struct QuicServer {
     protocol: Server,
     listener: Listener,
-    links: BTreeMap<ClientId, Link>,
+    links: BTreeMap<ClientId, (Link, Standing)>,
     start: Instant,
     /// Not after `close`, whose last world may not have been sent.
     lingers: bool,
 }
 
+/// What the application has been told of a connection.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Standing {
+    Unknown,
+    Asked,
+    /// It has had no chance to choose what this client sees.
+    JustJoined,
+    Joined,
+}
+
 impl QuicServer {
-    /// Opens a socket for `protocol`, with a new certificate and token, and starts one thread.
+    /// Opens a socket for `protocol`, and starts one thread.
     ///
     /// # Errors
-    /// If the address is in use or is not this machine's.
+    /// If the address is in use or is not this machine's, or if any token is to be taken and nobody is
+    /// to judge it.
     pub fn listen(protocol: Server, options: ListenOptions) -> Result<Self, ListenError> {
-        let ListenOptions { address, timeout } = options;
-        let listener = Listener::bind(address, timeout, STRANGERS)
-            .map_err(|source| ListenError { address, source })?;
+        let address = options.address;
+        if options.any_token && !protocol.options().judges_credentials {
+            let reason = "`any_token` without `judges_credentials` would let everyone in";
+            return Err(ListenError {
+                address,
+                source: io::Error::new(io::ErrorKind::InvalidInput, reason),
+            });
+        }
+        let listener =
+            Listener::bind(options, STRANGERS).map_err(|source| ListenError { address, source })?;
         Ok(Self {
             protocol,
             listener,
@@ -97,13 +133,23 @@ impl QuicServer {
     /// It never waits. A client whose connection is full is passed over, and gets the merged
     /// changes when it has room.
     pub fn update(&mut self, world: &World) -> Vec<ConnectionEvent> {
+        let mut events = self.poll();
         let now = self.start.elapsed();
-        let mut events = Vec::new();
-        self.receive(now, &mut events);
         self.protocol.tick(world, now);
         self.send(now, &mut events);
-        self.relay_events(&mut events);
         self.accept(now, &mut events);
+        self.relay_events(&mut events);
+        events
+    }
+
+    /// Takes in what the clients have sent, without making a tick, and returns who came and went.
+    ///
+    /// [`Self::update`] starts with this. A game also calls it just before it takes its inputs, which
+    /// are then a tick fresher.
+    pub fn poll(&mut self) -> Vec<ConnectionEvent> {
+        let mut events = Vec::new();
+        self.receive(self.start.elapsed(), &mut events);
+        self.relay_events(&mut events);
         events
     }
 
@@ -133,7 +179,10 @@ impl QuicServer {
     /// Closes the connection to `client`, with no event. Returns whether there was one.
     pub fn disconnect(&mut self, client: ClientId) -> bool {
         self.protocol.disconnect(client);
-        self.links.remove(&client).map(|link| link.connection.close(code::CLOSED, b"")).is_some()
+        self.links
+            .remove(&client)
+            .map(|(link, _)| link.connection.close(code::CLOSED, b""))
+            .is_some()
     }
 
     /// Returns the state machine, to ask it about its clients.
@@ -141,66 +190,107 @@ impl QuicServer {
         &self.protocol
     }
 
+    /// Returns the state machine, for its messages and inputs, to let clients in and throw them out,
+    /// and to choose what they see. Leave its `handle_` and `poll_` calls, its connections and its
+    /// ticks to this server.
+    pub fn protocol_mut(&mut self) -> &mut Server {
+        &mut self.protocol
+    }
+
     fn receive(&mut self, now: Duration, events: &mut Vec<ConnectionEvent>) {
-        self.for_each_link(events, |protocol, client, link| {
-            link.read_stream(UPSTREAM, |bytes| protocol.handle_stream(client, now, bytes))
+        self.for_each_link(events, |protocol, client, link, _| {
+            receive(protocol, client, link, now)
         });
     }
 
     fn send(&mut self, now: Duration, events: &mut Vec<ConnectionEvent>) {
-        self.for_each_link(events, |protocol, client, link| {
+        self.for_each_link(events, |protocol, client, link, standing| {
+            if *standing == Standing::JustJoined {
+                *standing = Standing::Joined;
+                return Ok(());
+            }
             let room = link.share_path();
             link.write_stream(room, |buffer| protocol.poll_stream(client, now, buffer))?;
             link.write_datagrams(|buffer| protocol.poll_datagram(client, now, buffer))
         });
     }
 
-    /// Ends the streams of the clients that lack nothing else, which is how they learn so.
+    /// Ends the streams of the clients that lack nothing else, which is how they learn so. Whoever has
+    /// not joined is too late.
     fn finish_settled(&mut self) {
-        for (&client, link) in &mut self.links {
-            if self.protocol.is_settled(client) {
+        self.for_each_link(&mut Vec::new(), |protocol, client, link, standing| {
+            if protocol.is_settled(client) {
                 link.finish();
             }
-        }
+            (*standing > Standing::Asked).then_some(()).ok_or(DisconnectError::Closed)
+        });
     }
 
     /// Runs `step` on every client, and forgets those for which it fails.
     fn for_each_link(
         &mut self,
         events: &mut Vec<ConnectionEvent>,
-        mut step: impl FnMut(&mut Server, ClientId, &mut Link) -> Result<(), DisconnectError>,
+        mut step: impl FnMut(
+            &mut Server,
+            ClientId,
+            &mut Link,
+            &mut Standing,
+        ) -> Result<(), DisconnectError>,
     ) {
-        self.links.retain(|&client, link| {
-            let Err(reason) = step(&mut self.protocol, client, link) else { return true };
+        self.links.retain(|&client, (link, standing)| {
+            let Err(reason) = step(&mut self.protocol, client, link, standing) else { return true };
             self.protocol.disconnect(client);
-            events.push(ConnectionEvent::Left(client, reason));
+            events.extend(standing.left(client, reason));
             false
         });
     }
 
     fn relay_events(&mut self, events: &mut Vec<ConnectionEvent>) {
         while let Some(event) = self.protocol.poll_event() {
-            match event {
-                ServerEvent::Synced(client) if self.links.contains_key(&client) => {
-                    events.push(ConnectionEvent::Synced(client));
-                }
-                ServerEvent::Closed { client, error, .. } => {
-                    if let Some(link) = self.links.remove(&client) {
-                        self.protocol.disconnect(client);
-                        events.push(ConnectionEvent::Left(client, link.refuse(error)));
-                    }
-                }
-                _ => {}
+            events.extend(self.relay(event));
+        }
+    }
+
+    fn relay(&mut self, event: ServerEvent) -> Option<ConnectionEvent> {
+        match event {
+            ServerEvent::Asked { client, credential, .. } => {
+                let (link, standing) = self.links.get_mut(&client)?;
+                *standing = Standing::Asked;
+                let address = link.connection.remote_address();
+                Some(ConnectionEvent::Asked { client, address, credential })
             }
+            ServerEvent::Joined(client) => {
+                let (link, standing) =
+                    self.links.get_mut(&client).filter(|it| it.1 <= Standing::Asked)?;
+                *standing = Standing::JustJoined;
+                Some(join(client, link))
+            }
+            ServerEvent::Synced(client) => {
+                self.links.get(&client).map(|_| ConnectionEvent::Synced(client))
+            }
+            ServerEvent::Closed { client, error, .. } => {
+                let (link, standing) = self.links.remove(&client)?;
+                self.protocol.disconnect(client);
+                standing.left(client, link.refuse(error))
+            }
+            _ => None,
         }
     }
 
     fn accept(&mut self, now: Duration, events: &mut Vec<ConnectionEvent>) {
-        while let Some(link) = self.listener.accept() {
-            match self.protocol.connect(now) {
+        let options = self.protocol.options();
+        let (judges, places) = (options.judges_credentials, options.max_strangers);
+        // The rest of a crowd keeps its turn until the application has judged these.
+        for _ in 0..if judges { places.div_ceil(2) } else { usize::MAX } {
+            let Some((mut link, token)) = self.listener.accept() else { break };
+            match self.protocol.connect_with(now, Credential::new(token)) {
+                Ok(client) if judges => match receive(&mut self.protocol, client, &mut link, now) {
+                    Ok(()) => drop(self.links.insert(client, (link, Standing::Unknown))),
+                    Err(_) => _ = self.protocol.disconnect(client),
+                },
                 Ok(client) => {
-                    events.push(ConnectionEvent::Joined(client, link.connection.remote_address()));
-                    self.links.insert(client, link);
+                    events.push(join(client, &link));
+                    self.links.insert(client, (link, Standing::Joined));
                 }
                 Err(full) => drop(link.refuse(full)),
             }
@@ -208,11 +298,33 @@ impl QuicServer {
     }
 }
 
+impl Standing {
+    fn left(self, client: ClientId, reason: DisconnectError) -> Option<ConnectionEvent> {
+        (self != Self::Unknown).then_some(ConnectionEvent::Left(client, reason))
+    }
+}
+
+fn join(client: ClientId, link: &Link) -> ConnectionEvent {
+    link.trust();
+    ConnectionEvent::Joined(client, link.connection.remote_address())
+}
+
+fn receive(
+    protocol: &mut Server,
+    client: ClientId,
+    link: &mut Link,
+    now: Duration,
+) -> Result<(), DisconnectError> {
+    // A refused datagram closes the client, which is an event.
+    link.read_datagrams(UPSTREAM, |bytes| drop(protocol.handle_datagram(client, now, bytes)));
+    link.read_stream(UPSTREAM, |bytes| protocol.handle_stream(client, now, bytes))
+}
+
 impl Drop for QuicServer {
     fn drop(&mut self) {
         let start = Instant::now();
         while self.lingers
-            && !self.links.values().all(Link::is_delivered)
+            && !self.links.values().all(|(link, _)| link.is_delivered())
             && start.elapsed() < LINGER
         {
             let now = self.start.elapsed();
@@ -223,7 +335,7 @@ impl Drop for QuicServer {
         }
         // A client that reads its stream to the end never looks at this.
         let reason = DisconnectError::MissedChanges.to_string();
-        for link in self.links.values() {
+        for (link, _) in self.links.values() {
             link.connection.close(code::MISSED_CHANGES, reason.as_bytes());
         }
     }

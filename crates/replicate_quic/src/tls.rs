@@ -13,6 +13,7 @@ use quinn::rustls::pki_types::{CertificateDer, PrivatePkcs8KeyDer, ServerName, U
 use quinn::rustls::{self, CertificateError, DigitallySignedStruct, SignatureScheme};
 use ring::rand::SystemRandom;
 
+use crate::Identity;
 use crate::url::{Fingerprint, Token};
 
 /// Names the token exchange and the framing. The messages inside carry their own version.
@@ -25,13 +26,16 @@ pub(crate) fn random_token() -> io::Result<Token> {
     Ok(random.map_err(|_| io::Error::other("the system gave no random numbers"))?.expose())
 }
 
-/// Makes a key and a self-signed certificate, which live only in memory.
-pub(crate) fn server_config() -> io::Result<(quinn::ServerConfig, Fingerprint)> {
-    let identity =
+/// Makes a self-signed certificate and its key.
+pub(crate) fn self_signed() -> io::Result<(Vec<u8>, Vec<u8>)> {
+    let made =
         rcgen::generate_simple_self_signed([SERVER_NAME.to_owned()]).map_err(io::Error::other)?;
-    let certificate = identity.cert.der().clone();
-    let fingerprint = fingerprint(&certificate);
-    let key = PrivatePkcs8KeyDer::from(identity.signing_key.serialize_der());
+    Ok((made.cert.der().to_vec(), made.signing_key.serialize_der()))
+}
+
+pub(crate) fn server_config(Identity(secrets): &Identity) -> io::Result<quinn::ServerConfig> {
+    let certificate = CertificateDer::from(secrets.certificate.clone());
+    let key = PrivatePkcs8KeyDer::from(secrets.key.clone());
     let mut tls = rustls::ServerConfig::builder_with_provider(provider())
         .with_protocol_versions(&[&rustls::version::TLS13])
         .and_then(|tls| tls.with_no_client_auth().with_single_cert(vec![certificate], key.into()))
@@ -40,7 +44,7 @@ pub(crate) fn server_config() -> io::Result<(quinn::ServerConfig, Fingerprint)> 
     // Nothing resumes a session, so keep none.
     tls.send_tls13_tickets = 0;
     let tls = QuicServerConfig::try_from(tls).map_err(io::Error::other)?;
-    Ok((quinn::ServerConfig::with_crypto(Arc::new(tls)), fingerprint))
+    Ok(quinn::ServerConfig::with_crypto(Arc::new(tls)))
 }
 
 pub(crate) fn client_config(pin: Arc<Pin>) -> io::Result<quinn::ClientConfig> {
@@ -64,10 +68,10 @@ fn provider() -> Arc<CryptoProvider> {
     Arc::new(crypto::ring::default_provider())
 }
 
-fn fingerprint(certificate: &[u8]) -> Fingerprint {
-    let mut fingerprint = Fingerprint::default();
-    fingerprint.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, certificate).as_ref());
-    fingerprint
+pub(crate) fn sha256(bytes: &[u8]) -> [u8; 32] {
+    let mut hash = [0; 32];
+    hash.copy_from_slice(ring::digest::digest(&ring::digest::SHA256, bytes).as_ref());
+    hash
 }
 
 /// Accepts one certificate, from a server that proves that it holds the key.
@@ -99,7 +103,7 @@ impl ServerCertVerifier for Pin {
         _ocsp: &[u8],
         _now: UnixTime,
     ) -> Result<ServerCertVerified, rustls::Error> {
-        if fingerprint(certificate) == self.expected {
+        if sha256(certificate) == self.expected {
             return Ok(ServerCertVerified::assertion());
         }
         self.mismatched.store(true, Ordering::Relaxed);

@@ -1,8 +1,10 @@
 //! The join URL: where a server is, who it is, and the secret that it asks for.
 
-use std::fmt;
 use std::net::{Ipv4Addr, Ipv6Addr, SocketAddr};
 use std::str::FromStr;
+use std::{fmt, io};
+
+use replicate::Credential;
 
 const SCHEME: &str = "renew://";
 
@@ -38,6 +40,20 @@ impl JoinUrl {
     /// Returns the `HOST:PORT` part, which is no secret.
     pub fn address(&self) -> &str {
         &self.address
+    }
+
+    /// Returns the token's 16 bytes, as a server that judges credentials is shown them.
+    pub fn token(&self) -> Credential {
+        Credential::new(self.token)
+    }
+
+    /// Returns the same server's URL with a new random token: an invitation for one user, to a server
+    /// that takes [any token](crate::ListenOptions::any_token).
+    ///
+    /// # Errors
+    /// If the system gives no random numbers.
+    pub fn with_new_token(&self) -> io::Result<Self> {
+        Ok(Self { token: crate::tls::random_token()?, ..self.clone() })
     }
 
     pub(crate) fn host_and_port(&self) -> (&str, u16) {

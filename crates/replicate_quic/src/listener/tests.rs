@@ -17,7 +17,7 @@ const GLANCE: Duration = Duration::from_millis(200);
 
 fn listen(places: usize, deadline: Duration) -> Listener {
     let strangers = Strangers { places, deadline };
-    Listener::bind((Ipv4Addr::LOCALHOST, 0).into(), PATIENCE, strangers).unwrap()
+    Listener::bind(ListenOptions { timeout: PATIENCE, ..Default::default() }, strangers).unwrap()
 }
 
 fn dial(listener: &Listener) -> Dialler {
@@ -34,7 +34,7 @@ fn connect(listener: &Listener, address: SocketAddr) -> (Driver, quinn::Connecti
 fn accept_within(listener: &mut Listener, time: Duration) -> Option<Link> {
     let start = Instant::now();
     loop {
-        let link = listener.accept();
+        let link = listener.accept().map(|(link, _)| link);
         if link.is_some() || start.elapsed() > time {
             return link;
         }
@@ -87,15 +87,12 @@ fn stranger_is_sent_nothing_and_dropped_at_the_deadline() {
 }
 
 #[test]
-fn newcomer_waits_while_strangers_hold_every_place() {
+fn newcomer_takes_the_place_of_the_oldest_stranger() {
     let mut listener = listen(2, PATIENCE);
     let [first, second] = [(); 2].map(|()| Stranger::new(&listener).unwrap());
     let _newcomer = dial(&listener);
-    assert!(accept_within(&mut listener, GLANCE).is_none());
-    assert_eq!(listener.endpoint.open_connections(), 2);
-
-    drop(first);
     assert!(accept_within(&mut listener, PATIENCE).is_some());
+    assert!(first.within(PATIENCE / 2, first.connection.closed()).is_some());
     assert_eq!(second.connection.close_reason(), None);
 }
 
@@ -108,14 +105,13 @@ fn admitted_client_holds_no_place() {
 }
 
 #[test]
-fn stranger_may_send_one_stream_of_64_kib_and_nothing_else() {
+fn stranger_may_send_only_one_stream_of_64_kib() {
     let listener = listen(1, PATIENCE);
     let stranger = Stranger::new(&listener).unwrap();
     let connection = &stranger.connection;
     let (mut send, _receive) = stranger.within(PATIENCE, connection.open_bi()).unwrap().unwrap();
     assert!(stranger.within(GLANCE, connection.open_bi()).is_none());
     assert!(stranger.within(GLANCE, connection.open_uni()).is_none());
-    assert_eq!(connection.max_datagram_size(), Some(0));
 
     // With room for more on this side, only the server's window stops the write.
     connection.set_send_window(1 << 20);
@@ -148,8 +144,9 @@ fn unproved_address_gets_a_shorter_answer_and_holds_nothing() {
 #[test]
 fn server_is_found_at_any_of_a_names_addresses() {
     // Some machines have no IPv6, even on loopback.
-    let mut listener = Listener::bind((Ipv6Addr::LOCALHOST, 0).into(), PATIENCE, STRANGERS)
-        .unwrap_or_else(|_| listen(1, PATIENCE));
+    let address = (Ipv6Addr::LOCALHOST, 0).into();
+    let options = ListenOptions { address, timeout: PATIENCE, ..Default::default() };
+    let mut listener = Listener::bind(options, STRANGERS).unwrap_or_else(|_| listen(1, PATIENCE));
     let silent = UdpSocket::bind((Ipv4Addr::LOCALHOST, 0)).unwrap();
     let addresses = vec![silent.local_addr().unwrap(), listener.address];
     let _client =

@@ -1,6 +1,8 @@
 //! Servers and clients on real loopback sockets.
 
 mod admission;
+mod identity;
+mod messages;
 mod relay;
 mod rig;
 mod session;

@@ -8,7 +8,8 @@ use hierarchy::{Geometry, Transform, add_geometry, set_parent_local, spawn_named
 use renew_ecs::{Entity, World};
 use replicate::{Client, SceneReplicator, Server};
 use replicate_quic::{
-    ConnectOptions, ConnectionEvent, DisconnectError, JoinUrl, QuicClient, QuicServer,
+    ConnectOptions, ConnectionEvent, DisconnectError, JoinUrl, ListenOptions, QuicClient,
+    QuicServer,
 };
 
 use crate::relay::{Relay, Shape};
@@ -53,12 +54,16 @@ impl Rig {
 
     /// Serves a tree in which each node has four children.
     pub(crate) fn with(count: usize, protocol: Server) -> Self {
+        Self::listening(count, protocol, ListenOptions::default())
+    }
+
+    pub(crate) fn listening(count: usize, protocol: Server, options: ListenOptions) -> Self {
         let mut world = World::new();
         let nodes: Vec<_> = (0..count).map(|i| spawn_named(&mut world, &format!("n{i}"))).collect();
         for i in 1..count {
             assert!(set_parent_local(&mut world, nodes[i], Some(nodes[(i - 1) / 4])));
         }
-        let server = QuicServer::listen(protocol, Default::default()).unwrap();
+        let server = QuicServer::listen(protocol, options).unwrap();
         Self { server, world, nodes, peers: Vec::new(), events: Vec::new() }
     }
 
