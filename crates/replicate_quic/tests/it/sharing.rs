@@ -63,11 +63,12 @@ fn spawn_does_not_wait_for_values_to_end() {
 #[test]
 fn moving_scene_is_joined_over_a_path_that_is_slow_and_loses_and_reorders() {
     let mut rig = Rig::new(2000);
-    rig.add_mesh(300_000);
+    // So large that values are sent while it is under way.
+    rig.add_mesh(1_500_000);
     let [queue, delay, jitter] = [100, 20, 10].map(|millis| millis * MILLISECOND);
-    let shape = Shape { rate: Some(200_000), queue, delay, jitter, loss: 0.02 };
+    let shape = Shape { rate: Some(600_000), queue, delay, jitter, loss: 0.02 };
     let _relay = rig.dial_through(shape, Default::default());
     let bytes = play_until(&mut rig, |rig| rig.peers[0].client.protocol().is_synced());
-    assert!(bytes < 3 * 450_000, "{bytes}");
+    assert!(bytes < 3 * 1_650_000, "{bytes}");
     rig.converge();
 }
