@@ -12,8 +12,8 @@
 //!   and is applied a whole tick at a time. Values travel in datagrams, and only the fields that
 //!   changed.
 //!
-//! The built-in components of [`hierarchy`] and [`renew_scene`] are registered from the start.
-//! Parents and sibling order are part of the structure, globals are derived on each side, and
+//! The built-in components of [`hierarchy`], [`renew_scene`] and [`renew_visual`] are registered
+//! from the start. Parents and sibling order are part of the structure, globals are derived on each side, and
 //! `Transient` entities stay at home with their subtrees.
 //!
 //! `replicate_quic` carries the protocol over a real network. The README's example carries it by
@@ -23,6 +23,7 @@
 #[cfg(target_endian = "big")]
 compile_error!("components travel as they lie in memory, and the wire is little-endian");
 
+mod audience;
 mod client;
 mod collections;
 mod message;
@@ -33,8 +34,9 @@ mod server;
 mod wire;
 
 pub use renew_ecs::{Cursor, Entity, World};
-pub use {bytemuck, hierarchy, renew_ecs, renew_fixed, renew_scene};
+pub use {bytemuck, hierarchy, renew_ecs, renew_fixed, renew_scene, renew_visual};
 
+pub use audience::{Audience, Owner};
 pub use client::{
     Client, ClientEvent, ClientOptions, Clock, Interpolate, InterpolationBuffer, Progress,
 };

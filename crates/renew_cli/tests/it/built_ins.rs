@@ -30,8 +30,8 @@ fn every_type_with_a_built_in_name_is_listed_once() {
     for folder in fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/..")).unwrap() {
         declared(&folder.unwrap().path().join("src"), &mut names);
     }
-    // A world registers these two when it first gives out ids.
-    let mut listed = vec!["renew.IdsMade", "renew.StableId"];
+    // A world registers these two when it first gives out ids, and an owner is never saved.
+    let mut listed = vec!["renew.IdsMade", "renew.StableId", "renew.Owner"];
     renew_visual::built_ins(&mut |it: Descriptor| listed.push(it.name()));
     listed.sort_unstable();
     assert_eq!(listed, Vec::from_iter(names));

@@ -94,6 +94,11 @@ impl Descriptor {
         self.assets.is_some()
     }
 
+    /// The Rust type that it describes.
+    pub fn type_id(&self) -> TypeId {
+        self.id
+    }
+
     /// The description. As with [`Type::of`], keep it rather than ask again.
     pub fn ty(&self) -> Type {
         self.kind.describe(&mut Describer::present())

@@ -2,11 +2,10 @@
 
 use std::iter;
 
-use renew_ecs::{Entity, World};
+use renew_ecs::World;
 
 use super::binding::Bindings;
-use super::replica::Replica;
-use crate::PropertyType;
+use super::replica::{Kept, Replica};
 use crate::collections::BitSet;
 use crate::schema::Fnv;
 use crate::wire::digest::{Group, Ids, MAX_GROUPS, hash_entity};
@@ -78,23 +77,23 @@ impl Audit<'_> {
         else {
             return false;
         };
+        let local = replica.tree.local(id);
         hash_entity(hash, remote.generation, remote.place);
         for (component, binding) in bindings.iter() {
-            let Some(bytes) = replica.current(world, id, binding.position) else { continue };
-            hash.word(component);
-            let omitted = group.omitted(id, component as u32);
-            for property in binding.properties(binding.shared & !omitted) {
-                let value = property.slice(bytes);
-                if property.ty() != PropertyType::Entity {
-                    hash.bytes(value);
-                    continue;
+            let mask = binding.shared & !group.omitted(id, component as u32);
+            let sent = match &replica.kept[binding.position][id] {
+                Some(Kept { bytes, is_refused: true }) => Some(bytes.into()),
+                Some(Kept { bytes, .. })
+                    if replica.is_in_world(world, binding, id, bytes, mask) =>
+                {
+                    Some(bytes.into())
                 }
-                let target = replica.references.get((id, binding.position, property.offset()));
-                let expected = replica.tree.resolve(target).unwrap_or(Entity::NULL);
-                if value != bytemuck::bytes_of(&expected) {
-                    return false;
-                }
-                hash.bytes(bytemuck::bytes_of(&target));
+                Some(_) => return false,
+                None => replica.replicator.kind(binding.position).column.get(world, local),
+            };
+            if let Some(sent) = sent {
+                hash.word(component);
+                binding.properties(mask).for_each(|property| _ = hash.bytes(property.slice(&sent)));
             }
         }
         true

@@ -1,10 +1,10 @@
 //! The side that mirrors the scene.
 
+mod assets;
 mod audit;
 mod binding;
 mod clock;
 mod exchange;
-mod geometries;
 mod incoming;
 mod inputs;
 mod interpolation;
@@ -13,7 +13,6 @@ mod messages;
 mod options;
 mod outgoing;
 mod record;
-mod references;
 mod replica;
 mod siblings;
 mod texts;
@@ -37,10 +36,13 @@ use waiting::Waiting;
 
 use crate::collections::BitSet;
 use crate::wire::ack::Acks;
+use crate::wire::agreement::{self, Description};
 use crate::wire::datagram::{Header, MAX_DATAGRAM};
+use crate::wire::hello::Match;
 use crate::wire::label::Label;
 use crate::wire::{
-    Features, Inbox, Message, Outbox, Put, Reader, Terms, closed_by_peer, digest, hello, items,
+    Features, Inbox, Message, OUT_OF_TURN, Outbox, Put, Reader, Terms, closed_by_peer, digest,
+    hello, items,
 };
 use crate::{ApplyError, ProtocolError, SceneReplicator, SendError};
 
@@ -89,9 +91,13 @@ enum Phase {
 struct Connection {
     phase: Phase,
     inbox: Inbox,
+    /// The messages inside `Part`s, unless one of them is being handled.
+    parts: Option<Inbox>,
     outbox: Outbox,
     features: Features,
     exchange: Exchange,
+    /// The server's components, until they are settled by its `Agree` or its first `Restart`.
+    matches: Option<Vec<Option<Match>>>,
     bindings: Bindings,
     /// The ids that diverged, and that the server was asked to send again.
     repairing: BitSet,
@@ -99,6 +105,8 @@ struct Connection {
     waiting: Waiting,
     /// How many records were applied.
     records: u64,
+    /// How many of them the server was told of.
+    reported: u64,
     tick: u64,
     progress: Progress,
 }
@@ -129,16 +137,13 @@ impl Client {
     /// handles and their local components, and the others are despawned at the end. A server with
     /// another [scene](crate::ServerOptions::scene_id), such as a restarted one, has none of them.
     pub fn reconnect(&mut self) {
-        self.connection = Connection::default();
+        self.connection = Connection { parts: Some(Inbox::default()), ..Connection::default() };
+        let (registry, outbox) = (self.replica.replicator.registry(), &mut self.connection.outbox);
         if let Some(credential) = &self.options.credential {
-            self.connection
-                .outbox
-                .push(Message::Credential, |body| body.put(credential.as_bytes()));
+            outbox.push(Message::Credential, |body| body.put(credential.as_bytes()));
         }
-        let registry = self.replica.replicator.registry();
-        self.connection
-            .outbox
-            .push(Message::Hello, |body| hello::write(body, registry, Features::ALL));
+        outbox.push(Message::Hello, |body| hello::write(body, registry, Features::ALL));
+        outbox.push(Message::Describe, |body| Description::write(body, registry));
     }
 
     /// Says that the next connection is to another server, so that no entity keeps its handle.
@@ -202,9 +207,12 @@ impl Client {
             // It cannot be read yet. Unacknowledged, it will come again.
             return Ok(());
         }
-        values::check(body, &mut self.connection.bindings)?;
+        let is_early = header.records > self.connection.records;
+        if is_early && self.connection.matches.is_none() {
+            values::check(body, &mut self.connection.bindings)?;
+        }
         self.connection.progress.bytes += bytes.len() as u64;
-        if header.records > self.connection.records {
+        if is_early {
             self.connection.waiting.push(header, bytes, self.options.max_waiting_bytes);
             return Ok(());
         }
@@ -220,10 +228,14 @@ impl Client {
     /// returns zero after each batch, since the server waits for its acknowledgements.
     pub fn poll_stream(&mut self, buffer: &mut [u8]) -> usize {
         let is_open = self.check_open().is_ok();
-        let Connection { outbox, acks, exchange, .. } = &mut self.connection;
+        let Connection { outbox, acks, exchange, features, records, reported, .. } =
+            &mut self.connection;
         if is_open && outbox.is_empty() {
             if !acks.is_empty() {
                 outbox.push(Message::Ack, |body| acks.write(body));
+            }
+            if features.has(Features::STATE) && mem::replace(reported, *records) != *records {
+                outbox.push(Message::Applied, |body| body.put_number(*records));
             }
             exchange.write_stream(outbox);
         }
@@ -271,19 +283,33 @@ impl Client {
         &mut self,
         world: &mut World,
         kind: Message,
-        body: Reader<'_>,
+        mut body: Reader<'_>,
     ) -> Result<(), ProtocolError> {
         let Self { connection, replica, options } = self;
         match (kind, connection.phase == Phase::Greeting) {
             (Message::Close, _) => return Err(closed_by_peer(body)),
             (Message::Hello, true) => {
                 let (_, matches) = hello::read(body, replica.replicator.registry())?;
-                connection.bindings = Bindings::new(&mut replica.replicator, matches);
+                connection.bindings = Bindings::new(&mut replica.replicator, &matches, &[]);
+                connection.matches = Some(matches);
                 connection.phase = Phase::AwaitingRestart;
                 replica.emit(ClientEvent::Connected);
             }
+            (Message::Agree, false) => {
+                let mut matches = connection.matches.take().ok_or(OUT_OF_TURN)?;
+                let steps = agreement::read(body, replica.replicator.registry(), &mut matches)?;
+                connection.bindings = Bindings::new(&mut replica.replicator, &matches, &steps);
+            }
+            (Message::Part, false) => {
+                let (mut parts, limit) =
+                    (connection.parts.take().ok_or(OUT_OF_TURN)?, options.max_message_bytes);
+                parts
+                    .receive(body.0, limit, |kind, body| self.handle_message(world, kind, body))?;
+                self.connection.parts = Some(parts);
+            }
             (Message::Restart, false) => {
                 let Terms { features, scene } = Terms::read(body)?;
+                connection.matches = None;
                 replica.restart(scene);
                 connection.features = features;
                 connection.repairing.clear();
@@ -293,14 +319,16 @@ impl Client {
             (Message::Catalogue | Message::Piece | Message::Credit, false) => {
                 self.handle_exchange(kind, body)?;
             }
-            (Message::Label, false) => replica.geometries.admit(Label::read(body)?, options)?,
-            (Message::Geometry, false) => {
-                replica.geometries.receive(body.0, options.max_geometry_bytes)?;
+            (Message::Label, false) => replica.assets.admit(Label::read(body)?, options)?,
+            (Message::Geometry | Message::Asset, false) => {
+                let table = if kind == Message::Asset { body.number32()? } else { 0 };
+                replica.assets.receive(table, body.0, options.max_geometry_bytes)?;
             }
+            (Message::Forget, false) => replica.assets.read_forgotten(body)?,
             (Message::Record, false) => self.handle_record(world, body)?,
             (Message::Digest | Message::Audit, false) => self.handle_hashes(world, kind, body)?,
             _ if kind.is_optional() => {}
-            _ => return Err(ProtocolError::Malformed("a message out of turn")),
+            _ => return Err(OUT_OF_TURN),
         }
         Ok(())
     }
@@ -353,15 +381,17 @@ impl Client {
         }
         self.finish_message(world);
         while let Some(datagram) = self.connection.waiting.pop(self.connection.records) {
-            self.apply_datagram(world, &datagram)?;
+            // One that came before the agreement may be malformed, and is then as good as lost.
+            _ = self.apply_datagram(world, &datagram);
         }
         Ok(())
     }
 
-    /// Applies a datagram that has been checked.
+    /// Checks and applies a datagram whose records have come.
     fn apply_datagram(&mut self, world: &mut World, bytes: &[u8]) -> Result<(), ProtocolError> {
         let (mut body, connection) = (Reader(bytes), &mut self.connection);
         let Header { sequence, tick, .. } = Header::read(&mut body)?;
+        values::check(body, &mut connection.bindings)?;
         values::apply(body, tick, world, &mut self.replica, &mut connection.bindings)?;
         connection.acks.push(sequence);
         connection.tick = connection.tick.max(tick);

@@ -121,9 +121,7 @@ impl<'a> Record<'a> {
             replaced.push(id);
         }
 
-        // To hooks and cursors, a geometry that comes after its mesh is a write to that mesh.
-        let served = replica.geometries.take_served(world);
-        replica.geometries.publish_arrived(world);
+        let served = replica.assets.publish_arrived(world);
         // The components that an entity had before its spawn entry, which may not list them again.
         let mut doubtful = Vec::new();
         for &Entry { id, action, .. } in &self.entries {
@@ -149,10 +147,14 @@ impl<'a> Record<'a> {
         for entry in self.entries.iter().filter(|entry| entry.action != Action::Despawn) {
             let mut edits = entry.edits;
             while let Some(edit) = Edit::read(&mut edits)? {
-                let (binding, runs) = bindings.get(edit.component())?;
+                let (binding, _) = bindings.get(edit.component())?;
                 if let Edit::Write { mask, .. } = edit {
-                    let payload = binding.read_payload(mask, runs, &mut edits)?;
-                    replica.write(world, binding, entry.id, self.header.tick, runs, payload);
+                    let mut read = Ok(());
+                    replica.write(world, binding, entry.id, self.header.tick, |sent| {
+                        read = binding
+                            .read_values(mask, &mut edits, |it, value| it.replace(sent, value));
+                    });
+                    read?;
                 } else {
                     replica.remove(world, entry.id, binding.position);
                 }
@@ -170,11 +172,12 @@ impl<'a> Record<'a> {
             stale.iter().for_each(|&id| replica.despawn(world, id));
             replica.tree.hang_loose(world);
             replaced.extend(stale);
-            replica.geometries.forget(world, &replica.geometries.stale());
         }
-        replaced.into_iter().for_each(|id| replica.retarget(world, id));
-        replica.geometries.forget(world, self.header.forgotten);
-        replica.rewrite_meshes(world, served);
+        replaced.into_iter().for_each(|id| replica.retarget(world, bindings, id));
+        let kinds = replica.replicator.registry().kinds();
+        replica.assets.release(world, kinds, self.header.forgotten, sweep);
+        // To hooks and cursors, an asset that comes after a component that names it is a write to that.
+        served.into_iter().for_each(|asset| replica.rewrite_holders(world, asset));
         Ok(())
     }
 }
@@ -189,7 +192,7 @@ fn check_edits(
 ) -> Result<(), ProtocolError> {
     let mut last = None;
     while let Some(edit) = Edit::read(body)? {
-        let (binding, runs) = bindings.get(edit.component())?;
+        let (binding, _) = bindings.get(edit.component())?;
         if last.replace(edit.component()) >= Some(edit.component()) {
             return Err(ProtocolError::Malformed("components are out of order"));
         }
@@ -198,13 +201,16 @@ fn check_edits(
             *text_bytes -= old_text();
             continue;
         };
-        let payload = binding.read_payload(mask, runs, body)?;
+        binding.read_values(mask, body, |property, value| {
+            *text_bytes += if property.is_varying() { value.len() as u64 } else { 0 };
+        })?;
         let is_new = || updated.is_none_or(|id| replica.ticks[binding.position][id] == 0);
         if mask != binding.shared && is_new() {
             return Err(ProtocolError::Malformed("a new component lacks a property"));
         }
-        if binding.is_string && mask != 0 {
-            *text_bytes = *text_bytes - old_text() + payload.len() as u64;
+        // What some of several fields replace is not known, so it counts until the record is applied.
+        if binding.varying != 0 && mask & binding.varying == binding.varying {
+            *text_bytes -= old_text();
         }
     }
     Ok(())

@@ -1,34 +1,30 @@
+use std::collections::BTreeMap;
+
 use crate::collections::Paged;
 
-/// How much text the server has put in the world, which no schema bounds.
-#[derive(Debug)]
+/// How much text, and how much of lists, the server has put in the world. No schema bounds that.
+#[derive(Debug, Default)]
 pub(super) struct Texts {
     /// By position and id.
-    lengths: Vec<Paged<u32>>,
+    lengths: BTreeMap<usize, Paged<u64>>,
     pub(super) bytes: u64,
 }
 
 impl Texts {
-    pub(super) fn new(components: usize) -> Self {
-        Self { lengths: (0..components).map(|_| Paged::default()).collect(), bytes: 0 }
-    }
-
     pub(super) fn of_component(&self, id: u32, position: usize) -> u64 {
-        self.lengths[position][id].into()
+        self.lengths.get(&position).map_or(0, |lengths| lengths[id])
     }
 
     pub(super) fn of_entity(&self, id: u32) -> u64 {
-        self.lengths.iter().map(|lengths| u64::from(lengths[id])).sum()
+        self.lengths.values().map(|lengths| lengths[id]).sum()
     }
 
-    /// The text came in one message, so its length fits 32 bits.
-    pub(super) fn set(&mut self, id: u32, position: usize, text: &[u8]) {
-        self.remove(id, position);
-        self.lengths[position][id] = text.len() as u32;
-        self.bytes += text.len() as u64;
+    pub(super) fn set(&mut self, id: u32, position: usize, length: usize) {
+        let held = &mut self.lengths.entry(position).or_default()[id];
+        self.bytes = self.bytes - std::mem::replace(held, length as u64) + length as u64;
     }
 
     pub(super) fn remove(&mut self, id: u32, position: usize) {
-        self.bytes -= u64::from(self.lengths[position].take(id));
+        self.bytes -= self.lengths.get_mut(&position).map_or(0, |lengths| lengths.take(id));
     }
 }

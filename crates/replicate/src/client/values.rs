@@ -5,15 +5,19 @@ use renew_ecs::World;
 use super::binding::{Binding, Bindings};
 use super::replica::Replica;
 use crate::wire::datagram::{Runs, read_section};
+use crate::wire::packed::BitReader;
 use crate::wire::{ProtocolError, Reader};
 
 pub(super) fn check(mut body: Reader<'_>, bindings: &mut Bindings) -> Result<(), ProtocolError> {
     while let Some(component) = body.optional()? {
         let (binding, runs) = bindings.get(component)?;
-        if binding.is_string {
+        if binding.varying != 0 {
             return Err(ProtocolError::Malformed("text in a datagram"));
+        } else if binding.is_packed {
+            read_packed(&mut body, binding, |_, _| {})?;
+        } else {
+            read_section(&mut body, binding.shared, runs, |_, _, _| {})?;
         }
-        read_section(&mut body, binding.shared, runs, |_, _, _| {})?;
     }
     body.finish()
 }
@@ -29,16 +33,43 @@ pub(super) fn apply(
 ) -> Result<(), ProtocolError> {
     while let Some(component) = body.optional()? {
         let (binding, runs) = bindings.get(component)?;
+        let is_newer =
+            |replica: &Replica, id| (1..tick).contains(&replica.ticks[binding.position][id]);
         if binding.is_direct {
             apply_in_place(&mut body, tick, world, replica, binding, runs)?;
-            continue;
+        } else if binding.is_packed {
+            read_packed(&mut body, binding, |id, mut row| {
+                if is_newer(replica, id) {
+                    let properties = (&binding.properties[..], binding.shared);
+                    replica.write(world, binding, id, tick, |sent| {
+                        _ = row.row(properties, Some(sent));
+                    });
+                }
+            })?;
+        } else {
+            read_section(&mut body, binding.shared, runs, |id, runs, payload| {
+                if is_newer(replica, id) {
+                    replica.write(world, binding, id, tick, |sent| runs.scatter(payload, sent));
+                }
+            })?;
         }
-        read_section(&mut body, binding.shared, runs, |id, runs, payload| {
-            if (1..tick).contains(&replica.ticks[binding.position][id]) {
-                replica.write(world, binding, id, tick, runs, payload);
-            }
-        })?;
     }
+    Ok(())
+}
+
+/// Calls `row` with each id of a packed section, and a reader at the start of its sound values.
+fn read_packed<'a>(
+    body: &mut Reader<'a>,
+    binding: &Binding,
+    mut row: impl FnMut(u32, BitReader<'a>),
+) -> Result<(), ProtocolError> {
+    let mut bits = BitReader::new(*body);
+    while let Some(id) = bits.id()? {
+        let start = bits;
+        bits.row((&binding.properties, binding.shared), None)?;
+        row(id, start);
+    }
+    *body = bits.rest();
     Ok(())
 }
 

@@ -41,6 +41,13 @@ impl BitSet {
         self.insert_word(slot as usize / 64, 1 << (slot % 64));
     }
 
+    /// Inserts, and returns whether the slot is new.
+    pub(crate) fn add(&mut self, slot: u32) -> bool {
+        let is_new = !self.contains(slot);
+        self.insert(slot);
+        is_new
+    }
+
     #[inline]
     pub(crate) fn remove(&mut self, slot: u32) {
         self.remove_word(slot as usize / 64, 1 << (slot % 64));

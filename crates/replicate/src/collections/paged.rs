@@ -1,5 +1,5 @@
 use std::ops::{Index, IndexMut};
-use std::slice;
+use std::{array, slice};
 
 use prefetch_index::prefetch_index;
 
@@ -12,7 +12,7 @@ pub(crate) struct Paged<T> {
     vacant: T,
 }
 
-impl<T: Copy + Default> Paged<T> {
+impl<T: Default> Paged<T> {
     /// Sets a slot back to the default, without making its page, and returns what it held.
     #[inline]
     pub(crate) fn take(&mut self, slot: u32) -> T {
@@ -57,14 +57,14 @@ impl<T> Index<u32> for Paged<T> {
     }
 }
 
-impl<T: Copy> IndexMut<u32> for Paged<T> {
+impl<T: Default> IndexMut<u32> for Paged<T> {
     #[inline]
     fn index_mut(&mut self, slot: u32) -> &mut T {
         let number = slot as usize / PAGE;
         if self.pages.len() <= number {
-            self.pages.resize(number + 1, None);
+            self.pages.resize_with(number + 1, || None);
         }
-        let page = self.pages[number].get_or_insert_with(|| Box::new([self.vacant; PAGE]));
-        &mut page[slot as usize % PAGE]
+        let vacant = || Box::new(array::from_fn(|_| T::default()));
+        &mut self.pages[number].get_or_insert_with(vacant)[slot as usize % PAGE]
     }
 }

@@ -4,14 +4,14 @@ use renew_ecs::{Entity, World};
 
 use super::{Mirror, Structure};
 use crate::collections::Paged;
-use crate::schema::Fnv;
+use crate::schema::{Fnv, Kind, unsigned};
 use crate::{PropertyType, SceneReplicator};
 
 impl SceneReplicator {
     /// Returns a hash of all that a [`Server`](crate::Server) would replicate from `world`.
     ///
-    /// It covers the tree in sibling order, every registered property, and whom references point
-    /// at. It does not depend on handles or on the order of registration, so it is equal on a
+    /// It covers the tree in sibling order, every registered property that is not private, and
+    /// whom references point at. It does not depend on handles or on the order of registration, so it is equal on a
     /// server and on a client that has caught up, has the same schemas and only `Transient`
     /// entities of its own. It costs a copy of the scene, and a sort of each list of siblings.
     ///
@@ -20,33 +20,39 @@ impl SceneReplicator {
     pub fn digest(&self, world: &World) -> u64 {
         let mut mirror = Mirror::new(self.registry());
         mirror.update(world, 1);
+        mirror.tracks.retain(|track| !track.kind.is_private && !track.present.is_empty());
         mirror.tracks.sort_by_key(|track| track.kind.schema.hash());
         let order = depth_first(&mirror.structure);
         let mut numbers = Paged::<u64>::default();
         (1..).zip(&order).for_each(|(number, &slot)| numbers[slot] = number);
 
-        let mut hash = Fnv::new();
+        let number = |target: Entity| match mirror.structure.is_alive(target) {
+            true => numbers[target.index()],
+            false => 0,
+        };
+
+        let (mut hash, mut bytes) = (Fnv::new(), Vec::new());
         for slot in order {
             hash.word(mirror.structure.forest.parent(slot).map_or(0, |parent| numbers[parent]));
             for track in &mirror.tracks {
                 let Some(row) = track.row(slot) else { continue };
-                let mut sum = track.kind.schema.hash().0;
-                for property in track.kind.schema.properties() {
-                    let (mut part, bytes) = (Fnv::new(), property.slice(row.bytes));
+                let Kind { schema, column, .. } = &track.kind;
+                row.bytes.clone_into(&mut bytes);
+                // Numbers stand in for handles. A value that cannot be read back counts as it is.
+                _ = column
+                    .map_entities(schema, &mut bytes, &mut |it| Entity::from_bits(number(it)));
+                let mut sum = schema.hash().0;
+                for property in schema.properties() {
+                    let (mut part, value) = (Fnv::new(), property.slice(&bytes));
                     part.word(property.hash().0);
-                    if property.ty() != PropertyType::Entity {
-                        part.bytes(bytes);
-                    } else if let target = bytemuck::pod_read_unaligned::<Entity>(bytes)
-                        && mirror.structure.is_alive(target)
-                        && numbers[target.index()] != 0
-                    {
-                        part.word(numbers[target.index()]);
+                    if property.ty() != PropertyType::Entity || unsigned(value) != 0 {
+                        part.bytes(value);
                     }
                     sum = sum.wrapping_add(part.finish());
                 }
                 hash.word(sum);
-                if let Some(mesh) = track.mesh(slot) {
-                    hash.word(mirror.geometries.holds(mesh).into());
+                for &asset in track.assets(slot) {
+                    hash.word(mirror.assets.holds(asset).into());
                 }
             }
         }

@@ -4,17 +4,26 @@
 //! be made whenever the transport has room, with no world at hand.
 
 mod ancestry;
+mod assets;
 mod digest;
-mod geometries;
+mod grid;
+mod insiders;
+mod rows;
 mod structure;
 mod track;
 
-use std::iter;
+use std::collections::BTreeMap;
+use std::{iter, mem};
 
-use hierarchy::{Mesh, Name};
-use renew_ecs::World;
+use hierarchy::Name;
+use renew_ecs::{Component, World};
 
-pub(crate) use geometries::Geometries;
+use assets::Assets;
+pub(crate) use assets::Key;
+use grid::Grid;
+pub(crate) use grid::GridKey;
+use insiders::Insiders;
+pub(crate) use rows::Row;
 pub(crate) use structure::Structure;
 pub(crate) use track::Track;
 
@@ -27,8 +36,11 @@ pub(crate) struct Mirror {
     pub(crate) structure: Structure,
     /// In the order of the registry, which makes a track's position its id on the wire.
     pub(crate) tracks: Vec<Track>,
-    pub(crate) geometries: Geometries,
-    /// The slots that changed, in this tick, in a way that only a record can carry.
+    pub(crate) assets: Assets,
+    pub(crate) insiders: Insiders,
+    /// Those that some client's interest needs.
+    pub(crate) grids: BTreeMap<GridKey, Grid>,
+    /// The slots whose place, set of components, assets or audience changed in this tick.
     pub(crate) touched: BitSet,
 }
 
@@ -38,14 +50,30 @@ impl Mirror {
             tick: 0,
             structure: Structure::default(),
             tracks: registry.kinds().iter().map(Track::new).collect(),
-            geometries: Geometries::default(),
+            assets: Assets::new(registry.tables()),
+            insiders: Insiders::default(),
+            grids: BTreeMap::new(),
             touched: BitSet::default(),
+        }
+    }
+
+    /// The track of a built-in component.
+    fn track<T: Component>(&self) -> &Track {
+        self.tracks.iter().find(|track| track.kind.is::<T>()).expect("every registry has it")
+    }
+
+    /// Makes sure that there is such a grid, which costs a pass over the scene if there is not.
+    pub(crate) fn need_grid(&mut self, key: GridKey) {
+        if !self.grids.contains_key(&key) {
+            let mut grid = Grid::default();
+            grid.update(key, self, self.structure.slots());
+            self.grids.insert(key, grid);
         }
     }
 
     /// Names a slot for a person, by as much of its path as fits in `limit` bytes.
     pub(crate) fn path(&self, slot: u32, limit: usize) -> String {
-        let names = self.tracks.iter().find(|track| track.kind.is::<Name>());
+        let names = Some(self.track::<Name>()).filter(|names| !names.kind.is_private);
         let mut path = String::new();
         for slot in iter::successors(Some(slot), |&slot| self.structure.forest.parent(slot)) {
             let name = names.and_then(|names| str::from_utf8(names.row(slot)?.bytes).ok());
@@ -65,11 +93,15 @@ impl Mirror {
         self.structure.update(world);
         self.touched.clear();
         self.touched.extend(&self.structure.changed);
-        for track in &mut self.tracks {
-            track.update(world, tick, &mut self.touched);
-            if track.kind.is::<Mesh>() {
-                self.geometries.update(world, track, &mut self.touched);
-            }
+        self.tracks.iter_mut().for_each(|track| track.update(world, tick, &mut self.touched));
+        self.insiders.update(world, &mut self.touched);
+        self.assets.update(world, &self.tracks, &mut self.touched);
+
+        let mut grids = mem::take(&mut self.grids);
+        for (&key, grid) in &mut grids {
+            let moved = self.placers().into_iter().flat_map(|track| track.changed.iter());
+            grid.update(key, self, moved.chain(self.touched.iter()));
         }
+        self.grids = grids;
     }
 }

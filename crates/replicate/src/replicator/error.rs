@@ -31,7 +31,7 @@ pub enum ApplyError {
     /// The value failed a check of its type or its declared range.
     #[error("property {property:?} of {component:?} on entity {entity} {reason}")]
     InvalidValue { entity: Entity, component: String, property: String, reason: &'static str },
-    /// The application's validator said no.
+    /// The application's validator said no, or a described component's bytes are not valid.
     #[error("component {component:?} on entity {entity} was refused: {reason}")]
     Refused { entity: Entity, component: String, reason: String },
 }

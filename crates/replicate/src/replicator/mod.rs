@@ -7,7 +7,7 @@ mod writer;
 use std::fmt;
 
 use bytemuck::Pod;
-use renew_ecs::{Component, Entity, World};
+use renew_ecs::{Component, Descriptor, Entity, World};
 
 pub use error::ApplyError;
 pub(crate) use writer::Writer;
@@ -102,17 +102,90 @@ impl SceneReplicator {
         self.register(Kind::external(schema)?)
     }
 
+    /// Registers a component by its description alone, whatever its fields hold: text, lists, enums,
+    /// handles and the names of assets. Returns the hash of its name. A descriptor
+    /// [of assets](Descriptor::of_assets) registers their table, so that those in use are sent.
+    ///
+    /// ```
+    /// # use replicate::renew_ecs::{self, Descriptor, Entity, Persist};
+    /// # use replicate::{ComponentTrustLevel, SceneReplicator};
+    /// #[derive(Clone, Persist)]
+    /// #[persist(name = "game.Party")]
+    /// struct Party {
+    ///     motto: String,
+    ///     members: Vec<Entity>,
+    /// }
+    ///
+    /// let mut replicator = SceneReplicator::new();
+    /// replicator.register_described(Descriptor::of::<Party>(), ComponentTrustLevel::External)?;
+    /// # Ok::<(), replicate::SchemaError>(())
+    /// ```
+    ///
+    /// It takes hooks, but no validator and no writes of bytes, and a peer of the first release
+    /// does not get it. A `Pod` type has all those through [`ComponentSchema::described`].
+    ///
+    /// # Errors
+    /// If the type or the name is taken, a hash collides, it has more than 64 properties, or a local
+    /// field has no default.
+    pub fn register_described(
+        &mut self,
+        descriptor: Descriptor,
+        trust: ComponentTrustLevel,
+    ) -> Result<ComponentHash, SchemaError> {
+        if descriptor.is_assets() {
+            return self
+                .registry
+                .add_table(descriptor)
+                .map(|()| ComponentHash::of(descriptor.name()));
+        }
+        self.register(Kind::described(descriptor, trust)?)
+    }
+
+    /// Has a server round a property to whole multiples of `step`, which then take few bits. A
+    /// change of less than a step may send nothing. Clients need not call it.
+    ///
+    /// ```
+    /// # use replicate::{ComponentHash, SceneReplicator};
+    /// let (mut replicator, pose) = (SceneReplicator::new(), ComponentHash::of("renew.Transform"));
+    /// replicator.quantise(pose, "translation", 0.01)?;
+    /// replicator.quantise(pose, "rotation", 0.5)?;
+    /// # Ok::<(), replicate::SchemaError>(())
+    /// ```
+    ///
+    /// The server's own world is left alone. There is no range to stay within: a number that is not
+    /// finite, or is millions of steps from zero, is sent as it is. An `Angle`'s step is in degrees.
+    ///
+    /// # Errors
+    /// If the property is unknown or is no number or vector, or the step is not finite and above zero.
+    pub fn quantise(
+        &mut self,
+        component: ComponentHash,
+        property: &str,
+        step: f64,
+    ) -> Result<(), SchemaError> {
+        self.registry.quantise(component, property, step)
+    }
+
+    /// Has a server keep a component from every client but its entity's [`Owner`](crate::Owner), its
+    /// [`Audience`](crate::Audience), and those to whom it is [revealed](crate::Server::reveal).
+    ///
+    /// # Errors
+    /// If the component is unknown.
+    pub fn make_private(&mut self, component: ComponentHash) -> Result<(), SchemaError> {
+        self.registry.make_private(component)
+    }
+
     fn register(&mut self, kind: Kind) -> Result<ComponentHash, SchemaError> {
-        let schema = &kind.schema;
+        let (schema, hash) = (&kind.schema, kind.schema.hash());
         if kind.trust == ComponentTrustLevel::External
+            && kind.descriptor.is_none()
             && let Some((property, reason)) = sanitise::first_fault(schema, schema.default_bytes())
         {
             return Err(
                 schema.refusal(format!("has a default {:?} that {reason}", property.name()))
             );
         }
-        let hash = self.registry.add(kind)?;
-        self.hooks.push(Hooks::default());
+        self.hooks.insert(self.registry.add(kind)?, Hooks::default());
         Ok(hash)
     }
 
@@ -120,14 +193,17 @@ impl SceneReplicator {
     /// with a reason. For a component with no Rust type, `T` can be an array of bytes.
     ///
     /// # Errors
-    /// If the component is unknown, is trusted as `Builtin`, or is not of `T`'s size.
+    /// If the component is unknown or has no schema, is trusted as `Builtin`, or is not of `T`'s size.
     pub fn register_validator<T: Pod>(
         &mut self,
         component: ComponentHash,
         validator: impl Fn(&T) -> Result<(), String> + Send + Sync + 'static,
     ) -> Result<(), SchemaError> {
         let position = self.registry.position(component).ok_or(SchemaError::Unknown(component))?;
-        let Kind { schema, trust, .. } = self.kind(position);
+        let Kind { schema, trust, descriptor, .. } = self.kind(position);
+        if descriptor.is_some() {
+            return Err(schema.refusal("has no schema, so it takes no validator"));
+        }
         if *trust == ComponentTrustLevel::Builtin {
             return Err(schema.refusal("is fully trusted, so it takes no validator"));
         }
@@ -183,7 +259,8 @@ impl SceneReplicator {
         let position = self.target(world, entity, component)?;
         let Kind { schema, column, .. } = self.kind(position);
         if column.get(world, entity).is_none() {
-            column.set(world, entity, schema.default_bytes());
+            let written = column.set(world, entity, schema.default_bytes());
+            debug_assert!(written.is_ok(), "a schema's bytes are always a value");
             self.writer(position).note(entity);
             self.announce(world);
         }
@@ -286,7 +363,7 @@ impl SceneReplicator {
         component: ComponentHash,
     ) -> Result<usize, ApplyError> {
         check_alive(world, entity)?;
-        self.registry.position(component).ok_or(ApplyError::UnknownComponent(component))
+        self.registry.schema_position(component).ok_or(ApplyError::UnknownComponent(component))
     }
 
     fn write(
@@ -359,7 +436,7 @@ fn check_size(schema: &ComponentSchema, expected: usize, bytes: &[u8]) -> Result
 /// Makes a replicator with the same schemas and trust levels as another, but none of its hooks.
 impl From<SchemaRegistry> for SceneReplicator {
     fn from(registry: SchemaRegistry) -> Self {
-        let hooks = registry.iter().map(|_| Hooks::default()).collect();
+        let hooks = registry.kinds().iter().map(|_| Hooks::default()).collect();
         Self {
             registry,
             messages: MessageTypes::default(),

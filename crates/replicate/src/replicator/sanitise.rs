@@ -1,5 +1,6 @@
 //! The checks on the values of an untrusted component.
 
+use crate::schema::{signed, unsigned};
 use crate::{ComponentSchema, Property, PropertyType};
 
 /// Returns the first property of a whole component whose value is not valid, and why.
@@ -46,13 +47,4 @@ fn fault(property: &Property, bytes: &[u8]) -> Option<&'static str> {
 
 fn not_utf8(bytes: &[u8]) -> Option<&'static str> {
     str::from_utf8(bytes).is_err().then_some("is not UTF-8")
-}
-
-fn unsigned(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
-}
-
-fn signed(bytes: &[u8]) -> i64 {
-    let unused = 64 - 8 * bytes.len();
-    ((unsigned(bytes) << unused) as i64) >> unused
 }

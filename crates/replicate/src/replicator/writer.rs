@@ -31,7 +31,7 @@ enum Target<'a> {
 impl<'a> Writer<'a> {
     /// Whether any bytes of the right size are valid.
     pub(crate) fn refuses_nothing(&self) -> bool {
-        !self.is_sanitised() && self.hooks.validators.is_empty()
+        !self.is_sanitised() && self.hooks.validators.is_empty() && self.kind.descriptor.is_none()
     }
 
     fn is_sanitised(&self) -> bool {
@@ -46,21 +46,18 @@ impl<'a> Writer<'a> {
         bytes: &[u8],
     ) -> Result<(), ApplyError> {
         let Kind { schema, column, .. } = self.kind;
+        let refusal =
+            |reason| ApplyError::Refused { entity, component: schema.name().into(), reason };
         // Sanitised first, so that a validator never meets a NaN.
-        if self.is_sanitised()
-            && let Some((property, reason)) = sanitise::first_fault(schema, bytes)
-        {
-            let (component, property) = (schema.name().into(), property.name().into());
-            return Err(ApplyError::InvalidValue { entity, component, property, reason });
+        if self.is_sanitised() {
+            if let Some((property, reason)) = sanitise::first_fault(schema, bytes) {
+                let (component, property) = (schema.name().into(), property.name().into());
+                return Err(ApplyError::InvalidValue { entity, component, property, reason });
+            }
+            column.check(bytes).map_err(|error| refusal(error.to_string()))?;
         }
-        for validator in &self.hooks.validators {
-            validator(bytes).map_err(|reason| ApplyError::Refused {
-                entity,
-                component: schema.name().into(),
-                reason,
-            })?;
-        }
-        column.set(world, entity, bytes);
+        self.hooks.validators.iter().try_for_each(|validator| validator(bytes)).map_err(refusal)?;
+        column.set(world, entity, bytes).map_err(|error| refusal(error.to_string()))?;
         self.note(entity);
         Ok(())
     }
@@ -103,7 +100,7 @@ impl PropertyWriter<'_> {
             Target::Checked(world) => {
                 let Some(bytes) = writer.kind.column.get(world, entity) else { return Ok(false) };
                 let mut candidate = std::mem::take(writer.candidate);
-                bytes.clone_into(&mut candidate);
+                (*bytes).clone_into(&mut candidate);
                 copy(&mut candidate);
                 let result = writer.replace(world, entity, &candidate);
                 *writer.candidate = candidate;

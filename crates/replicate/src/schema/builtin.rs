@@ -1,16 +1,19 @@
 use std::any::TypeId;
 
 use bytemuck::Pod;
-use hierarchy::Transient;
+use hierarchy::{Mesh, Transient};
 use renew_ecs::{Described, Descriptor, TypeVisitor};
 use renew_scene::{Parent, SiblingOrder};
 
 use super::{ComponentSchema, ComponentTrustLevel, Kind, SchemaError, SchemaRegistry};
+use crate::Owner;
 
 impl SchemaRegistry {
     pub(crate) fn with_builtins() -> Self {
         let mut built_ins = BuiltIns(Self::empty());
-        hierarchy::built_ins(&mut built_ins);
+        renew_visual::built_ins(&mut built_ins);
+        let owner = Kind::described(Descriptor::of::<Owner>(), ComponentTrustLevel::Builtin);
+        built_ins.add(owner.map(|kind| Kind { is_private: true, ..kind }));
         built_ins.0
     }
 }
@@ -24,12 +27,18 @@ impl BuiltIns {
 }
 
 impl TypeVisitor for BuiltIns {
-    /// Structure and geometry have messages of their own.
-    fn visit(&mut self, _: Descriptor) {}
+    fn visit(&mut self, descriptor: Descriptor) {
+        if descriptor.is_assets() {
+            self.0.add_table(descriptor).expect("the built-in tables have names of their own");
+        } else if !is_structure(descriptor.type_id()) {
+            self.add(Kind::described(descriptor, ComponentTrustLevel::Builtin));
+        }
+    }
 
     fn visit_pod<T: Described + Pod>(&mut self) {
         let schema = ComponentSchema::described::<T>();
-        self.add(schema.and_then(|schema| Kind::pod::<T>(schema, ComponentTrustLevel::Builtin)));
+        let kind = schema.and_then(|schema| Kind::pod::<T>(schema, ComponentTrustLevel::Builtin));
+        self.add(kind.map(|kind| Kind { names_assets: kind.is::<Mesh>(), ..kind }));
     }
 
     fn visit_text<T: Described + AsRef<str> + for<'a> From<&'a str>>(&mut self) {

@@ -1,7 +1,10 @@
+use std::borrow::Cow;
 use std::marker::PhantomData;
 
 use bytemuck::Pod;
-use renew_ecs::{Component, Cursor, Entity, Store, World};
+use renew_ecs::{Component, Cursor, DecodeError, Entity, Store, World};
+
+use super::{ComponentSchema, PropertyType};
 
 /// A changed slot, with its living occupant and that one's bytes.
 pub(crate) type Change<'w> = (u32, Option<(Entity, &'w [u8])>);
@@ -13,10 +16,10 @@ const BATCH: usize = 64;
 
 /// Reads and writes one kind of component as bytes, whatever its Rust type.
 pub(crate) trait Column: Send + Sync {
-    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<&'w [u8]>;
+    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<Cow<'w, [u8]>>;
 
-    /// Creates or replaces the component. The caller has checked the entity and the bytes.
-    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]);
+    /// Creates or replaces the component. The caller has checked the entity and the size.
+    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) -> Result<(), DecodeError>;
 
     fn remove(&self, world: &mut World, entity: Entity);
 
@@ -27,6 +30,25 @@ pub(crate) trait Column: Send + Sync {
 
     /// Visits what changed, and returns whether the cursor was reset.
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut Visitor<'_>) -> bool;
+
+    /// Makes those checks of an untrusted value that its schema cannot tell of.
+    fn check(&self, _bytes: &[u8]) -> Result<(), DecodeError> {
+        Ok(())
+    }
+
+    /// Passes each handle in a component through `map`.
+    fn map_entities(
+        &self,
+        schema: &ComponentSchema,
+        bytes: &mut Vec<u8>,
+        map: &mut dyn FnMut(Entity) -> Entity,
+    ) -> Result<(), DecodeError> {
+        for property in schema.properties().iter().filter(|it| it.ty() == PropertyType::Entity) {
+            let mapped = map(bytemuck::pod_read_unaligned(property.slice(bytes)));
+            property.replace(bytes, bytemuck::bytes_of(&mapped));
+        }
+        Ok(())
+    }
 }
 
 /// A store whose components are open to writes at an offset.
@@ -71,12 +93,13 @@ pub(super) fn visit_changes<T: Component>(
 pub(super) struct PodColumn<T>(pub(super) PhantomData<T>);
 
 impl<T: Pod + Component> Column for PodColumn<T> {
-    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<&'w [u8]> {
-        world.get::<T>(entity).map(bytemuck::bytes_of)
+    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<Cow<'w, [u8]>> {
+        world.get::<T>(entity).map(|value| bytemuck::bytes_of(value).into())
     }
 
-    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) {
+    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) -> Result<(), DecodeError> {
         world.store_mut::<T>().overwrite(entity, bytemuck::pod_read_unaligned(bytes));
+        Ok(())
     }
 
     fn remove(&self, world: &mut World, entity: Entity) {
@@ -96,12 +119,13 @@ impl<T: Pod + Component> Column for PodColumn<T> {
 pub(super) struct StringColumn<T>(pub(super) PhantomData<T>);
 
 impl<T: Component + AsRef<str> + for<'a> From<&'a str>> Column for StringColumn<T> {
-    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<&'w [u8]> {
-        world.get::<T>(entity).map(|text| text.as_ref().as_bytes())
+    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<Cow<'w, [u8]>> {
+        world.get::<T>(entity).map(|text| text.as_ref().as_bytes().into())
     }
 
-    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) {
+    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) -> Result<(), DecodeError> {
         world.store_mut::<T>().overwrite(entity, T::from(&String::from_utf8_lossy(bytes)));
+        Ok(())
     }
 
     fn remove(&self, world: &mut World, entity: Entity) {

@@ -118,6 +118,15 @@ impl ComponentSchema {
         self.properties.first().is_some_and(|property| property.ty() == PropertyType::String)
     }
 
+    /// Whether its length depends on its value.
+    pub(crate) fn is_varying(&self) -> bool {
+        self.properties.iter().any(Property::is_varying)
+    }
+
+    pub(super) fn property_mut(&mut self, index: usize) -> &mut Property {
+        &mut self.properties[index]
+    }
+
     pub(crate) fn refusal(&self, reason: impl Into<String>) -> SchemaError {
         SchemaError::Component { component: self.name().into(), reason: reason.into() }
     }
@@ -152,7 +161,7 @@ impl ComponentSchema {
             |other: &Property| other.offset() < end && property.offset() < other.span().end;
         if !is_name(property.name()) {
             Some(BAD_NAME)
-        } else if !property.ty().fits(property.size()) {
+        } else if !property.ty().fits(property.size()) && property.description.is_empty() {
             Some("has a size that does not suit its type")
         } else if end > self.size() {
             Some("reaches beyond the component")

@@ -4,6 +4,7 @@ use bytemuck::Pod;
 use renew_ecs::description::{Field, Type};
 use renew_ecs::{Described, Descriptor, World};
 
+use super::encoded::fixed_size;
 use super::{ComponentSchema, Property, PropertyType, SchemaError};
 
 impl ComponentSchema {
@@ -40,7 +41,7 @@ impl ComponentSchema {
         }
         let mut properties = Vec::new();
         add_fields(ty.fields(), "", 0, &mut properties);
-        for property in properties {
+        for (property, _) in properties {
             schema = schema.with(property);
         }
         Ok(schema)
@@ -61,18 +62,33 @@ fn is_encoded_as_it_lies<T: Described + Pod>(ty: &Type) -> bool {
     ty.size() == Some(bytes.len()) && Descriptor::of::<T>().get(&world, entity) == Some(bytes)
 }
 
-fn add_fields(fields: &[Field], prefix: &str, mut offset: usize, all: &mut Vec<Property>) {
+/// Properties, each with the type that it came from.
+type Pieces<'t> = Vec<(Property, &'t Type)>;
+
+/// The properties of a value of a fixed size, which lies at `offset`.
+pub(super) fn flatten<'t>(
+    ty: &'t Type,
+    name: &str,
+    field: Option<&Field>,
+    offset: usize,
+) -> Pieces<'t> {
+    let mut all = Vec::new();
+    add(ty, name, field, offset, &mut all);
+    all
+}
+
+fn add_fields<'t>(fields: &'t [Field], prefix: &str, mut offset: usize, all: &mut Pieces<'t>) {
     for field in fields {
         if !field.is_local() {
-            add(field.ty(), &format!("{prefix}{}", field.name()), field, offset, all);
+            add(field.ty(), &format!("{prefix}{}", field.name()), Some(field), offset, all);
         }
         offset += field.ty().size().unwrap_or(0);
     }
 }
 
 /// Adds the properties of a value of type `ty`, which is `field` or an item of it.
-fn add(ty: &Type, name: &str, field: &Field, offset: usize, all: &mut Vec<Property>) {
-    let size = ty.size().unwrap_or(0);
+fn add<'t>(ty: &'t Type, name: &str, field: Option<&Field>, offset: usize, all: &mut Pieces<'t>) {
+    let size = fixed_size(ty).unwrap_or(0);
     match (property_type(ty), ty) {
         (None, Type::Struct(it)) => add_fields(it.fields(), &format!("{name}."), offset, all),
         (None, Type::Array(item, len)) => (0..*len).for_each(|place| {
@@ -80,7 +96,8 @@ fn add(ty: &Type, name: &str, field: &Field, offset: usize, all: &mut Vec<Proper
         }),
         (known, _) => {
             let property = Property::new(name, known.unwrap_or(PropertyType::Bytes), offset, size);
-            all.push(field.range().into_iter().fold(property, Property::with_range));
+            let range = field.and_then(Field::range);
+            all.push((range.into_iter().fold(property, Property::with_range), ty));
         }
     }
 }

@@ -1,6 +1,7 @@
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
-use renew_ecs::{Cursor, Entity, World, persist};
+use renew_ecs::{Cursor, DecodeError, Entity, World, persist};
 
 use super::ComponentHash;
 use super::column::{Column, Visitor, visit_changes};
@@ -27,11 +28,11 @@ impl ExternalColumn {
 }
 
 impl Column for ExternalColumn {
-    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<&'w [u8]> {
-        self.pick(world.get(entity)?)
+    fn get<'w>(&self, world: &'w World, entity: Entity) -> Option<Cow<'w, [u8]>> {
+        self.pick(world.get(entity)?).map(Cow::Borrowed)
     }
 
-    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) {
+    fn set(&self, world: &mut World, entity: Entity, bytes: &[u8]) -> Result<(), DecodeError> {
         let store = world.store_mut::<ExternalComponents>();
         match store.get_mut(entity) {
             Some(held) => bytes.clone_into(held.0.entry(self.hash.0).or_default()),
@@ -39,6 +40,7 @@ impl Column for ExternalColumn {
                 store.overwrite(entity, ExternalComponents([(self.hash.0, bytes.into())].into())),
             ),
         }
+        Ok(())
     }
 
     fn remove(&self, world: &mut World, entity: Entity) {

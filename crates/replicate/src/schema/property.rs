@@ -1,7 +1,8 @@
 use std::fmt;
 use std::ops::{Range, RangeInclusive};
 
-use super::{Field, PropertyHash};
+use super::encoded::varying_spans;
+use super::{Field, PropertyHash, Step};
 
 /// What a property's bytes mean. Numbers are little-endian.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -116,13 +117,30 @@ pub struct Property {
     offset: usize,
     size: usize,
     range: Option<RangeInclusive<f64>>,
+    /// Its place among the fields of no fixed size, which start at `offset`.
+    varying: Option<usize>,
+    /// The bytes of its type, in a component that travels by its description.
+    pub(crate) description: Box<[u8]>,
+    pub(crate) step: Option<Step>,
 }
 
 impl Property {
     /// Returns a property for [`ComponentSchema::with`](crate::ComponentSchema::with). Its layout
     /// is checked when the schema is registered.
     pub fn new(name: &str, ty: PropertyType, offset: usize, size: usize) -> Self {
-        Self { name: name.into(), hash: PropertyHash(0), ty, offset, size, range: None }
+        let (name, hash, description) = (name.into(), PropertyHash(0), Box::default());
+        Self { name, hash, ty, offset, size, range: None, varying: None, description, step: None }
+    }
+
+    pub(super) fn varying(name: &str, place: usize) -> Self {
+        Self { varying: Some(place), ..Self::new(name, PropertyType::Bytes, 0, 0) }
+    }
+
+    /// Completes a property of an image, which has `fixed_bytes` before its varying fields.
+    pub(super) fn described(self, description: Vec<u8>, fixed_bytes: usize) -> Self {
+        let offset = if self.varying.is_some() { fixed_bytes } else { self.offset };
+        // The description checks ranges, and knows of more than numbers.
+        Self { offset, description: description.into(), range: None, ..self }
     }
 
     /// Returns a property for the field of `T` that the closure borrows, which gives its type and size.
@@ -173,9 +191,48 @@ impl Property {
         self.offset..self.offset + self.size
     }
 
+    /// Whether its length depends on its value.
+    pub(crate) fn is_varying(&self) -> bool {
+        self.ty == PropertyType::String || self.varying.is_some()
+    }
+
     /// This property's part of a whole component's bytes.
     #[inline]
     pub(crate) fn slice<'a>(&self, component: &'a [u8]) -> &'a [u8] {
-        if self.ty == PropertyType::String { component } else { &component[self.span()] }
+        &component[self.span_in(component)]
     }
+
+    /// Gives this property of a whole component a new value, whose size suits it.
+    pub(crate) fn replace(&self, component: &mut Vec<u8>, value: &[u8]) {
+        let span = self.span_in(component);
+        if span.len() == value.len() {
+            return component[span].copy_from_slice(value);
+        }
+        if self.varying.is_some() {
+            component[span.start - 4..span.start]
+                .copy_from_slice(&(value.len() as u32).to_le_bytes());
+        }
+        component.splice(span, value.iter().copied());
+    }
+
+    #[inline]
+    fn span_in(&self, component: &[u8]) -> Range<usize> {
+        match self.varying {
+            None if self.ty == PropertyType::String => 0..component.len(),
+            None => self.span(),
+            Some(place) => {
+                varying_spans(component, self.offset).nth(place).expect("an image has every field")
+            }
+        }
+    }
+}
+
+/// The number that up to 8 little-endian bytes hold.
+pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
+    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
+}
+
+pub(crate) fn signed(bytes: &[u8]) -> i64 {
+    let unused = 64 - 8 * bytes.len();
+    ((unsigned(bytes) << unused) as i64) >> unused
 }

@@ -1,17 +1,16 @@
-use std::any::TypeId;
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 use std::fmt;
-use std::marker::PhantomData;
 use std::sync::Arc;
 
-use bytemuck::Pod;
-use renew_ecs::{Component, Cursor, Entity, World};
+use renew_ecs::{Component, Cursor, Descriptor, Entity, World};
 
-use super::column::{Change, Column, PodColumn, StringColumn};
-use super::external::ExternalColumn;
-use super::{ComponentHash, ComponentSchema, Property, PropertyHash, PropertyType, SchemaError};
+use super::column::Change;
+use super::{ComponentHash, ComponentSchema, Kind, Property, PropertyHash, SchemaError, Step};
 
+/// The most schemas, and the most described components.
 pub(crate) const MAX_COMPONENTS: usize = 1024;
+pub(crate) const MAX_TABLES: usize = 256;
 
 /// How much is checked before a component is written.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -25,20 +24,18 @@ pub enum ComponentTrustLevel {
     External,
 }
 
-/// A registered component.
-#[derive(Clone)]
-pub(crate) struct Kind {
-    pub(crate) schema: Arc<ComponentSchema>,
-    pub(crate) trust: ComponentTrustLevel,
-    pub(crate) column: Arc<dyn Column>,
-    rust_type: Option<TypeId>,
-}
-
 /// The schemas of a [`SceneReplicator`](crate::SceneReplicator), by hash, and read access to the
 /// components that they describe. A look-up is a search of a B-tree; a clone shares the schemas.
+///
+/// [Described](crate::SceneReplicator::register_described) components have no schema, and are not
+/// found here.
 #[derive(Clone)]
 pub struct SchemaRegistry {
+    /// Those with schemas, and then the described. A position here is the id on the wire.
     kinds: Vec<Kind>,
+    schemas: usize,
+    /// The tables of assets. The first holds geometry.
+    tables: Vec<Descriptor>,
     components: BTreeMap<ComponentHash, usize>,
     properties: BTreeMap<PropertyHash, (usize, usize)>,
 }
@@ -46,7 +43,7 @@ pub struct SchemaRegistry {
 impl SchemaRegistry {
     /// Returns the schemas, in the order of their registration.
     pub fn iter(&self) -> impl Iterator<Item = &ComponentSchema> {
-        self.kinds.iter().map(|kind| &*kind.schema)
+        self.kinds[..self.schemas].iter().map(|kind| &*kind.schema)
     }
 
     /// Returns a component's schema, if it is registered.
@@ -63,7 +60,7 @@ impl SchemaRegistry {
 
     /// Returns the hash that the Rust type `T` is registered under, if any, by a linear search.
     pub fn hash_of<T: Component>(&self) -> Option<ComponentHash> {
-        let kind = self.kinds.iter().find(|kind| kind.is::<T>())?;
+        let kind = self.kinds[..self.schemas].iter().find(|kind| kind.is::<T>())?;
         Some(kind.schema.hash())
     }
 
@@ -79,7 +76,10 @@ impl SchemaRegistry {
         entity: Entity,
         component: ComponentHash,
     ) -> Option<&'w [u8]> {
-        self.kind(component)?.column.get(world, entity)
+        match self.kind(component)?.column.get(world, entity)? {
+            Cow::Borrowed(bytes) => Some(bytes),
+            Cow::Owned(_) => None,
+        }
     }
 
     /// Returns the bytes of one property, if it is registered and the entity has its component.
@@ -89,9 +89,8 @@ impl SchemaRegistry {
         entity: Entity,
         property: PropertyHash,
     ) -> Option<&'w [u8]> {
-        let (kind, property) = self.locate(property)?;
-        let kind = &self.kinds[kind];
-        Some(kind.schema.properties()[property].slice(kind.column.get(world, entity)?))
+        let (schema, property) = self.lookup(property)?;
+        Some(property.slice(self.component_bytes(world, entity, schema.hash())?))
     }
 
     /// Calls `visit` with each slot whose component changed since `cursor` last read, as
@@ -111,35 +110,95 @@ impl SchemaRegistry {
     }
 
     pub(super) fn empty() -> Self {
-        Self { kinds: Vec::new(), components: BTreeMap::new(), properties: BTreeMap::new() }
+        let (components, properties) = Default::default();
+        Self { kinds: Vec::new(), schemas: 0, tables: Vec::new(), components, properties }
     }
 
     pub(crate) fn kinds(&self) -> &[Kind] {
         &self.kinds
     }
 
+    pub(crate) fn described(&self) -> &[Kind] {
+        &self.kinds[self.schemas..]
+    }
+
+    pub(crate) fn tables(&self) -> &[Descriptor] {
+        &self.tables
+    }
+
+    /// The position of any component.
     pub(crate) fn position(&self, component: ComponentHash) -> Option<usize> {
         self.components.get(&component).copied()
     }
 
-    /// The position of a property's component, and the property's position in that.
+    /// The position of a component that has a schema.
+    pub(crate) fn schema_position(&self, component: ComponentHash) -> Option<usize> {
+        self.position(component).filter(|&position| position < self.schemas)
+    }
+
+    /// The position of a property's schema, and the property's position in that.
     pub(crate) fn locate(&self, property: PropertyHash) -> Option<(usize, usize)> {
-        self.properties.get(&property).copied()
+        self.properties.get(&property).copied().filter(|&(position, _)| position < self.schemas)
     }
 
     fn kind(&self, component: ComponentHash) -> Option<&Kind> {
-        self.position(component).map(|position| &self.kinds[position])
+        self.schema_position(component).map(|position| &self.kinds[position])
     }
 
-    pub(crate) fn add(&mut self, kind: Kind) -> Result<ComponentHash, SchemaError> {
+    /// Returns its position, which moves any later ones along.
+    pub(crate) fn add(&mut self, kind: Kind) -> Result<usize, SchemaError> {
         self.check_vacant(&kind)?;
-        let (position, hash) = (self.kinds.len(), kind.schema.hash());
-        self.components.insert(hash, position);
-        for (index, property) in kind.schema.properties().iter().enumerate() {
-            self.properties.insert(property.hash(), (position, index));
+        let position = if kind.descriptor.is_some() { self.kinds.len() } else { self.schemas };
+        self.schemas += usize::from(kind.descriptor.is_none());
+        self.kinds.insert(position, kind);
+        for (position, kind) in self.kinds.iter().enumerate().skip(position) {
+            self.components.insert(kind.schema.hash(), position);
+            for (index, property) in kind.schema.properties().iter().enumerate() {
+                self.properties.insert(property.hash(), (position, index));
+            }
         }
-        self.kinds.push(kind);
-        Ok(hash)
+        Ok(position)
+    }
+
+    pub(crate) fn add_table(&mut self, table: Descriptor) -> Result<(), SchemaError> {
+        let component = table.name().into();
+        if self.tables.iter().any(|it| it.name() == table.name()) {
+            return Err(SchemaError::Duplicate { component });
+        }
+        if self.tables.len() == MAX_TABLES || table.name().len() > super::MAX_NAME_BYTES {
+            let reason =
+                format!("needs a name of up to 255 bytes, and is one of {MAX_TABLES} at most");
+            return Err(SchemaError::Component { component, reason });
+        }
+        self.tables.push(table);
+        Ok(())
+    }
+
+    pub(crate) fn make_private(&mut self, component: ComponentHash) -> Result<(), SchemaError> {
+        let position = self.position(component).ok_or(SchemaError::Unknown(component))?;
+        self.kinds[position].is_private = true;
+        Ok(())
+    }
+
+    pub(crate) fn quantise(
+        &mut self,
+        component: ComponentHash,
+        property: &str,
+        length: f64,
+    ) -> Result<(), SchemaError> {
+        let position = self.position(component).ok_or(SchemaError::Unknown(component))?;
+        let schema = &mut self.kinds[position].schema;
+        let refusal = |reason| {
+            let (component, property) = (schema.name().into(), property.into());
+            SchemaError::Property { component, property, reason }
+        };
+        let index = schema.properties().iter().position(|it| it.name() == property);
+        let index = index.ok_or_else(|| refusal("does not exist"))?;
+        let step = Step::new(schema.properties()[index].ty(), length).ok_or_else(|| {
+            refusal("needs numbers, and a finite step above zero, to be quantised")
+        })?;
+        Arc::make_mut(schema).property_mut(index).step = Some(step);
+        Ok(())
     }
 
     fn check_vacant(&self, new: &Kind) -> Result<(), SchemaError> {
@@ -151,21 +210,25 @@ impl SchemaRegistry {
         if let Some(twin) = self.kinds.iter().find(is_twin) {
             return Err(SchemaError::Duplicate { component: twin.schema.name().into() });
         }
-        if let Some(other) = self.get(schema.hash()) {
-            let (name, other) = (schema.name().into(), other.name().into());
+        if let Some(other) = self.position(schema.hash()) {
+            let (name, other) = (schema.name().into(), self.kinds[other].schema.name().into());
             return Err(SchemaError::Collision { name, other });
         }
         for (index, property) in schema.properties().iter().enumerate() {
             let sibling = schema.properties()[..index].iter().find(|p| p.hash() == property.hash());
-            if let Some((owner, other)) = self.lookup(property.hash()).or(Some(schema).zip(sibling))
-            {
+            let stranger = self.properties.get(&property.hash()).map(|&(position, index)| {
+                let owner = &*self.kinds[position].schema;
+                (owner, &owner.properties()[index])
+            });
+            if let Some((owner, other)) = stranger.or(Some(schema).zip(sibling)) {
                 return Err(SchemaError::Collision {
                     name: format!("{}/{}", schema.name(), property.name()),
                     other: format!("{}/{}", owner.name(), other.name()),
                 });
             }
         }
-        if self.kinds.len() == MAX_COMPONENTS {
+        let alike = if new.descriptor.is_some() { self.described().len() } else { self.schemas };
+        if alike == MAX_COMPONENTS {
             return Err(schema.refusal(format!("is beyond the limit of {MAX_COMPONENTS} schemas")));
         }
         Ok(())
@@ -175,41 +238,5 @@ impl SchemaRegistry {
 impl fmt::Debug for SchemaRegistry {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_list().entries(self.iter().map(ComponentSchema::name)).finish()
-    }
-}
-
-impl Kind {
-    pub(crate) fn pod<T: Pod + Component>(
-        schema: ComponentSchema,
-        trust: ComponentTrustLevel,
-    ) -> Result<Self, SchemaError> {
-        schema.check_size_of::<T>()?;
-        schema.check_layout()?;
-        if super::builtin::is_structure(TypeId::of::<T>()) {
-            return Err(schema.refusal("is part of the structure, which needs no schema"));
-        }
-        let column = Arc::new(PodColumn::<T>(PhantomData));
-        Ok(Self { schema: schema.into(), trust, column, rust_type: Some(TypeId::of::<T>()) })
-    }
-
-    pub(crate) fn external(schema: ComponentSchema) -> Result<Self, SchemaError> {
-        schema.check_layout()?;
-        let column = Arc::new(ExternalColumn { hash: schema.hash(), size: schema.size() });
-        let trust = ComponentTrustLevel::External;
-        Ok(Self { schema: schema.into(), trust, column, rust_type: None })
-    }
-
-    pub(super) fn string<T: Component + AsRef<str> + for<'a> From<&'a str>>(name: &str) -> Self {
-        let text = Property::new("text", PropertyType::String, 0, 0);
-        Self {
-            schema: ComponentSchema::new(name, 1, &[]).with(text).into(),
-            trust: ComponentTrustLevel::Builtin,
-            column: Arc::new(StringColumn::<T>(PhantomData)),
-            rust_type: Some(TypeId::of::<T>()),
-        }
-    }
-
-    pub(crate) fn is<T: Component>(&self) -> bool {
-        self.rust_type == Some(TypeId::of::<T>())
     }
 }

@@ -60,14 +60,15 @@ impl Server {
     ) -> Result<ClientId, ProtocolError> {
         let is_stranger = self.shared.options.judges_credentials;
         if is_stranger { self.make_room_for_stranger() } else { self.check_room() }?;
-        let mut peer = Peer::new(&self.shared, now);
+        self.connections += 1;
+        let client = ClientId(self.connections);
+        let mut peer = Peer::new(&self.shared, client, now);
         if is_stranger {
             let (withheld, fallback) = (mem::take(&mut peer.outbox), Some(credential));
             peer.stranger = Some(Stranger { withheld, held: Vec::new(), heard_at: now, fallback });
         }
-        self.connections += 1;
-        self.peers.insert(ClientId(self.connections), peer);
-        Ok(ClientId(self.connections))
+        self.peers.insert(client, peer);
+        Ok(client)
     }
 
     /// Lets in a client that [asked](ServerEvent::Asked). Choose what it sees before the next poll.

@@ -44,6 +44,12 @@ impl Budget {
         usize::try_from(credit.div_ceil(BYTE as u64)).unwrap_or(usize::MAX)
     }
 
+    /// The credit that a datagram waits for, or headers would take all of a small budget: enough to
+    /// fill `buffer`, or a twenty-fifth of a second's worth.
+    pub(super) fn worth_a_datagram(&self, buffer: &[u8]) -> usize {
+        (self.bytes_per_second / 25).clamp(1, buffer.len() as u64) as usize
+    }
+
     /// Takes the bytes, even if that leaves a debt.
     pub(super) fn spend(&mut self, channel: Channel, bytes: usize) {
         self.credit[channel as usize] -= bytes as i128 * BYTE;

@@ -10,7 +10,7 @@ use super::outgoing::Outgoing;
 use super::peer::Shared;
 use super::view::View;
 use crate::wire::items::{self, Item, Items, Ping};
-use crate::wire::{Outbox, ProtocolError};
+use crate::wire::{OUT_OF_TURN, Outbox, ProtocolError};
 
 /// A piece may be this large whatever the budget, or headers would take all of a small one.
 const MIN_PIECE: usize = 128;
@@ -50,7 +50,7 @@ impl Exchange {
             Item::Envelope => self.incoming.handle_envelope(shared, view, body),
             Item::Inputs => self.inputs.handle(shared, view, body),
             Item::Ping => Ping::read(body).map(|ping| self.pings.handle(ping, now)),
-            Item::Pong | Item::Receipt => Err(ProtocolError::Malformed("a message out of turn")),
+            Item::Pong | Item::Receipt => Err(OUT_OF_TURN),
         })
     }
 
@@ -69,23 +69,23 @@ impl Exchange {
         }
     }
 
-    /// Writes a datagram, and returns its length or zero. The client is yet to have `records`.
+    /// Writes a datagram, and returns its length or zero.
     ///
     /// Pongs and receipts are small and cannot wait. Messages take turns with values for the budget.
     pub(super) fn write_datagram(
         &mut self,
         shared: &Shared,
-        (view, records): (&View, u64),
+        view: &View,
         now: Duration,
         has_budget: bool,
         buffer: &mut [u8],
     ) -> usize {
         let (mirror, mut items) = (&shared.mirror, Items::new(buffer));
         self.pings.fill(&shared.tick_times, mirror.tick, now, &mut items);
-        self.inputs.fill(mirror, view, records, &mut items);
+        self.inputs.fill(mirror, view, &mut items);
         if has_budget && !(mem::take(&mut self.had_turn) && view.needs_datagram()) {
             let before = items.len();
-            self.outgoing.fill(mirror, view, records, &mut items);
+            self.outgoing.fill(mirror, view, &mut items);
             self.had_turn = items.len() != before;
         }
         items.len()

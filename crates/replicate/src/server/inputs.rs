@@ -71,20 +71,14 @@ impl Inputs {
     }
 
     /// Adds a receipt, once a tick at most.
-    pub(super) fn fill(
-        &mut self,
-        mirror: &Mirror,
-        view: &View,
-        records: u64,
-        items: &mut Items<'_>,
-    ) {
+    pub(super) fn fill(&mut self, mirror: &Mirror, view: &View, items: &mut Items<'_>) {
         let tick = mirror.tick;
         if !self.is_receipt_due || self.receipted == tick {
             return;
         }
         let told =
-            self.predicted.iter().filter(|&&slot| view.knows(slot) && !view.owes_entry(slot));
-        let mut needs: Vec<_> = told.map(|&slot| view.need(mirror, slot, tick, records)).collect();
+            self.predicted.iter().filter(|&&slot| view.knows(slot) && !view.owes_entry(slot, tick));
+        let mut needs: Vec<_> = told.map(|&slot| view.need(mirror, slot, tick)).collect();
         // If they do not all fit, they take turns.
         let turn = tick.checked_rem(needs.len() as u64).unwrap_or(0);
         needs.rotate_left(turn as usize);

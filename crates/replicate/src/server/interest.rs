@@ -1,29 +1,60 @@
 use std::collections::BTreeSet;
-use std::{iter, mem};
 
 use renew_ecs::Entity;
 
-use crate::collections::{BitSet, Paged};
-use crate::mirror::Structure;
-
-/// The part of the scene that one client receives, by subtree.
+/// The part of the scene that one client receives.
 ///
 /// It follows the tree: what moves into a chosen subtree arrives, and what moves out is despawned.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+/// With an entity a client always gets its ancestors, which place it in the world.
+///
+/// ```
+/// # use replicate::{Interest, World};
+/// # let mut world = World::new();
+/// # let [avatar, flag, vault] = [(); 3].map(|()| world.spawn());
+/// let interest = Interest::all().near(avatar, 100.0).with([flag]).except([vault]);
+/// ```
+#[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Interest {
-    only: Option<BTreeSet<Entity>>,
-    except: BTreeSet<Entity>,
+    pub(super) has_roots: bool,
+    pub(super) subtrees: BTreeSet<Entity>,
+    pub(super) entities: BTreeSet<Entity>,
+    pub(super) except: BTreeSet<Entity>,
+    pub(super) horizon: Option<Horizon>,
 }
+
+/// How far a viewer sees among the children of a group, or among the roots.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(super) struct Horizon {
+    pub(super) group: Option<Entity>,
+    pub(super) viewer: Entity,
+    pub(super) radius: f64,
+}
+
+/// A radius is never NaN.
+impl Eq for Horizon {}
 
 impl Interest {
     /// Returns the whole scene, which is the default.
     pub fn all() -> Self {
-        Self::default()
+        Self { has_roots: true, ..Self::entities([]) }
     }
 
-    /// Returns the subtrees of `roots`, and their ancestors, which place them in the world.
+    /// Returns the subtrees of `roots`.
     pub fn only(roots: impl IntoIterator<Item = Entity>) -> Self {
-        Self { only: Some(roots.into_iter().collect()), except: BTreeSet::new() }
+        Self::entities([]).with(roots)
+    }
+
+    /// Returns just these entities, without their descendants.
+    pub fn entities(entities: impl IntoIterator<Item = Entity>) -> Self {
+        let (entities, subtrees, except) = (entities.into_iter().collect(), [].into(), [].into());
+        Self { has_roots: false, subtrees, entities, except, horizon: None }
+    }
+
+    /// Adds the subtrees of `roots`, however far away they are.
+    #[must_use]
+    pub fn with(mut self, roots: impl IntoIterator<Item = Entity>) -> Self {
+        self.subtrees.extend(roots);
+        self
     }
 
     /// Leaves out the subtrees of `roots`, whatever was chosen inside them.
@@ -35,109 +66,31 @@ impl Interest {
         self.except.extend(roots);
         self
     }
+
+    /// Leaves out each root, with its subtree, whose translation is more than `radius` from that of
+    /// the root that `viewer` is or hangs under. A root with no `Transform` or `Local` is never far.
+    ///
+    /// What has come near stays until it is a tenth further, so that nothing flickers. If the viewer
+    /// dies, its last place stands. Each tick costs in proportion to what is near.
+    #[must_use]
+    pub fn near(self, viewer: Entity, radius: f32) -> Self {
+        self.with_horizon(None, viewer, radius)
+    }
+
+    /// As [`near`](Self::near), for the children of `group` in place of the roots.
+    #[must_use]
+    pub fn near_among(self, group: Entity, viewer: Entity, radius: f32) -> Self {
+        self.with_horizon(Some(group), viewer, radius)
+    }
+
+    fn with_horizon(self, group: Option<Entity>, viewer: Entity, radius: f32) -> Self {
+        let radius = if radius > 0.0 { radius.min(f32::MAX).into() } else { 0.0 };
+        Self { horizon: Some(Horizon { group, viewer, radius }), ..self }
+    }
 }
 
-/// What an entity passes on to its subtree.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
-enum Reach {
-    /// Dead, transient or left out.
-    #[default]
-    Barred,
-    /// Not chosen, though a descendant may be.
-    Outside,
-    Inside,
-}
-
-/// The entities that an [`Interest`] stands for. With an entity it always holds its ancestors.
-#[derive(Debug, Default)]
-pub(super) struct Scope {
-    interest: Interest,
-    reach: Paged<Reach>,
-    /// The ancestors of the chosen subtrees.
-    above: BTreeSet<u32>,
-    pub(super) members: BitSet,
-    pub(super) count: u32,
-    /// The slots that came in or went out, until the owner has dealt with them.
-    pub(super) flipped: BitSet,
-}
-
-impl Scope {
-    pub(super) fn set_interest(&mut self, structure: &Structure, interest: Interest) {
-        let (old, new) = (mem::replace(&mut self.interest, interest), &self.interest);
-        if old.only.is_some() != new.only.is_some() {
-            return self.update(structure, structure.slots());
-        }
-        let only =
-            old.only.iter().zip(&new.only).flat_map(|(old, new)| old.symmetric_difference(new));
-        let differing = only.chain(old.except.symmetric_difference(&new.except));
-        let mut slots: Vec<u32> = differing.map(|entity| entity.index()).collect();
-        if old.except != new.except {
-            slots.extend(structure.orphans());
-        }
-        self.update(structure, slots.into_iter());
-    }
-
-    /// Judges the `changed` slots again, and their subtrees as far as the outcome differs.
-    pub(super) fn update(&mut self, structure: &Structure, changed: impl Iterator<Item = u32>) {
-        let mut below = Vec::new();
-        // A root that opens a loop is hidden by any other member.
-        for slot in changed.chain(structure.cuts.iter().copied()) {
-            let mut next = Some(slot);
-            while let Some(slot) = next {
-                let reach = self.judge(structure, slot);
-                if reach != self.reach[slot] {
-                    self.reach[slot] = reach;
-                    self.settle(slot);
-                    below.extend(structure.forest.children(slot));
-                }
-                next = below.pop();
-            }
-        }
-
-        let above = self.ancestors(structure);
-        let old = mem::replace(&mut self.above, above);
-        for slot in &old ^ &self.above {
-            self.settle(slot);
-        }
-    }
-
-    fn judge(&self, structure: &Structure, slot: u32) -> Reach {
-        let entity = structure.entity(slot);
-        let inherited = structure.forest.parent(slot).map_or(Reach::Outside, |up| self.reach[up]);
-        if structure.is_hidden(slot, &self.interest.except) {
-            Reach::Barred
-        } else if inherited == Reach::Outside
-            && self.interest.only.as_ref().is_none_or(|only| only.contains(&entity))
-        {
-            Reach::Inside
-        } else {
-            inherited
-        }
-    }
-
-    fn ancestors(&self, structure: &Structure) -> BTreeSet<u32> {
-        let mut above = BTreeSet::new();
-        for &root in self.interest.only.iter().flatten() {
-            if structure.is_alive(root) && self.reach[root.index()] == Reach::Inside {
-                let parent = |&slot: &u32| structure.forest.parent(slot);
-                iter::successors(parent(&root.index()), parent).all(|slot| above.insert(slot));
-            }
-        }
-        above
-    }
-
-    fn settle(&mut self, slot: u32) {
-        let wanted = self.reach[slot] == Reach::Inside || self.above.contains(&slot);
-        if wanted == self.members.contains(slot) {
-            return;
-        }
-        self.flipped.insert(slot);
-        if wanted {
-            self.members.insert(slot);
-            self.count += 1;
-        } else {
-            self.members.remove(slot);
-            self.count -= 1;
-        }
+impl Default for Interest {
+    fn default() -> Self {
+        Self::all()
     }
 }

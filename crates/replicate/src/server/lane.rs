@@ -1,20 +1,30 @@
+use renew_ecs::AssetId;
+
+use super::ClientId;
 use super::flight::Rows;
-use crate::Property;
 use crate::collections::{BitSet, Paged, ones};
-use crate::mirror::{Mirror, Track};
+use crate::mirror::{Mirror, Row, Track};
 use crate::schema::Fnv;
-use crate::wire::Put;
 use crate::wire::datagram::{Runs, Writer};
 use crate::wire::hello::Match;
+use crate::wire::packed::Bits;
 use crate::wire::record::Edit;
+use crate::wire::{Features, Put};
+use crate::{ComponentHash, Property};
 
 /// What one client has of one component that both sides know.
 #[derive(Debug)]
 pub(super) struct Lane {
     pub(super) component: u32,
+    /// Its place among the client's lanes.
+    number: u32,
     /// The properties that both sides know.
-    shared: u64,
+    pub(super) shared: u64,
     runs: Runs,
+    is_varying: bool,
+    is_packed: bool,
+    /// The component and the client, if it gets only those that it is admitted to.
+    restricted: Option<(ComponentHash, ClientId)>,
     /// By slot: the tick up to which the client has the value, or zero if it lacks the component.
     acknowledged: Paged<u64>,
     /// The slots that may need a datagram.
@@ -22,15 +32,27 @@ pub(super) struct Lane {
 }
 
 impl Lane {
-    pub(super) fn new(mirror: &Mirror, matched: &Match) -> Self {
+    pub(super) fn new(mirror: &Mirror, matched: &Match, number: usize, features: Features) -> Self {
         let schema = &mirror.tracks[matched.position].kind.schema;
+        let shared = || matched.properties.iter().flatten();
+        let is_quantised = shared().any(|&index| schema.properties()[index].step.is_some());
         Self {
             component: matched.position as u32,
-            shared: matched.properties.iter().flatten().fold(0, |mask, index| mask | 1 << index),
+            number: number as u32,
+            shared: shared().fold(0, |mask, index| mask | 1 << index),
             runs: Runs::new(schema.properties().iter().map(Property::span)),
+            is_varying: schema.is_varying(),
+            is_packed: is_quantised && features.has(Features::STATE),
+            restricted: None,
             acknowledged: Paged::default(),
             due: BitSet::default(),
         }
+    }
+
+    /// Keeps a private component to what `client` is admitted to, or with `None` lets all through.
+    pub(super) fn restrict(&mut self, mirror: &Mirror, client: Option<ClientId>) {
+        let kind = &self.track(mirror).kind;
+        self.restricted = client.filter(|_| kind.is_private).map(|it| (kind.schema.hash(), it));
     }
 
     #[inline]
@@ -38,20 +60,35 @@ impl Lane {
         &mirror.tracks[self.component as usize]
     }
 
+    /// The entity's component, if it has one that the client may see.
+    #[inline]
+    pub(super) fn visible<'m>(&self, mirror: &'m Mirror, slot: u32) -> Option<Row<'m>> {
+        let admits = |(component, client)| mirror.insiders.admits(slot, component, client);
+        self.track(mirror).row(slot).filter(|_| self.restricted.is_none_or(admits))
+    }
+
+    /// The assets that the client's copy of the entity's component names.
+    #[inline]
+    pub(super) fn assets<'m>(&self, mirror: &'m Mirror, slot: u32) -> &'m [AssetId] {
+        let track = self.track(mirror);
+        if track.kind.names_assets && self.acknowledged[slot] != 0 {
+            track.assets(slot)
+        } else {
+            &[]
+        }
+    }
+
     /// Whether either side may have the component on some entity.
     pub(super) fn is_used(&self, mirror: &Mirror) -> bool {
         !self.track(mirror).present.is_empty() || !self.acknowledged.is_untouched()
     }
 
-    /// Takes in what the mirror's last update changed.
-    pub(super) fn observe(&mut self, mirror: &Mirror) {
-        let track = self.track(mirror);
-        if !track.reliable {
-            self.due.extend(&track.changed);
-            // Scattered rows would each wait for memory as a datagram is filled.
-            for (index, slots) in track.changed.words() {
-                self.acknowledged.prefetch(index as u32 * 64 + slots.trailing_zeros());
-            }
+    /// Takes in what the last update changed of a component that travels in datagrams.
+    pub(super) fn observe(&mut self, track: &Track) {
+        self.due.extend(&track.changed);
+        // Scattered rows would each wait for memory as a datagram is filled.
+        for (index, slots) in track.changed.words() {
+            self.acknowledged.prefetch(index as u32 * 64 + slots.trailing_zeros());
         }
     }
 
@@ -94,46 +131,57 @@ impl Lane {
         Some(track.row(slot)?.last_change(mask).min(tick))
     }
 
-    /// Adds due rows from slot `from` on, other than those that `held` gives for each word of
-    /// slots, and tells `sent` of each word's. Returns the slot whose row did not fit, if any.
-    #[inline]
+    /// Adds the due rows among a word of slots, and lists them in `rows`. Returns the slot whose row
+    /// did not fit, if any.
+    #[inline(always)]
     pub(super) fn fill(
         &mut self,
-        track: &Track,
-        from: u32,
-        held: impl Fn(usize) -> u64,
+        mirror: &Mirror,
+        (index, slots): (usize, u64),
         writer: &mut Writer<'_>,
-        mut sent: impl FnMut(u32, u64),
+        rows: &mut Vec<Rows>,
     ) -> Option<u32> {
-        let mut from = u64::from(from);
-        while let Some((index, due)) = self.due.word_from(from) {
-            let (mut written, mut unfit) = (0, None);
-            for bit in ones(due & !held(index)) {
-                let slot = (index * 64 + bit) as u32;
-                let Some((mask, bytes)) = self.unacknowledged(track, slot) else { continue };
-                if !writer.row((self.component, slot), mask, &mut self.runs, bytes) {
-                    unfit = Some(slot);
-                    break;
-                }
-                written |= 1 << bit;
+        let (track, mut done) = (self.track(mirror), self.due.word(index) & slots);
+        let (mut written, mut unfit) = (0, None);
+        for bit in ones(done) {
+            let slot = (index * 64 + bit) as u32;
+            let Some((mask, bytes)) = self.unacknowledged(track, slot) else { continue };
+            let has_fitted = match self.is_packed {
+                false => writer.row((self.component, slot), mask, &mut self.runs, bytes),
+                true => self.pack(track, slot, (mask, bytes), writer),
+            };
+            if !has_fitted {
+                (unfit, done) = (Some(slot), done & ((1 << bit) - 1));
+                break;
             }
-            if written != 0 {
-                sent(index as u32, written);
-            }
-            if let Some(slot) = unfit {
-                self.due.remove_word(index, due & ((1 << (slot % 64)) - 1));
-                return unfit;
-            }
-            self.due.remove_word(index, due);
-            from = (index as u64 + 1) * 64;
+            written |= 1 << bit;
         }
-        None
+        self.due.remove_word(index, done);
+        if written != 0 {
+            rows.push(Rows { lane: self.number, index: index as u32, bits: written });
+        }
+        unfit
+    }
+
+    #[inline(never)]
+    fn pack(
+        &self,
+        track: &Track,
+        slot: u32,
+        (mask, bytes): (u64, &[u8]),
+        writer: &mut Writer<'_>,
+    ) -> bool {
+        let (properties, row) = (track.kind.schema.properties(), (bytes, track.number_ticks(slot)));
+        let pack = |bits: &mut Bits| {
+            bits.row((properties, self.shared), mask, row, self.acknowledged[slot]);
+        };
+        writer.packed_row((self.component, slot), pack)
     }
 
     /// Adds to a record's entry whatever brings the client up to date, which then counts as done.
     pub(super) fn write_edit(&mut self, mirror: &Mirror, slot: u32, body: &mut Vec<u8>) {
-        let (track, component) = (self.track(mirror), self.component);
-        let Some(row) = track.row(slot) else {
+        let component = self.component;
+        let Some(row) = self.visible(mirror, slot) else {
             if self.acknowledged.take(slot) != 0 {
                 Edit::Remove { component }.write(body);
             }
@@ -141,24 +189,30 @@ impl Lane {
         };
         let known = std::mem::replace(&mut self.acknowledged[slot], mirror.tick);
         let mask = row.changed_after(known) & self.shared;
-        if known == 0 || mask != 0 {
-            Edit::Write { component, mask }.write(body);
-            if !track.kind.schema.is_string() {
-                self.runs.select(mask);
-                self.runs.gather(row.bytes, body);
-            } else if mask != 0 {
-                body.put_text(row.bytes);
+        if known != 0 && mask == 0 {
+            return;
+        }
+        Edit::Write { component, mask }.write(body);
+        if !self.is_varying {
+            self.runs.select(mask);
+            return self.runs.gather(row.bytes, body);
+        }
+        let properties = self.track(mirror).kind.schema.properties();
+        for property in ones(mask).map(|index| &properties[index]) {
+            match property.is_varying() {
+                true => body.put_text(property.slice(row.bytes)),
+                false => body.put(property.slice(row.bytes)),
             }
         }
     }
 
+    /// Hashes the component, if the client has it.
     pub(super) fn hash(&self, mirror: &Mirror, slot: u32, omitted: u64, hash: &mut Fnv) {
-        let track = self.track(mirror);
-        if let Some(row) = track.row(slot) {
+        if let Some(row) = self.visible(mirror, slot) {
+            let properties = self.track(mirror).kind.schema.properties();
             hash.word(self.component.into());
-            for index in ones(self.shared & !omitted) {
-                hash.bytes(track.kind.schema.properties()[index].slice(row.bytes));
-            }
+            ones(self.shared & !omitted)
+                .for_each(|it| _ = hash.bytes(properties[it].slice(row.bytes)));
         }
     }
 }

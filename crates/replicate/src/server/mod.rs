@@ -15,6 +15,8 @@ mod messages;
 mod options;
 mod outgoing;
 mod peer;
+mod scope;
+mod vicinity;
 mod view;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -22,7 +24,7 @@ use std::fmt;
 use std::hash::{BuildHasher, RandomState};
 use std::time::Duration;
 
-use renew_ecs::World;
+use renew_ecs::{Entity, Persist, World};
 
 pub use interest::Interest;
 use messages::Departed;
@@ -31,10 +33,10 @@ use peer::{Peer, Phase, Shared};
 
 use crate::mirror::Mirror;
 use crate::wire::datagram::MAX_DATAGRAM;
-use crate::{Credential, MIN_DATAGRAM, ProtocolError, SceneReplicator};
+use crate::{ComponentHash, Credential, MIN_DATAGRAM, ProtocolError, SceneReplicator};
 
-/// Names one connection to a [`Server`], which never uses an id twice.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+/// Names one connection to a [`Server`], which never uses an id twice. The default names none.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 pub struct ClientId(u64);
 
 impl fmt::Display for ClientId {
@@ -142,10 +144,30 @@ impl Server {
     /// Chooses the entities that a client receives. To keep some from it from the start, call this
     /// straight after [`connect`](Self::connect).
     ///
-    /// It costs in proportion to the subtrees that differ from the last choice.
+    /// It costs in proportion to the subtrees that differ from the last choice, and to the entities
+    /// that it names.
     pub fn set_interest(&mut self, client: ClientId, interest: Interest) {
         if let Some(peer) = self.peers.get_mut(&client) {
-            peer.view.set_interest(&self.shared.mirror, interest);
+            peer.view.set_interest(&mut self.shared.mirror, interest);
+        }
+    }
+
+    /// Puts an entity's values before others' when a client's budget is short.
+    ///
+    /// Entities with a priority share three quarters of what values get, in proportion to it, and the
+    /// rest take turns. The default is 0, or 16 for what the client [owns](crate::Owner). Each costs
+    /// a little in every tick, until its entity dies.
+    pub fn set_priority(&mut self, client: ClientId, entity: Entity, priority: u8) {
+        if let Some(peer) = self.peers.get_mut(&client) {
+            peer.view.set_priority(entity, priority);
+        }
+    }
+
+    /// Gives a client a [private](SceneReplicator::make_private) component of every entity, as to a
+    /// spectator or an administrator, or stops doing so.
+    pub fn reveal(&mut self, client: ClientId, component: ComponentHash, is_revealed: bool) {
+        if let Some(peer) = self.peers.get_mut(&client) {
+            peer.view.reveal(&self.shared.mirror, component, is_revealed);
         }
     }
 
@@ -164,6 +186,7 @@ impl Server {
         let Shared { mirror, tick_times, .. } = &mut self.shared;
         self.departed.retain(|departed| departed.tick == mirror.tick);
         tick_times.push(now);
+        mirror.grids.retain(|&key, _| self.peers.values().any(|it| it.view.grid() == Some(key)));
         mirror.update(world, tick);
         for (&client, peer) in &mut self.peers {
             peer.exchange.tick(tick);
@@ -211,7 +234,7 @@ impl Server {
     pub fn poll_stream(&mut self, client: ClientId, now: Duration, buffer: &mut [u8]) -> usize {
         let Some(peer) = self.peers.get_mut(&client) else { return 0 };
         let count = peer.poll_stream(&mut self.shared, now, buffer);
-        if !peer.announced && peer.is_synced() {
+        if !peer.announced && peer.view.is_synced() {
             peer.announced = true;
             self.events.push_back(ServerEvent::Synced(client));
         }

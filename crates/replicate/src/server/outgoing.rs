@@ -31,13 +31,13 @@ impl Sent {
     }
 
     /// What the client must wait for, or `None` while the message must wait here.
-    fn needs(&self, mirror: &Mirror, view: &View, records: u64) -> Option<Vec<Need>> {
+    fn needs(&self, mirror: &Mirror, view: &View) -> Option<Vec<Need>> {
         let tick = self.envelope.tick;
-        if tick > mirror.tick || self.slots.iter().any(|&slot| view.owes_entry(slot)) {
+        if tick > mirror.tick || self.slots.iter().any(|&slot| view.owes_entry(slot, tick)) {
             return None;
         }
-        let needs = self.slots.iter().map(|&slot| view.need(mirror, slot, tick, records));
-        Some(needs.filter(|need| need.records != 0 || !need.values.is_empty()).collect())
+        let needs = self.slots.iter().map(|&slot| view.need(mirror, slot, tick));
+        Some(needs.collect())
     }
 
     fn write_head(&self, serial: u64, needs: &[Need], body: &mut Vec<u8>) {
@@ -99,7 +99,7 @@ impl Outgoing {
         }
     }
 
-    /// Writes up to `room` bytes of messages. They follow the records, so they need not count them.
+    /// Writes up to `room` bytes of messages.
     pub(super) fn write_piece(
         &mut self,
         mirror: &Mirror,
@@ -109,7 +109,7 @@ impl Outgoing {
     ) {
         while self.splitter.wants_more(room)
             && let Some(sent) = self.reliable.messages.front()
-            && let Some(needs) = sent.needs(mirror, view, 0)
+            && let Some(needs) = sent.needs(mirror, view)
         {
             self.splitter.push(|body| sent.write_head(0, &needs, body), sent.value.clone());
             self.reliable.remove(0);
@@ -118,18 +118,11 @@ impl Outgoing {
     }
 
     /// Adds unreliable messages. One that must wait holds back only those of its type.
-    pub(super) fn fill(
-        &mut self,
-        mirror: &Mirror,
-        view: &View,
-        records: u64,
-        items: &mut Items<'_>,
-    ) {
+    pub(super) fn fill(&mut self, mirror: &Mirror, view: &View, items: &mut Items<'_>) {
         let (mut index, mut held, mut body) = (0, Vec::new(), Vec::new());
         while let Some(sent) = self.unreliable.messages.get(index) {
             let is_held = held.contains(&sent.envelope.ty);
-            let Some(needs) = (!is_held).then(|| sent.needs(mirror, view, records)).flatten()
-            else {
+            let Some(needs) = (!is_held).then(|| sent.needs(mirror, view)).flatten() else {
                 held.extend((!is_held).then_some(sent.envelope.ty));
                 index += 1;
                 continue;

@@ -1,7 +1,6 @@
 use std::mem;
 use std::time::Duration;
 
-use super::ServerOptions;
 use super::admission::Stranger;
 use super::audit::Auditor;
 use super::budget::{Budget, Channel};
@@ -9,18 +8,23 @@ use super::clock::TickTimes;
 use super::exchange::Exchange;
 use super::flight::Flight;
 use super::view::View;
+use super::{ClientId, ServerOptions};
 use crate::SchemaRegistry;
 use crate::message::MessageTypes;
 use crate::mirror::Mirror;
+use crate::wire::agreement::{self, Description};
 use crate::wire::catalogue::Catalogue;
-use crate::wire::datagram::{Header, Writer};
 use crate::wire::digest::Ids;
 use crate::wire::{
-    Features, Inbox, Message, Outbox, ProtocolError, Reader, Terms, ack, closed_by_peer, hello,
+    Features, Inbox, Message, OUT_OF_TURN, Outbox, ProtocolError, Reader, Terms, ack,
+    closed_by_peer, hello,
 };
 
 /// The largest message that a client may send, which its greeting must fit.
 const MAX_MESSAGE_BYTES: u32 = 1 << 20;
+/// Enough to describe the built-in components. This much is allowed beyond the rate, so that one which
+/// suited a greeting alone still does.
+const DESCRIPTION_BYTES: u64 = 8 << 10;
 /// How long a client that asks to sync afresh waits after the last time.
 const RESTART_INTERVAL: Duration = Duration::from_secs(1);
 
@@ -61,10 +65,8 @@ pub(super) struct Peer {
     inbox: Inbox,
     pub(super) outbox: Outbox,
     flight: Flight,
-    /// How many records the transport has wholly taken.
-    records: u64,
-    /// The tick of the record in the outbox.
-    sending: Option<u64>,
+    /// Whether the client has yet to send the `Describe` that its greeting promised.
+    awaits_description: bool,
     wants_restart: bool,
     next_restart: Duration,
     auditor: Auditor,
@@ -73,7 +75,7 @@ pub(super) struct Peer {
 }
 
 impl Peer {
-    pub(super) fn new(shared: &Shared, now: Duration) -> Self {
+    pub(super) fn new(shared: &Shared, client: ClientId, now: Duration) -> Self {
         let mut outbox = Outbox::default();
         outbox
             .push(Message::Hello, |body| hello::write(body, &shared.registry, Features::default()));
@@ -81,7 +83,7 @@ impl Peer {
             phase: Phase::Greeting {
                 deadline: now.saturating_add(shared.options.handshake_timeout),
             },
-            view: View::default(),
+            view: View::new(client),
             budget: Budget::new(shared.options.bytes_per_second, now),
             announced: false,
             exchange: Exchange::default(),
@@ -89,8 +91,7 @@ impl Peer {
             inbox: Inbox::default(),
             outbox,
             flight: Flight::default(),
-            records: 0,
-            sending: None,
+            awaits_description: false,
             wants_restart: true,
             next_restart: now,
             auditor: Auditor::default(),
@@ -100,7 +101,7 @@ impl Peer {
 
     pub(super) fn close(&mut self, error: ProtocolError) {
         self.outbox.push_close(&error);
-        (self.inbox, self.view, self.flight, self.sending, self.auditor) = Default::default();
+        (self.inbox, self.view, self.flight, self.auditor) = Default::default();
         self.exchange.close();
         self.stranger.as_mut().map(mem::take);
         self.phase = Phase::Closed(error);
@@ -124,11 +125,6 @@ impl Peer {
         self.phase == Phase::Open && !has_work && self.outbox.is_empty() && self.flight.is_empty()
     }
 
-    /// Whether the transport has taken a whole scene.
-    pub(super) fn is_synced(&self) -> bool {
-        self.view.synced && self.sending.is_none()
-    }
-
     pub(super) fn receive(
         &mut self,
         shared: &Shared,
@@ -140,7 +136,8 @@ impl Peer {
         }
         self.received.1 += bytes.len() as u64;
         let limit = shared.options.max_incoming_bytes_per_second;
-        if self.received.1 > limit {
+        let is_greeting = self.phase != Phase::Open || self.awaits_description;
+        if self.received.1 > limit.saturating_add(if is_greeting { DESCRIPTION_BYTES } else { 0 }) {
             return Err(ProtocolError::LimitExceeded {
                 what: "bytes a second from a client",
                 limit,
@@ -166,14 +163,19 @@ impl Peer {
             Message::Credential => return Ok(()),
             _ => {}
         }
-        if kind.is_optional() && !self.view.features.has(Features::REPAIR) {
+        let feature = match kind {
+            Message::Describe | Message::Applied => Features::STATE,
+            _ => Features::REPAIR,
+        };
+        if kind.is_optional() && !self.view.features.has(feature) {
             return Ok(());
         }
         match (kind, &self.phase) {
             (Message::Close, _) => return Err(closed_by_peer(body)),
             (Message::Hello, Phase::Greeting { .. }) => {
                 let (features, matches) = hello::read(body, &shared.registry)?;
-                self.view.agree(&shared.mirror, features, matches.into_iter().flatten().collect());
+                self.view.agree(&shared.mirror, features, &matches);
+                self.awaits_description = features.has(Features::STATE);
                 self.phase = Phase::Open;
                 if features.has(Features::MESSAGES) {
                     let (types, limit) = (&shared.messages, shared.options.max_message_bytes);
@@ -182,6 +184,22 @@ impl Peer {
                 } else {
                     self.exchange = Exchange::default();
                 }
+            }
+            (Message::Describe, Phase::Open) if self.awaits_description => {
+                let mut description = Description::read(body, &shared.registry)?;
+                let tables = mem::take(&mut description.tables);
+                self.view.share(&shared.mirror, &description.matches, tables);
+                self.outbox.push(Message::Agree, |body| {
+                    agreement::write(body, &shared.registry, &description, |it| {
+                        self.view.shared(it)
+                    });
+                });
+                (self.awaits_description, self.received.1) = (false, 0);
+            }
+            (Message::Applied, Phase::Open) => {
+                let records = body.number()?;
+                body.finish()?;
+                self.view.confirm(records)?;
             }
             (Message::Ack, Phase::Open) => {
                 let runs = ack::read(body, self.flight.next_sequence)?;
@@ -199,7 +217,7 @@ impl Peer {
                     known.for_each(|slot| wanted.insert(slot));
                 }
             }
-            _ => return Err(ProtocolError::Malformed("a message out of turn")),
+            _ => return Err(OUT_OF_TURN),
         }
         Ok(())
     }
@@ -214,23 +232,40 @@ impl Peer {
             return self.outbox.take(buffer);
         }
         let room = buffer.len().min(self.budget.available(Channel::Stream, now));
-        if room != 0 && self.outbox.is_empty() && shared.mirror.tick != 0 {
-            self.refill(shared, now);
-            if self.exchanges() {
-                self.exchange.write_stream(shared, &self.view, now, room, &mut self.outbox);
-            }
+        if room != 0 && shared.mirror.tick != 0 && !self.awaits_description {
+            self.write_stream(shared, now, room);
         }
         let count = self.outbox.take(&mut buffer[..room]);
         self.budget.spend(Channel::Stream, count);
-        if let Some(tick) = self.sending.take_if(|_| self.outbox.is_empty()) {
-            self.records += 1;
-            self.view.record_sent(&shared.mirror, tick);
-        }
+        self.view.note_taken(&shared.mirror, &self.outbox);
         count
     }
 
     /// Makes the next messages. This is put off until the last moment, so that edits coalesce.
-    fn refill(&mut self, Shared { mirror, options, scene, .. }: &mut Shared, now: Duration) {
+    fn write_stream(&mut self, shared: &mut Shared, now: Duration, room: usize) {
+        let (mut ahead, is_overtaking) = (Outbox::default(), self.outbox.can_be_overtaken());
+        if is_overtaking {
+            self.view.write_small_record(&shared.mirror, &mut ahead);
+        } else if self.outbox.is_empty() {
+            self.refill(shared, now, room, &mut ahead);
+        } else {
+            return;
+        }
+        // Whatever was just cut into parts may begin with a `Restart`, which nothing may precede.
+        if self.exchanges() && is_overtaking == self.outbox.can_be_overtaken() {
+            let outbox = if is_overtaking { &mut ahead } else { &mut self.outbox };
+            self.exchange.write_stream(shared, &self.view, now, room, outbox);
+        }
+        self.outbox.overtake(ahead);
+    }
+
+    fn refill(
+        &mut self,
+        Shared { mirror, options, scene, .. }: &mut Shared,
+        now: Duration,
+        room: usize,
+        ahead: &mut Outbox,
+    ) {
         if self.wants_restart && now >= self.next_restart {
             self.wants_restart = false;
             self.next_restart = now.saturating_add(RESTART_INTERVAL);
@@ -256,8 +291,7 @@ impl Peer {
             self.view.write_hashes(mirror, Message::Digest, &swept, false, &mut self.outbox);
         }
         if self.view.needs_record() {
-            self.view.write_record(mirror, &mut self.outbox);
-            self.sending = Some(mirror.tick);
+            self.view.write_record(mirror, room, [ahead, &mut self.outbox]);
         }
         if audits {
             self.view.write_hashes(mirror, Message::Audit, &swept, false, &mut self.outbox);
@@ -282,31 +316,31 @@ impl Peer {
         if !self.exchanges() {
             return 0;
         }
-        let has_budget = self.budget.available(Channel::Datagrams, now) != 0;
-        let scene = (&self.view, self.records + u64::from(self.sending.is_some()));
-        let length = self.exchange.write_datagram(shared, scene, now, has_budget, buffer);
+        let has_budget =
+            self.budget.available(Channel::Datagrams, now) >= self.budget.worth_a_datagram(buffer);
+        let length = self.exchange.write_datagram(shared, &self.view, now, has_budget, buffer);
         self.budget.spend(Channel::Datagrams, length);
         length
     }
 
     fn poll_values(&mut self, shared: &Shared, now: Duration, buffer: &mut [u8]) -> usize {
-        let (tick, records) = (shared.mirror.tick, self.records);
-        if self.view.needs_datagram()
-            && !self.flight.is_silent(now)
-            && self.flight.bytes <= shared.options.max_unacknowledged_bytes
-            && self.budget.available(Channel::Datagrams, now) != 0
+        let (mirror, Self { view, flight, budget, .. }) = (&shared.mirror, self);
+        if view.needs_datagram()
+            && !flight.is_silent(now)
+            && flight.bytes <= shared.options.max_unacknowledged_bytes
+            && let credit @ 1.. = budget.available(Channel::Datagrams, now)
+            && (credit >= budget.worth_a_datagram(buffer) || view.most_pressing(mirror).is_some())
+            && let Some(length) = view.write_datagram(
+                mirror,
+                flight.next_sequence,
+                (buffer, credit),
+                &mut flight.filling,
+            )
         {
-            let sequence = self.flight.next_sequence;
-            let mut writer = Writer::new(buffer, Header { sequence, tick, records });
-            self.view.fill(&shared.mirror, &mut writer, &mut self.flight.filling);
-            if writer.has_rows() {
-                let length = writer.finish();
-                self.flight.push(tick, length, now);
-                self.budget.spend(Channel::Datagrams, length);
-                return length;
-            }
+            flight.push(mirror.tick, length, now);
+            budget.spend(Channel::Datagrams, length);
+            return length;
         }
-        let probe = self.flight.probe(now);
-        probe.map_or(0, |sequence| Writer::new(buffer, Header { sequence, tick, records }).finish())
+        flight.probe(now).map_or(0, |sequence| view.write_probe(sequence, mirror.tick, buffer))
     }
 }

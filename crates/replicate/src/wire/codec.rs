@@ -79,7 +79,7 @@ impl<'a> Reader<'a> {
     }
 }
 
-const TOO_LARGE: ProtocolError = ProtocolError::Malformed("a number is too large");
+pub(super) const TOO_LARGE: ProtocolError = ProtocolError::Malformed("a number is too large");
 
 #[inline]
 fn narrow(number: u64) -> Result<u32, ProtocolError> {

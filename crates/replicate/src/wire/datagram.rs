@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use super::codec::number_length;
+use super::packed::{Bits, END};
 use super::{ProtocolError, Put, Reader};
 use crate::collections::{ones, short};
 
@@ -56,11 +57,6 @@ impl Runs {
         self.length
     }
 
-    /// The chosen properties.
-    pub(crate) fn mask(&self) -> u64 {
-        self.mask
-    }
-
     fn rebuild(&mut self, mask: u64) {
         self.runs.clear();
         (self.mask, self.length) = (mask, 0);
@@ -95,8 +91,13 @@ impl Runs {
 pub(crate) struct Writer<'a> {
     buffer: &'a mut [u8],
     length: usize,
+    /// How long it may get, unless its first row alone is longer.
+    limit: usize,
     /// The open section's component, and the slot after its last row.
     section: Option<(u32, u32)>,
+    /// If that section is packed: how many bits of the last byte are free.
+    spare_bits: Option<u32>,
+    bits: &'a mut Bits,
 }
 
 impl Put for Writer<'_> {
@@ -111,38 +112,85 @@ impl<'a> Writer<'a> {
     /// Room for a change of section (1 + 2) and for the two closing zeros.
     const RESERVE: usize = 5;
 
-    pub(crate) fn new(buffer: &'a mut [u8], header: Header) -> Self {
-        let mut writer = Self { buffer, length: 0, section: None };
+    /// `bits` is only room to work in.
+    pub(crate) fn new(buffer: &'a mut [u8], header: Header, bits: &'a mut Bits) -> Self {
+        let limit = buffer.len();
+        let mut writer = Self { buffer, length: 0, limit, section: None, spare_bits: None, bits };
         for number in [header.sequence, header.tick, header.records] {
             writer.put_number(number);
         }
         writer
     }
 
+    pub(crate) fn len(&self) -> usize {
+        self.length
+    }
+
+    pub(crate) fn set_limit(&mut self, limit: usize) {
+        self.limit = limit.min(self.buffer.len());
+    }
+
     /// Adds the properties of `mask`, and returns whether they fitted.
     #[inline]
-    pub(crate) fn row(
-        &mut self,
-        (component, slot): (u32, u32),
-        mask: u64,
-        runs: &mut Runs,
-        bytes: &[u8],
-    ) -> bool {
-        let open = self.section.filter(|&(open, next)| open == component && next <= slot);
-        let step = u64::from(slot - open.map_or(0, |(_, next)| next)) + 1;
-        let needed = number_length(step) + number_length(mask) + runs.select(mask) + Self::RESERVE;
-        if self.length + needed > self.buffer.len() {
+    pub(crate) fn row(&mut self, at: (u32, u32), mask: u64, runs: &mut Runs, bytes: &[u8]) -> bool {
+        let (is_open, step) = self.step_to(at);
+        if !self.has_room(number_length(step) + number_length(mask) + runs.select(mask)) {
             return false;
         }
-        if open.is_none() {
-            self.close_section();
-            self.put_optional(Some(component));
+        if !is_open {
+            self.open_section(at.0);
         }
-        self.section = Some((component, slot + 1));
+        self.section = Some((at.0, at.1 + 1));
         self.put_number(step);
         self.put_number(mask);
         runs.gather(bytes, self);
         true
+    }
+
+    /// Adds the row that `pack` writes, and returns whether it fitted.
+    pub(crate) fn packed_row(&mut self, at: (u32, u32), pack: impl FnOnce(&mut Bits)) -> bool {
+        let (is_open, step) = self.step_to(at);
+        self.bits.start(step);
+        pack(self.bits);
+        if !self.has_room(self.bits.len().div_ceil(8)) {
+            return false;
+        }
+        if !is_open {
+            self.open_section(at.0);
+        }
+        self.section = Some((at.0, at.1 + 1));
+        (0..self.bits.0.len()).for_each(|place| self.put_bits(self.bits.0[place]));
+        true
+    }
+
+    /// Whether a row can follow the last one in its section, and its step from the id before.
+    #[inline(always)]
+    fn step_to(&self, (component, slot): (u32, u32)) -> (bool, u64) {
+        let open = self.section.filter(|&(open, next)| open == component && next <= slot);
+        (open.is_some(), u64::from(slot - open.map_or(0, |(_, next)| next)) + 1)
+    }
+
+    #[inline(always)]
+    fn has_room(&self, bytes: usize) -> bool {
+        self.length + bytes + Self::RESERVE <= self.limit || !self.has_rows()
+    }
+
+    fn open_section(&mut self, component: u32) {
+        self.close_section();
+        self.put_optional(Some(component));
+    }
+
+    fn put_bits(&mut self, (mut number, mut width): (u64, u32)) {
+        let spare = self.spare_bits.get_or_insert(0);
+        while width != 0 {
+            if *spare == 0 {
+                (self.buffer[self.length], *spare) = (0, 8);
+                self.length += 1;
+            }
+            self.buffer[self.length - 1] |= (number as u8) << (8 - *spare);
+            let taken = width.min(*spare);
+            (number, width, *spare) = (number >> taken, width - taken, *spare - taken);
+        }
     }
 
     pub(crate) fn has_rows(&self) -> bool {
@@ -157,7 +205,10 @@ impl<'a> Writer<'a> {
     }
 
     fn close_section(&mut self) {
-        if self.has_rows() {
+        if self.spare_bits.is_some() {
+            self.put_bits(END);
+            self.spare_bits = None;
+        } else if self.has_rows() {
             self.put_optional(None);
         }
     }
@@ -178,9 +229,7 @@ pub(crate) fn read_section<'a>(
             return Ok(());
         }
         next = next.saturating_add(step);
-        let Ok(id) = u32::try_from(next - 1) else {
-            return Err(ProtocolError::Malformed("an entity id is too large"));
-        };
+        let Ok(id) = u32::try_from(next - 1) else { return Err(LARGE_ID) };
         let mask = reader.number()?;
         if mask & !allowed != 0 {
             return Err(UNKNOWN_PROPERTY);
@@ -190,5 +239,6 @@ pub(crate) fn read_section<'a>(
     }
 }
 
+pub(super) const LARGE_ID: ProtocolError = ProtocolError::Malformed("an entity id is too large");
 pub(crate) const UNKNOWN_PROPERTY: ProtocolError =
     ProtocolError::Malformed("a property that was not agreed on");

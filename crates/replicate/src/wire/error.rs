@@ -1,4 +1,4 @@
-use hierarchy::Mesh;
+use renew_ecs::AssetId;
 
 /// Why a message was refused, or a connection cannot go on. The message changed nothing.
 #[derive(Clone, Debug, PartialEq, Eq, thiserror::Error)]
@@ -14,12 +14,17 @@ pub enum ProtocolError {
     /// The peer asks for more than the options allow.
     #[error("the limit of {limit} {what} is exceeded")]
     LimitExceeded { what: &'static str, limit: u64 },
-    /// A geometry is past one of the client's limits. The path is that of an entity that has it.
-    #[error(
-        "the geometry of {path:?} has {bytes} bytes, which exceeds the limit of {limit} {what}"
-    )]
+    /// An asset is past one of the client's limits. The path is that of an entity that names it.
+    #[error("the {kind} of {path:?} has {bytes} bytes, which exceeds the limit of {limit} {what}")]
     #[non_exhaustive]
-    GeometryTooLarge { path: String, mesh: Mesh, bytes: u64, what: &'static str, limit: u64 },
+    AssetTooLarge {
+        path: String,
+        kind: &'static str,
+        asset: AssetId,
+        bytes: u64,
+        what: &'static str,
+        limit: u64,
+    },
     /// The server takes no more clients.
     #[error("the server is full, with {limit} clients")]
     ServerFull { limit: usize },
@@ -47,4 +52,12 @@ pub enum ProtocolError {
     /// The server has no client with this id.
     #[error("the client is not connected")]
     UnknownClient,
+}
+
+impl ProtocolError {
+    /// One side has a schema for a component that the other has as described.
+    pub(super) fn registered_otherwise(component: &str, ours: &str, theirs: &str) -> Self {
+        let (ours, theirs) = (ours.into(), theirs.into());
+        Self::SchemaMismatch { component: component.into(), property: "*".into(), ours, theirs }
+    }
 }

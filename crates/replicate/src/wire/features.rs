@@ -13,12 +13,15 @@ impl Features {
     pub(crate) const SCENE_ID: Self = Self(1);
     /// Audits in place of digests, and repairs in place of a `Resync`.
     pub(crate) const REPAIR: Self = Self(1 << 1);
-    /// A large geometry is announced by name.
+    /// A large asset is announced by name.
     pub(crate) const LABELS: Self = Self(1 << 2);
+    /// Described components, assets of any kind, quantised rows, and records that hold up only
+    /// their own entities.
+    pub(crate) const STATE: Self = Self(1 << 3);
     /// The application's messages, inputs and the clock.
     pub(crate) const MESSAGES: Self = Self(1 << 4);
     pub(crate) const ALL: Self =
-        Self(Self::SCENE_ID.0 | Self::REPAIR.0 | Self::LABELS.0 | Self::MESSAGES.0);
+        Self(Self::SCENE_ID.0 | Self::REPAIR.0 | Self::LABELS.0 | Self::STATE.0 | Self::MESSAGES.0);
 
     pub(crate) fn has(self, feature: Self) -> bool {
         self.0 & feature.0 != 0

@@ -1,9 +1,10 @@
 //! The greeting, in which each side lists its schemas.
 
+use super::agreement::find;
 use super::{Features, ProtocolError, Put, Reader};
 use crate::collections::BitSet;
 use crate::schema::{MAX_COMPONENTS, MAX_NAME_BYTES, MAX_PROPERTIES};
-use crate::{ComponentHash, ComponentSchema, PropertyType, SchemaRegistry};
+use crate::{ComponentSchema, PropertyType, SchemaRegistry};
 
 /// The version of the wire protocol. Peers of different versions refuse each other.
 pub const PROTOCOL_VERSION: u32 = 1;
@@ -16,7 +17,7 @@ pub(crate) fn write(body: &mut Vec<u8>, registry: &SchemaRegistry, offered: Feat
     body.put(MAGIC);
     body.put_number(PROTOCOL_VERSION.into());
     offered.write(body);
-    body.put_number(registry.kinds().len() as u64);
+    body.put_number(registry.iter().count() as u64);
     for schema in registry.iter() {
         body.put_text(schema.name().as_bytes());
         body.put_number(schema.version().into());
@@ -30,7 +31,7 @@ pub(crate) fn write(body: &mut Vec<u8>, registry: &SchemaRegistry, offered: Feat
 }
 
 /// One of the peer's components that this side has too.
-#[derive(Debug)]
+#[derive(Clone, Debug)]
 pub(crate) struct Match {
     /// Its position in this side's registry.
     pub(crate) position: usize,
@@ -56,16 +57,15 @@ pub(crate) fn read(
     let (mut matches, mut taken) = (Vec::new(), BitSet::default());
     for _ in 0..body.count("schemas", MAX_COMPONENTS)? {
         let name = read_name(&mut body)?;
-        let position = registry.position(ComponentHash::of(name));
-        let position =
-            position.filter(|&position| registry.kinds()[position].schema.name() == name);
+        let mut position = find(registry, name);
+        let is_described = |position: &mut usize| registry.kinds()[*position].descriptor.is_some();
+        if position.take_if(is_described).is_some() && offered.has(Features::STATE) {
+            return Err(ProtocolError::registered_otherwise(name, "described", "a schema"));
+        }
         let schema = position.map(|position| &*registry.kinds()[position].schema);
         let properties = read_properties(&mut body, schema)?;
-        if let Some(position) = position {
-            if taken.contains(position as u32) {
-                return Err(ProtocolError::Malformed("a component is listed twice"));
-            }
-            taken.insert(position as u32);
+        if position.is_some_and(|position| !taken.add(position as u32)) {
+            return Err(ProtocolError::Malformed("a component is listed twice"));
         }
         matches.push(position.map(|position| Match { position, properties }));
     }
@@ -102,7 +102,7 @@ fn read_properties(
     Ok(matches)
 }
 
-fn read_name<'a>(body: &mut Reader<'a>) -> Result<&'a str, ProtocolError> {
+pub(super) fn read_name<'a>(body: &mut Reader<'a>) -> Result<&'a str, ProtocolError> {
     body.clone().count("bytes in a name", MAX_NAME_BYTES)?;
     body.text()
 }

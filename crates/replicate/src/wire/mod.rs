@@ -1,6 +1,7 @@
 //! The bytes that peers exchange. `docs/protocol.md` describes them.
 
 pub(crate) mod ack;
+pub(crate) mod agreement;
 pub(crate) mod catalogue;
 mod codec;
 pub(crate) mod datagram;
@@ -11,6 +12,8 @@ mod features;
 pub(crate) mod hello;
 pub(crate) mod items;
 pub(crate) mod label;
+mod outbox;
+pub(crate) mod packed;
 pub(crate) mod record;
 mod stream;
 
@@ -19,4 +22,5 @@ pub use datagram::MIN_DATAGRAM;
 pub use error::ProtocolError;
 pub(crate) use features::{Features, Terms};
 pub use hello::PROTOCOL_VERSION;
-pub(crate) use stream::{Inbox, Message, Outbox, closed_by_peer};
+pub(crate) use outbox::Outbox;
+pub(crate) use stream::{Inbox, Message, OUT_OF_TURN, closed_by_peer};

@@ -1,6 +1,6 @@
 //! Structural records: a header, then an entry for each entity that came, went or changed shape.
 
-use hierarchy::Mesh;
+use renew_ecs::AssetId;
 
 use super::{ProtocolError, Put, Reader};
 
@@ -12,7 +12,7 @@ pub(crate) struct Header<'a> {
     /// How many that is.
     pub(crate) total: u32,
     /// Geometry that the server no longer has.
-    pub(crate) forgotten: &'a [Mesh],
+    pub(crate) forgotten: &'a [AssetId],
 }
 
 impl<'a> Header<'a> {
@@ -29,7 +29,7 @@ impl<'a> Header<'a> {
         if tick == 0 || flags > 1 {
             return Err(ProtocolError::Malformed("a record's header is not valid"));
         }
-        let length = (body.number32()? as usize).saturating_mul(size_of::<Mesh>());
+        let length = (body.number32()? as usize).saturating_mul(size_of::<AssetId>());
         let forgotten = bytemuck::cast_slice(body.bytes(length)?);
         Ok(Self { tick, complete: flags == 1, total, forgotten })
     }
