@@ -10,7 +10,8 @@
 //! - **The protocol.** A [`Server`] and its [`Client`]s are state machines: `handle_` calls take
 //!   bytes in, and `poll_` calls give bytes and events out. Structure travels on a reliable stream
 //!   and is applied a whole tick at a time. Values travel in datagrams, and only the fields that
-//!   changed.
+//!   changed. Beside the scene they carry [messages](Server::send), [inputs](Client::send_input) and
+//!   a [`Clock`], on which an [`InterpolationBuffer`] and a [`Prediction`] build.
 //!
 //! The built-in components of [`hierarchy`], [`renew_scene`] and [`renew_visual`] are registered
 //! from the start. Parents and sibling order are part of the structure, globals are derived on each side, and
@@ -38,7 +39,8 @@ pub use {bytemuck, hierarchy, renew_ecs, renew_fixed, renew_scene, renew_visual}
 
 pub use audience::{Audience, Owner};
 pub use client::{
-    Client, ClientEvent, ClientOptions, Clock, Interpolate, InterpolationBuffer, Progress,
+    Client, ClientEvent, ClientOptions, Clock, Interpolate, InterpolationBuffer, Prediction,
+    Progress,
 };
 pub use message::{Credential, Delivery, FromClient, FromServer, Recipients, SendError};
 pub use replicator::{ApplyError, SceneReplicator};

@@ -24,7 +24,6 @@ pub(super) struct Input {
     pub(super) tick: u64,
     /// With the server's handles.
     pub(super) bytes: Vec<u8>,
-    #[expect(dead_code, reason = "kept to be replayed")]
     pub(super) value: AnyValue,
 }
 
@@ -53,9 +52,13 @@ impl Inputs {
         self.receipts.back().map_or((0, 0), |receipt| (receipt.applied, receipt.received))
     }
 
+    pub(super) fn unapplied(&self) -> u64 {
+        self.count() - self.answered().0
+    }
+
     /// How many more may be sent before the server applies any.
     pub(super) fn room(&self) -> u64 {
-        MAX_INPUTS.saturating_sub(self.count() - self.answered().0)
+        MAX_INPUTS.saturating_sub(self.unapplied())
     }
 
     /// Those after the first `count`.

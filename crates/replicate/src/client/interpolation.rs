@@ -38,7 +38,7 @@ impl Interpolate for Local {
 ///
 /// A gap that loss or a budget leaves is bridged. An entity for which nothing later has come stands
 /// still, and goes on from there without a jump. A [teleport](hierarchy::mark_teleported) is drawn
-/// as a jump at its tick. A new or reparented entity is drawn where it is.
+/// as a jump at its tick. A new, reparented or predicted entity is drawn where it is.
 ///
 /// It holds a copy of the component for each entity, and more for those that are moving.
 pub struct InterpolationBuffer<T> {
@@ -88,6 +88,7 @@ impl<T: Interpolate> InterpolationBuffer<T> {
             self.trails.resize_with(self.trails.len().max(slot + 1), || None);
             let old = self.trails[slot].take();
             let Some((entity, value)) = change.occupant else { continue };
+            let position = position.filter(|&it| !client.predicts(world, entity, it));
             let Some(from) = position.and_then(|it| client.tick_of(entity, it)) else { continue };
             let parent = world.get::<Parent>(entity).copied();
             let teleports = world.get::<Teleport>(entity).map_or(0, |teleport| teleport.count);

@@ -11,6 +11,12 @@ impl Client {
         self.replica.tree.remote(local_entity)
     }
 
+    /// Whether this connection has brought one of the server's entities. What is left of an earlier one
+    /// is out of date, and may be another scene's.
+    pub(super) fn is_current(&self, server_entity: Entity) -> bool {
+        self.connection.records != 0 && self.replica.tree.is_fresh(server_entity.index())
+    }
+
     /// Whether all that a need names has come, of the components whose places `count`.
     pub(super) fn has(&self, need: &Need, counts: impl Fn(usize) -> bool) -> bool {
         let is_behind = |&(component, tick): &(u32, u64)| {

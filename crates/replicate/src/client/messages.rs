@@ -7,7 +7,7 @@ use renew_ecs::{Described, Encoder, Entity, World};
 use super::exchange::Exchange;
 use super::incoming::Received;
 use super::inputs::Input;
-use super::{Client, Clock, Phase};
+use super::{Client, Clock};
 use crate::message::{MAX_INPUT_BYTES, OVERHEAD, downcast};
 use crate::wire::items::Items;
 use crate::{Credential, Delivery, FromServer, MIN_DATAGRAM, SendError};
@@ -52,7 +52,7 @@ impl Client {
         } else if self.connection.exchange.inputs.room() == 0 {
             return Err(SendError::Full);
         }
-        let _ = world;
+        self.predict(world, input);
         let (tick, value) = (self.connection.tick, Box::new(input.clone()));
         self.connection.exchange.inputs.push(Input { tick, bytes, value });
         Ok(())
@@ -71,11 +71,9 @@ impl Client {
         let types = &self.replica.replicator.messages;
         let place = types.place_of::<T>(is_input)?;
         self.check_open().map_err(|_| SendError::Closed)?;
-        // Until the server has named its scene, the handles may be those of another.
-        let is_known = self.connection.records != 0 || self.connection.phase == Phase::Syncing;
         let mut value = value.clone();
         value.map_entities(&mut |it| {
-            self.server_entity(it).filter(|_| is_known).unwrap_or(Entity::NULL)
+            self.server_entity(it).filter(|&it| self.is_current(it)).unwrap_or(Entity::NULL)
         });
         let bytes = Encoder::bytes_of(&value);
         Exchange::check_taken(
@@ -102,7 +100,9 @@ impl Client {
         self.connection.exchange.incoming = incoming;
         let open = |Received { tick, value, .. }| {
             let mut message: T = downcast(value);
-            message.map_entities(&mut |it| self.local_entity(it).unwrap_or(Entity::NULL));
+            message.map_entities(&mut |it| {
+                self.local_entity(it).filter(|_| self.is_current(it)).unwrap_or(Entity::NULL)
+            });
             FromServer { tick, message }
         };
         taken.into_iter().map(open).collect()
@@ -120,7 +120,7 @@ impl Client {
     /// time. `now` is that since any fixed moment.
     pub fn poll_datagram(&mut self, now: Duration, buffer: &mut [u8]) -> usize {
         self.connection.exchange.synchroniser.advance(now);
-        let (predicted, is_open) = (Vec::new(), self.check_open().is_ok());
+        let (predicted, is_open) = (self.predicted_ids(), self.check_open().is_ok());
         let exchange = &mut self.connection.exchange;
         let can_send = is_open && exchange.is_open && buffer.len() >= MIN_DATAGRAM;
         let Some(catalogue) = exchange.catalogue.as_ref().filter(|_| can_send) else { return 0 };

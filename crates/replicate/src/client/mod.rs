@@ -12,6 +12,7 @@ mod lookup;
 mod messages;
 mod options;
 mod outgoing;
+mod prediction;
 mod record;
 mod replica;
 mod siblings;
@@ -30,6 +31,8 @@ pub use clock::Clock;
 use exchange::Exchange;
 pub use interpolation::{Interpolate, InterpolationBuffer};
 pub use options::ClientOptions;
+pub use prediction::Prediction;
+use prediction::Predictor;
 use record::Record;
 use replica::Replica;
 use waiting::Waiting;
@@ -120,13 +123,15 @@ pub struct Client {
     options: ClientOptions,
     replica: Replica,
     connection: Connection,
+    predictor: Option<Predictor>,
 }
 
 impl Client {
     /// Returns a client that writes through `replicator`, with its greeting ready to be polled.
     pub fn new(replicator: SceneReplicator, options: ClientOptions) -> Self {
         let replica = Replica::new(replicator);
-        let mut client = Self { options, replica, connection: Connection::default() };
+        let mut client =
+            Self { options, replica, connection: Connection::default(), predictor: None };
         client.reconnect();
         client
     }
@@ -165,6 +170,7 @@ impl Client {
     /// though [`poll_stream`](Self::poll_stream) still gives the bytes that tell the server why.
     pub fn handle_stream(&mut self, world: &mut World, bytes: &[u8]) -> Result<(), ProtocolError> {
         self.check_open()?;
+        self.rewind(world);
         self.connection.progress.bytes += bytes.len() as u64;
         let (mut inbox, limit) =
             (mem::take(&mut self.connection.inbox), self.options.max_message_bytes);
@@ -194,6 +200,7 @@ impl Client {
         bytes: &[u8],
     ) -> Result<(), ProtocolError> {
         self.check_open()?;
+        self.rewind(world);
         if bytes.len() > MAX_DATAGRAM {
             let (what, limit) = ("bytes in a datagram", MAX_DATAGRAM as u64);
             return Err(ProtocolError::LimitExceeded { what, limit });
@@ -219,8 +226,9 @@ impl Client {
         self.apply_datagram(world, bytes)
     }
 
-    /// Ends a batch of `handle_` calls: runs the replicator's post-processors.
+    /// Ends a batch of `handle_` calls: corrects the [`Prediction`], and runs the post-processors.
     pub fn end_batch(&mut self, world: &mut World) {
+        self.reconcile(world);
         self.replica.replicator.end_batch(world);
     }
 
@@ -285,7 +293,7 @@ impl Client {
         kind: Message,
         mut body: Reader<'_>,
     ) -> Result<(), ProtocolError> {
-        let Self { connection, replica, options } = self;
+        let Self { connection, replica, options, .. } = self;
         match (kind, connection.phase == Phase::Greeting) {
             (Message::Close, _) => return Err(closed_by_peer(body)),
             (Message::Hello, true) => {
@@ -362,7 +370,7 @@ impl Client {
 
     fn handle_record(&mut self, world: &mut World, body: Reader<'_>) -> Result<(), ProtocolError> {
         let was_synced = self.is_synced();
-        let Self { connection, replica, options } = self;
+        let Self { connection, replica, options, .. } = self;
         let record = Record::check(body, replica, &mut connection.bindings, options)?;
         let completes = record.header.complete && connection.phase == Phase::Syncing;
         connection.records += 1;

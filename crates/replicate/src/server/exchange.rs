@@ -65,7 +65,9 @@ impl Exchange {
     ) {
         if !shared.messages.all().is_empty() {
             self.incoming.write_credit(&shared.options, now, outbox);
-            self.outgoing.write_piece(&shared.mirror, view, room.max(MIN_PIECE), outbox);
+            // A long record is not to leave the messages only crumbs.
+            let room = room.max(MIN_PIECE).max(outbox.len());
+            self.outgoing.write_piece(&shared.mirror, view, room, outbox);
         }
     }
 

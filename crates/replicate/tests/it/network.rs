@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use fastrand::Rng;
 use renew_ecs::World;
-use replicate::{Client, ClientId, SceneReplicator, Server, ServerOptions};
+use replicate::{Client, ClientEvent, ClientId, SceneReplicator, Server, ServerOptions};
 
 use crate::session::{MTU, drain};
 
@@ -75,6 +75,12 @@ pub(crate) struct Player {
     pub(crate) clock_rate: f64,
     up: Direction,
     down: Direction,
+}
+
+impl Player {
+    pub(crate) fn events(&mut self) -> Vec<ClientEvent> {
+        iter::from_fn(|| self.client.poll_event()).collect()
+    }
 }
 
 pub(crate) struct Network {
@@ -164,5 +170,13 @@ impl Network {
 
     pub(crate) fn run(&mut self, seconds: u32) {
         self.play(seconds, |_| {});
+    }
+
+    pub(crate) fn reconnect(&mut self, player: usize) {
+        let player = &mut self.players[player];
+        self.server.disconnect(player.id);
+        player.id = self.server.connect(self.now).unwrap();
+        (player.up, player.down) = Default::default();
+        player.client.reconnect();
     }
 }

@@ -216,7 +216,7 @@ impl View {
     pub(super) fn owes_entry(&self, slot: u32, tick: u64) -> bool {
         match self.knows(slot) {
             true => self.spawning.contains(slot) || (self.taken < tick && self.is_held(slot)),
-            false => self.scope.members.contains(slot),
+            false => self.scope.members.contains(slot) || self.sending.contains(slot),
         }
     }
 

@@ -42,6 +42,8 @@ impl View {
         while let Some(slot) = self.outdated.pop_first() {
             if !self.scope.members.contains(slot) {
                 self.forget(slot);
+                // A message that names it must not overtake this.
+                self.sending.insert(slot);
                 Action::Despawn.write(&mut entries, slot);
                 continue;
             }
