@@ -32,7 +32,8 @@ enum Order {
 #[persist(name = "Push")]
 struct Push(#[persist(range = -1.0..=1.0)] f32);
 
-/// The built-ins, a component that takes the checked path and holds a reference, and messages.
+/// The built-ins, a component that takes the checked path and holds a reference, one that is
+/// described, a quantised field, and messages.
 fn replicator() -> SceneReplicator {
     let mut replicator = SceneReplicator::new();
     let schema = ComponentSchema::new("Aim", 1, &[0; 16])
@@ -40,6 +41,9 @@ fn replicator() -> SceneReplicator {
         .with(Property::new("range", PropertyType::F32, 8, 4).with_range(0.0..=9.0))
         .with(Property::new("tag", PropertyType::Text, 12, 4));
     replicator.register_external(schema).unwrap();
+    let described = renew_ecs::Descriptor::of::<Order>();
+    replicator.register_described(described, replicate::ComponentTrustLevel::External).unwrap();
+    replicator.quantise(ComponentHash::of("renew.Transform"), "translation", 0.01).unwrap();
     replicator.register_message::<Order>().unwrap();
     replicator.register_input::<Push>().unwrap();
     replicator
@@ -74,6 +78,11 @@ impl Pair {
         scene.insert(child, Parent(root)).unwrap();
         scene.insert(child, Name::new("child")).unwrap();
         scene.insert(child, mesh).unwrap();
+        let image = replicate::renew_visual::Image(vec![0; 6000]);
+        let mut texture = replicate::renew_visual::Texture::default();
+        texture.image = Some(replicate::renew_visual::add_asset(&mut scene, image));
+        scene.insert(other, texture).unwrap();
+        scene.insert(other, Order::Move(vec![child], None)).unwrap();
         let aim = [child.to_bits().to_le_bytes(), [0; 8]].concat();
         replicator.apply_component(&mut scene, other, ComponentHash::of("Aim"), &aim).unwrap();
 
@@ -141,6 +150,7 @@ impl Pair {
     fn play(&mut self) {
         let root = self.scene.entities().at(0).unwrap();
         self.scene.get_mut::<Transform>(root).unwrap().translation.x += 1.0;
+        self.scene.insert(root, Order::Say(format!("{:?}", self.now))).unwrap();
         for input in self.server.next_inputs::<Push>() {
             assert!(input.message.0.abs() <= 1.0);
         }
@@ -222,6 +232,8 @@ fuzz_target!(|script: &[u8]| {
         let envelope = [&(data.len() as u32 + 5).to_le_bytes()[..], &[145], &framed(146)].concat();
         let item = [&[0x80, 0, kind % 5, data.len().min(127) as u8], data].concat();
         match action % 14 {
+            // A part may hold several messages, of which the first are sound.
+            0 if message[4] == 136 => _ = pair.client.handle_stream(&mut pair.mirror, &message),
             0 => pair.all_or_nothing(|client, world| client.handle_stream(world, &message)),
             1 => pair.all_or_nothing(|client, world| client.handle_stream(world, &envelope)),
             2 => pair.all_or_nothing(|client, world| client.handle_datagram(world, data)),

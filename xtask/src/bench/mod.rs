@@ -19,6 +19,8 @@ pub(crate) struct Args {
 enum Bench {
     /// Export beside Pixar, and the cost of a flush at two sizes.
     Export,
+    /// A game's traffic in virtual time, and then replication beside bevy_replicon.
+    Game,
     /// Propagation beside Bevy and `renew-scene`. Draws the plots of docs/performance.md.
     Propagation,
     /// Replication beside bevy_replicon.
@@ -30,12 +32,13 @@ enum Bench {
 pub(crate) fn run(args: Args) -> Result<()> {
     match args.bench {
         Some(Bench::Export) => export::run(),
+        Some(Bench::Game) => replication::run_game(),
         Some(Bench::Propagation) => propagation::run(),
         Some(Bench::Replication) => replication::run(),
         Some(Bench::Usd(args)) => usd::run(&args),
         None => propagation::run()
             .and_then(|()| export::run())
-            .and_then(|()| replication::run())
+            .and_then(|()| replication::run_game())
             .and_then(|()| usd::run(&usd::Args::default())),
     }
 }

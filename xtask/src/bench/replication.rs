@@ -10,3 +10,7 @@ pub(super) fn run() -> Result<()> {
         .env("CARGO_TARGET_DIR", target_dir().join("peers"))
         .run()
 }
+
+pub(super) fn run_game() -> Result<()> {
+    cargo(["bench", "--package=replicate", "--bench=game"]).run().and_then(|()| run())
+}

@@ -92,6 +92,8 @@ pub(crate) struct Network {
     /// The last that the server made.
     pub(crate) tick: u64,
     pub(crate) rng: Rng,
+    /// The bytes that the server has sent.
+    pub(crate) sent_down: usize,
 }
 
 impl Network {
@@ -121,7 +123,16 @@ impl Network {
         for Player { world, .. } in &mut players {
             [(); 7].map(|()| world.spawn()).into_iter().for_each(|own| _ = world.despawn(own));
         }
-        Self { server, scene: World::new(), players, path, now, tick: 0, rng: Rng::with_seed(1) }
+        Self {
+            server,
+            scene: World::new(),
+            players,
+            path,
+            now,
+            tick: 0,
+            rng: Rng::with_seed(1),
+            sent_down: 0,
+        }
     }
 
     /// Whether the next frame makes a tick.
@@ -133,7 +144,7 @@ impl Network {
         if self.is_tick_next() {
             self.tick = self.server.tick(&self.scene, self.now);
         }
-        let Self { server, players, path, now, rng, .. } = self;
+        let Self { server, players, path, now, rng, sent_down, .. } = self;
         for Player { id, client, world, clock_rate, up, down } in players {
             for packet in up.arrivals(*now) {
                 match packet {
@@ -143,6 +154,7 @@ impl Network {
             }
             let stream = drain(MTU, |buffer| server.poll_stream(*id, *now, buffer));
             let datagrams = drain(MTU, |buffer| server.poll_datagram(*id, *now, buffer));
+            *sent_down += stream.iter().chain(&datagrams).map(Vec::len).sum::<usize>();
             down.send([stream, datagrams], *path, *now, rng);
 
             for packet in down.arrivals(*now) {

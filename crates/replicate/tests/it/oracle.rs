@@ -3,18 +3,38 @@
 use std::collections::BTreeMap;
 
 use hierarchy::Transient;
-use renew_ecs::{Entity, World};
+use renew_ecs::{Assets, Entity, World};
 use renew_scene::{Parent, SiblingOrder};
-use replicate::{Client, Interest, PropertyType};
+use renew_visual::{Holes, Indices};
+use replicate::{Audience, Client, ClientId, ComponentSchema, Interest, Owner, PropertyType};
+
+use crate::session::Party;
 
 /// An [`Interest`] that can be read.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Choice {
     pub(crate) only: Option<Vec<Entity>>,
     pub(crate) except: Vec<Entity>,
+    pub(crate) client: ClientId,
+    /// The name of the one component that is private.
+    pub(crate) private: &'static str,
+    /// The name of the one property of floats that has a step, which is 1.
+    pub(crate) rounded: &'static str,
 }
 
 impl Choice {
+    pub(crate) fn of(client: ClientId, [private, rounded]: [&'static str; 2]) -> Self {
+        Self { client, private, rounded, ..Self::default() }
+    }
+
+    fn admits(&self, scene: &World, entity: Entity, schema: &ComponentSchema) -> bool {
+        schema.name() != self.private
+            || scene.get(entity) == Some(&Owner(self.client))
+            || scene
+                .get::<Audience>(entity)
+                .is_some_and(|it| it.includes(schema.hash(), self.client))
+    }
+
     pub(crate) fn interest(&self) -> Interest {
         self.only.clone().map_or(Interest::all(), Interest::only).except(self.except.clone())
     }
@@ -114,14 +134,31 @@ pub(crate) fn assert_mirrors_after(
         assert_eq!(hierarchy::geometry_of(mirror, twin), hierarchy::geometry_of(scene, entity));
         families.entry(parent).or_default().push(entity);
 
+        let mapped = |target| if members.contains(&target) { local(target) } else { Entity::NULL };
+        let party = scene.get::<Party>(entity).cloned();
+        let party = party
+            .map(|it| Party { members: it.members.iter().copied().map(mapped).collect(), ..it });
+        assert_eq!(mirror.get(twin), party.as_ref());
+        let holes = |world: &World, entity| {
+            world.resource::<Assets<Indices>>()?.get(world.get::<Holes>(entity)?.faces).cloned()
+        };
+        assert_eq!(holes(mirror, twin), holes(scene, entity));
+
         for schema in registry.iter() {
-            let mut bytes = registry.component_bytes(scene, entity, schema.hash()).map(Vec::from);
+            let bytes = registry.component_bytes(scene, entity, schema.hash());
+            let mut bytes = bytes.filter(|_| choice.admits(scene, entity, schema)).map(Vec::from);
             for property in schema.properties().iter().filter(|p| p.ty() == PropertyType::Entity) {
                 let Some(bytes) = &mut bytes else { break };
                 let field = &mut bytes[property.offset()..][..property.size()];
                 let target = bytemuck::pod_read_unaligned(field);
-                let mapped = if members.contains(&target) { local(target) } else { Entity::NULL };
-                field.copy_from_slice(bytemuck::bytes_of(&mapped));
+                field.copy_from_slice(bytemuck::bytes_of(&mapped(target)));
+            }
+            if let Some((bytes, property)) = bytes.as_mut().zip(schema.property(choice.rounded)) {
+                for number in bytes[property.offset()..][..property.size()].as_chunks_mut().0 {
+                    let rounded = f32::from_le_bytes(*number).round() + 0.0;
+                    *number =
+                        if rounded.abs() < 4_194_304.0 { rounded.to_le_bytes() } else { *number };
+                }
             }
             let found = registry.component_bytes(mirror, twin, schema.hash());
             assert_eq!(found, bytes.as_deref(), "{} of {entity}", schema.name());

@@ -6,7 +6,7 @@ use std::time::Duration;
 use bytemuck::{Pod, Zeroable};
 use hierarchy::glam::Vec3;
 use hierarchy::{Geometry, Transform};
-use renew_ecs::{Entity, World, persist};
+use renew_ecs::{Descriptor, Entity, Persist, World, persist};
 use replicate::{
     Client, ClientEvent, ClientId, ClientOptions, ComponentTrustLevel, SceneReplicator, Server,
     ServerOptions, component_schema,
@@ -29,14 +29,25 @@ pub(crate) struct Aim {
     pub(crate) range: u32,
 }
 
+#[derive(Clone, Debug, Default, PartialEq, Persist)]
+#[persist(name = "test.Party")]
+pub(crate) struct Party {
+    pub(crate) motto: String,
+    #[persist(local)]
+    pub(crate) notes: Vec<Entity>,
+    pub(crate) gold: u32,
+    pub(crate) members: Vec<Entity>,
+}
+
 persist!(Health { current, max });
 persist!(Aim { target, range });
 
-/// Knows the built-ins, `Health` and `Aim`.
+/// Knows the built-ins, `Health`, `Aim` and `Party`.
 pub(crate) fn replicator() -> SceneReplicator {
     let (mut replicator, trust) = (SceneReplicator::new(), ComponentTrustLevel::AppRegistered);
     let health = component_schema!(Health, "test.Health", 1, { current, max });
     let aim = component_schema!(Aim = Aim::zeroed(), "test.Aim", 1, { target, range });
+    replicator.register_described(Descriptor::of::<Party>(), trust).unwrap();
     replicator.register_component::<Health>(health, trust).unwrap();
     replicator.register_component::<Aim>(aim, trust).unwrap();
     replicator

@@ -8,20 +8,22 @@ use fastrand::Rng;
 use hierarchy::{
     GeometryTable, IgnoreParentTransform, Keep, Name, Transform, Transient, Visibility,
 };
-use renew_ecs::{Entity, World, WorldSnapshot, persist};
+use renew_ecs::{Assets, Entity, World, WorldSnapshot, persist};
 use renew_scene::{Parent, SiblingOrder};
+use renew_visual::{Holes, Indices};
 use replicate::{
-    Client, ClientEvent, ClientId, ComponentHash, ComponentSchema, ComponentTrustLevel,
-    ExternalComponents, Property, PropertyType, SceneReplicator, Server, ServerOptions,
+    Audience, Client, ClientEvent, ClientId, ComponentHash, ComponentSchema, ComponentTrustLevel,
+    ExternalComponents, Owner, Property, PropertyType, SceneReplicator, Server, ServerOptions,
     component_schema,
 };
 
 use crate::oracle::{self, Ancestors, Choice};
-use crate::session::{self, Aim, FRAME, Health, MTU, drain, geometry};
+use crate::session::{self, Aim, FRAME, Health, MTU, Party, drain, geometry};
 
 const LOSS: f32 = 0.3;
 const DUPLICATION: f32 = 0.1;
 const EDITED_TICKS: u32 = 150;
+const SECRET: ComponentHash = ComponentHash::of("test.Aim");
 const SCORE: ComponentHash = ComponentHash::of("test.Score");
 
 /// The entity's parent as a plain value, which shows when a value and the structure part company.
@@ -39,6 +41,8 @@ fn replicator() -> SceneReplicator {
     replicator.register_component::<Witness>(witness, ComponentTrustLevel::Builtin).unwrap();
     let points = Property::new("points", PropertyType::U8, 0, 1);
     replicator.register_external(ComponentSchema::new("test.Score", 1, &[0]).with(points)).unwrap();
+    replicator.quantise(ComponentHash::of("renew.Transform"), "scale", 1.0).unwrap();
+    replicator.make_private(SECRET).unwrap();
     replicator
 }
 
@@ -50,12 +54,16 @@ struct Scene {
     /// Every handle ever made, so that edits also meet dead ones.
     handles: Vec<Entity>,
     ancestors: Ancestors,
+    clients: [ClientId; 3],
 }
 
 impl Scene {
     fn new() -> Self {
         let mut world = World::new();
-        hierarchy::register_components(&mut world).unwrap();
+        renew_visual::register_components(&mut world).unwrap();
+        world.register::<Party>("Party").unwrap();
+        world.register::<Owner>("Owner").unwrap();
+        world.register_local::<Audience>().unwrap();
         world.register::<Aim>("Aim").unwrap();
         world.register::<ExternalComponents>("External").unwrap();
         world.register::<Health>("Health").unwrap();
@@ -68,6 +76,7 @@ impl Scene {
             snapshot: None,
             handles,
             ancestors: Ancestors::default(),
+            clients: Default::default(),
         }
     }
 
@@ -86,7 +95,7 @@ impl Scene {
             }
         }
         let often = number % 4 != 0;
-        match rng.u32(..100) {
+        match rng.u32(..115) {
             0..14 => {
                 let child = world.spawn();
                 self.handles.push(child);
@@ -122,9 +131,33 @@ impl Scene {
                 world.resource_mut::<GeometryTable>().unwrap().retain(|mesh| used.contains(&mesh));
             }
             69..73 => toggle(world, entity, often.then_some(Transform::from_xyz(x, 1.0, 2.0))),
+            73..78 => {
+                let (motto, members) =
+                    ("é".repeat(usize::from(number) * 4), vec![other; rng.usize(..3)]);
+                toggle(world, entity, often.then(|| Party { motto, members, ..Party::default() }));
+            }
+            78..80 => world.get_mut(entity).into_iter().for_each(|it: &mut Party| it.gold += 1),
+            80..82 => {
+                let faces = Indices(vec![rng.u32(..4); 300]);
+                let faces = world.resource_or_default::<Assets<Indices>>().insert(faces);
+                toggle(world, entity, often.then_some(Holes { faces }));
+            }
+            82 => _ = world.collect_assets().unwrap(),
+            83..85 => _ = renew_tree::mark_teleported(world, entity),
+            85..88 => {
+                let client = self.clients[rng.usize(..3)];
+                match rng.bool() {
+                    true => toggle(world, entity, often.then_some(Owner(client))),
+                    false => toggle(
+                        world,
+                        entity,
+                        often.then(|| Audience::default().with(SECRET, [client])),
+                    ),
+                }
+            }
             _ => {
                 if let Some(Transform { translation, rotation, scale }) = world.get_mut(entity) {
-                    [translation, rotation, scale][rng.usize(..3)].y = x + 1.0;
+                    [translation, rotation, scale][rng.usize(..3)].y = x * 8.0 + 1.0;
                 }
             }
         }
@@ -189,11 +222,12 @@ impl Player {
             world.insert(entity, Transient).unwrap();
             let _ = rng.bool() && world.despawn(entity);
         }
+        let id = server.connect(Duration::ZERO).unwrap();
         Self {
-            id: server.connect(Duration::ZERO).unwrap(),
+            id,
             client: Client::new(replicator(), Default::default()),
             world,
-            choice: Choice::default(),
+            choice: Choice::of(id, ["test.Aim", "scale"]),
             network: Network::default(),
             has_meddled: false,
         }
@@ -209,9 +243,11 @@ impl Player {
             4..12 => {
                 let mut some = |most| (0..rng.usize(..most)).map(|_| scene.pick(rng)).collect();
                 let (only, except): (Vec<_>, _) = (some(6), some(3));
-                self.choice = Choice { only: (only.len() > 2).then_some(only), except };
+                self.choice =
+                    Choice { only: (only.len() > 2).then_some(only), except, ..self.choice };
             }
             12..16 => server.set_budget(self.id, [2_000, 20_000, u64::MAX][rng.usize(..3)]),
+            17..22 => server.set_priority(self.id, scene.pick(rng), rng.u8(..4)),
             16 => {
                 let Some(victim) = self.client.local_entity(scene.pick(rng)) else { return };
                 self.has_meddled = true;
@@ -223,6 +259,7 @@ impl Player {
             }
             _ => return,
         }
+        self.choice.client = self.id;
         server.set_interest(self.id, self.choice.interest());
     }
 
@@ -296,6 +333,7 @@ impl Simulation {
         let Self { rng, now, scene, server, players } = self;
         *now += FRAME;
         if edited {
+            scene.clients = players.each_ref().map(|player| player.id);
             (0..rng.u32(..12)).for_each(|_| scene.edit(rng));
             scene.update_witnesses();
             scene.ancestors.update(&scene.world);
@@ -349,7 +387,7 @@ fn simulate(seed: u64) -> u64 {
     }
     ancestors.update(world);
     for player in &mut simulation.players {
-        player.choice = Choice::default();
+        player.choice = Choice::of(player.id, ["test.Aim", "scale"]);
         simulation.server.set_interest(player.id, player.choice.interest());
     }
     simulation.converge();
