@@ -9,7 +9,7 @@ use crate::identity::absolute;
 use crate::layer::{Bytes, Format, Layer};
 use crate::location::Location;
 use crate::resolver::{Resolver, Scope};
-use crate::{FileWatch, OpenOptions, Token, UsdError};
+use crate::{FileWatch, OpenOptions, Stage, Token, UsdError};
 
 /// A layer's place in the stage's list of layers. The root layer is first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -33,6 +33,23 @@ struct Asset {
     layer: Option<Result<LayerId, UsdError>>,
 }
 
+/// The layer that is a [`Draft`](crate::draft::Draft).
+#[derive(Clone, Copy)]
+pub(crate) enum Drafted {
+    Root,
+    Session(LayerId),
+}
+
+impl Drafted {
+    pub(crate) fn session(self) -> Option<LayerId> {
+        if let Self::Session(layer) = self { Some(layer) } else { None }
+    }
+
+    pub(crate) fn layer(self) -> LayerId {
+        self.session().unwrap_or(LayerId::ROOT)
+    }
+}
+
 /// The layers read so far, and the places that were asked for.
 pub(crate) struct Assets<'a> {
     pub(crate) resolver: Resolver<'a>,
@@ -41,6 +58,9 @@ pub(crate) struct Assets<'a> {
     pub(crate) layers: Vec<Arc<Layer>>,
     /// Of each of the `layers`.
     pub(crate) locations: Vec<Location>,
+    pub(crate) drafted: Option<Drafted>,
+    /// The layers of an earlier stage, which are not read again.
+    earlier: HashMap<&'a Location, &'a Arc<Layer>>,
     known: Vec<Asset>,
     ids: HashMap<Location, AssetId>,
     resolved: HashMap<(LayerId, Token), AssetId>,
@@ -52,6 +72,7 @@ impl<'a> Assets<'a> {
         path: &Path,
         bytes: Option<Bytes>,
         options: &OpenOptions,
+        earlier: Option<&'a Stage>,
         watch: &'a mut FileWatch,
     ) -> Result<Self, UsdError> {
         let root = if bytes.is_some() { Location::of_file(path) } else { Location::of_root(path) };
@@ -60,18 +81,46 @@ impl<'a> Assets<'a> {
             root: root.clone(),
             layers: Vec::new(),
             locations: Vec::new(),
+            drafted: None,
+            earlier: HashMap::default(),
             known: Vec::new(),
             ids: HashMap::default(),
             resolved: HashMap::default(),
         };
-        let bytes = match bytes {
-            Some(bytes) => bytes,
-            None => assets.read_root(path, &root)?,
+        if let Some(stage) = earlier {
+            assets.resolver.remount(&stage.packages);
+            // Backwards, since a session layer comes after the root layer, and has its location.
+            assets.earlier.extend(stage.named.locations.iter().zip(&stage.layers).rev());
+        }
+        let name = path.display().to_string();
+        let layer = match (bytes, earlier) {
+            (Some(bytes), _) => assets.parse(&root, &name, bytes)?,
+            (None, Some(stage)) => assets.reuse(&stage.named.locations[0], stage.layers[0].clone()),
+            (None, None) => {
+                let bytes = assets.read_root(path, &root)?;
+                assets.parse(&root, &name, bytes)?
+            }
         };
-        let layer = assets.parse(&root, &path.display().to_string(), bytes)?;
         let root = assets.id(root);
         assets.known[root.0].layer = Some(Ok(layer));
         Ok(assets)
+    }
+
+    /// Adds a layer whose asset paths start from the folder of the root layer's file.
+    pub(crate) fn add_session(&mut self, bytes: Bytes) -> Result<LayerId, UsdError> {
+        let name = self.layers[0].name().to_owned();
+        self.parse(&Location::of_file(&self.root.file), &name, bytes)
+    }
+
+    fn reuse(&mut self, at: &Location, layer: Arc<Layer>) -> LayerId {
+        self.resolver.list(&at.file);
+        self.add(at, layer)
+    }
+
+    fn add(&mut self, at: &Location, layer: Arc<Layer>) -> LayerId {
+        self.layers.push(layer);
+        self.locations.push(at.clone());
+        LayerId(self.layers.len() as u32 - 1)
     }
 
     /// The caller's own file is not confined.
@@ -128,9 +177,12 @@ impl<'a> Assets<'a> {
             return layer.clone();
         }
         let location = self.location(asset).clone();
-        let layer = (self.resolver.read(&location))
-            .and_then(|bytes| self.parse(&location, &location.to_string(), bytes))
-            .inspect_err(|fault| self.resolver.blame(&location, fault));
+        let layer = match self.earlier.get(&location) {
+            Some(&layer) => Ok(self.reuse(&location, layer.clone())),
+            None => (self.resolver.read(&location))
+                .and_then(|bytes| self.parse(&location, &location.to_string(), bytes))
+                .inspect_err(|fault| self.resolver.blame(&location, fault)),
+        };
         self.known[asset.0].layer.insert(layer).clone()
     }
 
@@ -140,8 +192,7 @@ impl<'a> Assets<'a> {
             let root = self.id(at.entry(package.root_layer()));
             return self.load(root);
         }
-        self.layers.push(Arc::new(Layer::parse(name, bytes, &self.resolver.scope.limits)?));
-        self.locations.push(at.clone());
-        Ok(LayerId(self.layers.len() as u32 - 1))
+        let layer = Layer::parse(name, bytes, &self.resolver.scope.limits)?;
+        Ok(self.add(at, Arc::new(layer)))
     }
 }

@@ -149,6 +149,18 @@ impl<'a> Attribute<'a> {
         }
     }
 
+    /// Returns the times of its samples on the stage's clock, in order; none for a constant. Returns
+    /// `None` if a spline or clips drive it.
+    pub fn sample_times(self) -> Option<Vec<f64>> {
+        match self.resolved {
+            Resolved::Nothing | Resolved::Default(..) => Some(Vec::new()),
+            Resolved::Samples(samples, offset) => {
+                Some(samples.times.iter().map(|&time| offset.apply(time)).collect())
+            }
+            Resolved::Spline(..) | Resolved::ClipSamples(..) | Resolved::ClipSplines(..) => None,
+        }
+    }
+
     /// Names what the value rests on that we do not evaluate, such as `"array edit"` or
     /// `"expression"`, or returns `None` if [`get`](Self::get) tells all.
     ///

@@ -5,8 +5,10 @@ mod assets;
 mod attribute;
 mod budget;
 mod bytes;
+mod choices;
 mod clips;
 mod compose;
+mod draft;
 mod error;
 mod escaped;
 mod identity;
@@ -37,6 +39,7 @@ pub mod write;
 
 pub use asset_reader::{AssetReader, ResolvedAsset};
 pub use attribute::Attribute;
+pub use choices::{Reference, VariantSet};
 pub use error::{UsdError, UsdErrorKind};
 pub use escaped::Escaped;
 pub use limits::Limits;

@@ -1,5 +1,7 @@
 //! What the caller may choose when opening a stage.
 
+use std::collections::BTreeMap;
+use std::iter::successors;
 use std::path::PathBuf;
 
 use crate::{Limits, Path};
@@ -11,6 +13,9 @@ pub struct OpenOptions {
     /// Whether payloads are loaded. If not, a prim that has one is still listed, without the
     /// payload's opinions and children. Default: `true`.
     pub load_payloads: bool,
+    /// Exceptions to `load_payloads`: whether those at a prim and below it are loaded. The nearest
+    /// prim counts. An instance's prims are shared, so name none of them. Default: none.
+    pub payloads: BTreeMap<Path, bool>,
     /// Selections that override the authored ones, as in a session layer. One that selects nothing
     /// gives a warning. Default: none.
     pub variants: Vec<VariantSelection>,
@@ -25,10 +30,19 @@ impl Default for OpenOptions {
     fn default() -> Self {
         Self {
             load_payloads: true,
+            payloads: BTreeMap::new(),
             variants: Vec::new(),
             confine_to: None,
             limits: Limits::default(),
         }
+    }
+}
+
+impl OpenOptions {
+    /// Returns whether a payload of the prim at `path` is loaded.
+    pub(crate) fn loads(&self, path: &Path) -> bool {
+        let mut lineage = successors(Some(path.clone()), Path::parent);
+        lineage.find_map(|it| self.payloads.get(&it).copied()).unwrap_or(self.load_payloads)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fmt;
 use std::iter::successors;
 
 use crate::compose::{Mapping, Opinion, Record, Source};
-use crate::layer::{PrimSpec, PropertySpec, Specifier};
+use crate::layer::{Layer, PrimSpec, PropertySpec, Specifier};
 use crate::list::List;
 use crate::metadata::{compose, keys};
 use crate::stage::Place;
@@ -234,7 +234,11 @@ impl<'a> Prim<'a> {
         self.stage.places[self.index()]
     }
 
-    fn record(self) -> &'a Record {
+    pub(crate) fn stage(self) -> &'a Stage {
+        self.stage
+    }
+
+    pub(crate) fn record(self) -> &'a Record {
         &self.stage.tree.records[self.source()]
     }
 
@@ -248,6 +252,16 @@ impl<'a> Prim<'a> {
             Source::Spec(layer, id) => Some(&self.stage.layers[layer.index()][id]),
             Source::Clips(_) => None,
         }
+    }
+
+    pub(crate) fn layers_and_specs(
+        self,
+    ) -> impl DoubleEndedIterator<Item = (&'a Layer, &'a PrimSpec)> {
+        self.opinions().iter().filter_map(move |opinion| {
+            let Source::Spec(layer, id) = opinion.source else { return None };
+            let layer = &*self.stage.layers[layer.index()];
+            Some((layer, &layer[id]))
+        })
     }
 
     fn specs(self) -> impl DoubleEndedIterator<Item = (&'a PrimSpec, &'a Mapping)> {

@@ -21,6 +21,9 @@ use crate::{
 /// A stage never changes, and holds no file open. To see a change on disk, open it again.
 pub struct Stage {
     pub(crate) layers: Vec<Arc<Layer>>,
+    /// The root layer and its sublayers, strongest first.
+    pub(crate) root_stack: Vec<LayerId>,
+    pub(crate) options: OpenOptions,
     pub(crate) paths: Paths,
     pub(crate) tree: Tree,
     /// `/`, then the prims that a traversal lists, in its order, then the others.
@@ -81,7 +84,7 @@ impl Stage {
         options: &OpenOptions,
     ) -> (Result<Self, UsdError>, FileWatch) {
         let mut watch = FileWatch::default();
-        let assets = Assets::new(path.as_ref(), None, options, &mut watch);
+        let assets = Assets::new(path.as_ref(), None, options, None, &mut watch);
         (assets.and_then(|assets| Self::compose(assets, options)), watch)
     }
 
@@ -96,10 +99,13 @@ impl Stage {
         options: &OpenOptions,
     ) -> Result<Self, UsdError> {
         let (bytes, mut watch) = (Bytes::from(bytes.into()), FileWatch::default());
-        Self::compose(Assets::new(location.as_ref(), Some(bytes), options, &mut watch)?, options)
+        Self::compose(
+            Assets::new(location.as_ref(), Some(bytes), options, None, &mut watch)?,
+            options,
+        )
     }
 
-    fn compose(assets: Assets<'_>, options: &OpenOptions) -> Result<Self, UsdError> {
+    pub(crate) fn compose(assets: Assets<'_>, options: &OpenOptions) -> Result<Self, UsdError> {
         let mut composer = Composer::new(assets, options);
         let tree = composer.compose()?;
         let (mut places, mut children) = (Vec::<Place>::new(), vec![0]);
@@ -133,6 +139,7 @@ impl Stage {
                 std::mem::swap(&mut waiting, &mut unlisted);
             }
         }
+        let root_stack = composer.root_stack();
         let Composer { assets, paths, mut warnings, .. } = composer;
         let Assets { resolver, root, layers, locations, .. } = assets;
         let packages = resolver.mounted();
@@ -141,6 +148,8 @@ impl Stage {
         }
         Ok(Self {
             layers,
+            root_stack,
+            options: options.clone(),
             paths,
             tree,
             places,

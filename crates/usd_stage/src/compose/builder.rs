@@ -253,9 +253,9 @@ impl<'a, 'o> Builder<'a, 'o> {
         })
     }
 
-    /// Returns whether `node`'s prim has no path on the stage, as when it lies above the target of
-    /// a reference. Nobody could ask for its payloads, so they are always loaded.
-    pub(super) fn is_off_stage(&mut self, node: NodeId) -> bool {
+    /// Returns the path of `node`'s prim on the stage. It has none if it lies above the target of a
+    /// reference.
+    pub(super) fn stage_path(&mut self, node: NodeId) -> Option<PathId> {
         let paths = &mut self.composer.paths;
         let mut path = paths.plain(self.graph[node].site.path);
         let (mut graph, mut node, mut outer) = (&*self.graph, node, self.outer);
@@ -266,14 +266,13 @@ impl<'a, 'o> Builder<'a, 'o> {
                     (graph, outer) = (frame.graph, frame.outer);
                     frame.edge
                 }
-                None => return false,
+                None => return Some(path),
             };
             let above = match edge.kind.is_reference() {
                 true => edge.to_parent.map_named(path, paths),
                 false => edge.to_parent.map(path, paths),
             };
-            let Some(above) = above else { return true };
-            (node, path) = (edge.parent, above);
+            (node, path) = (edge.parent, above?);
         }
     }
 }

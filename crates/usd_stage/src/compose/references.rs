@@ -17,8 +17,7 @@ type Identity = (Option<AssetId>, Option<Path>, [u64; 2]);
 
 impl Builder<'_, '_> {
     pub(super) fn add_references(&mut self, node: NodeId, kind: ArcKind) -> Result<(), UsdError> {
-        let unloaded = kind == ArcKind::Payload && !self.composer.options.load_payloads;
-        if !self.graph[node].is_live() || (unloaded && !self.is_off_stage(node)) {
+        if !self.graph[node].is_live() || kind == ArcKind::Payload && !self.is_loaded(node) {
             return Ok(());
         }
         let mut order = List::<Identity>::new();
@@ -47,6 +46,15 @@ impl Builder<'_, '_> {
             }
         }
         Ok(())
+    }
+
+    /// Nobody could ask for the payloads of a prim that is not on the stage, so those are loaded.
+    fn is_loaded(&mut self, node: NodeId) -> bool {
+        let options = self.composer.options;
+        options.load_payloads && options.payloads.is_empty()
+            || self
+                .stage_path(node)
+                .is_none_or(|it| options.loads(&self.composer.paths.to_path(it)))
     }
 }
 

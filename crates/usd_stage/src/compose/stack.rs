@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::Composer;
 use super::paths::{NameId, PathId, Step};
-use crate::assets::LayerId;
+use crate::assets::{Drafted, LayerId};
 use crate::layer::{Arcs, LayerOffset, PrimSpec, SpecId};
 use crate::{UsdError, UsdErrorKind, WarningKind};
 
@@ -52,7 +52,10 @@ impl Composer<'_> {
         if self.stacks.contains_key(&root) {
             return Ok(());
         }
-        let mut stack = vec![(root, LayerOffset::IDENTITY)];
+        let session =
+            self.assets.drafted.and_then(Drafted::session).filter(|_| root == LayerId::ROOT);
+        let tops = session.into_iter().chain([root]);
+        let mut stack = Vec::from_iter(tops.map(|layer| (layer, LayerOffset::IDENTITY)));
         // The layers that lead to the present one, each with the next of its sublayers to read.
         let mut open = vec![(root, LayerOffset::IDENTITY, 0)];
         while let Some((id, outer, next)) = open.pop() {
@@ -86,6 +89,11 @@ impl Composer<'_> {
         self.sites.insert(site, Specs(start, self.specs.len() as u32));
         self.stacks.insert(root, stack.into());
         Ok(())
+    }
+
+    /// Returns the root layer and its sublayers, strongest first.
+    pub(crate) fn root_stack(&self) -> Vec<LayerId> {
+        self.stacks[&LayerId::ROOT].iter().map(|&(layer, _)| layer).collect()
     }
 
     pub(super) fn valid_offset(

@@ -30,6 +30,8 @@ pub(crate) struct Record {
     pub(crate) specifier: Specifier,
     pub(crate) active: bool,
     pub(crate) hides_child_opinions: bool,
+    /// Whether all its opinions are those of a draft at its path, or come by arcs from there.
+    pub(crate) is_drafted: bool,
 }
 
 impl Record {
@@ -242,6 +244,7 @@ impl Walk<'_, '_> {
             specifier: Specifier::Def,
             active: true,
             hides_child_opinions: false,
+            is_drafted: false,
         };
         let start = self.tree.records.len();
         self.tree.records.resize(start + count, blank);
@@ -268,6 +271,12 @@ impl Walk<'_, '_> {
             record.active =
                 specs.find_map(|spec| spec.metadata.get("active")?.as_bool()) != Some(false);
             record.specifier = specifier(&graph, composer);
+            record.is_drafted = composer.assets.drafted.is_some_and(|draft| {
+                let ancestral = graph.nodes[1..].iter().filter(|it| it.is_live() && !it.direct);
+                let own = &composer.specs[graph[NodeId::ROOT].specs.range()];
+                matches!(own, [only] if only.layer == draft.layer())
+                    && ancestral.map(|node| node.specs).all(|specs| specs.is_empty())
+            });
         }
         let mut prototype = None;
         if record.active && graph.is_instance(composer) {

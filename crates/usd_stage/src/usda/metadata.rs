@@ -13,7 +13,7 @@ pub(super) struct Metadata {
     pub fields: Vec<(Token, Value)>,
     pub arcs: Option<Box<Arcs>>,
     // Each of these may be built by several statements.
-    api_schemas: ListOp<Token>,
+    pub api_schemas: ListOp<Token>,
     clip_sets: ListOp<Token>,
     inactive_ids: ListOp<i64>,
 }
@@ -63,10 +63,11 @@ impl Parser<'_> {
         if self.text.peek() != b'(' {
             return Ok(Dictionary::default());
         }
+        self.metadata_start = Some(self.text.position());
         Ok(self.metadata()?.fields.into_iter().collect())
     }
 
-    fn field(&mut self, metadata: &mut Metadata) -> Result<()> {
+    pub(super) fn field(&mut self, metadata: &mut Metadata) -> Result<()> {
         if self.text.at_string() {
             metadata.fields.push((self.intern("comment"), Value::String(self.token()?)));
             return Ok(());
@@ -139,7 +140,7 @@ impl Parser<'_> {
         Ok(path)
     }
 
-    fn reference(&mut self) -> Result<Reference> {
+    pub(super) fn reference(&mut self) -> Result<Reference> {
         let asset = if self.text.peek() == b'<' { Token::default() } else { self.asset()? };
         let prim = match self.text.bytes() {
             [b'<', b'>', ..] => self.text.path_text().map(|_| None)?,

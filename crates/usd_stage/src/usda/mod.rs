@@ -3,6 +3,7 @@
 //! One pass over the text with no token list. Prims nest on an explicit stack; only dictionaries
 //! and lists recurse. We accept a little more than Pixar does where the meaning is plain.
 
+mod draft;
 mod literal;
 mod metadata;
 mod prim;
@@ -20,6 +21,7 @@ use foldhash::HashSet;
 use crate::budget::Budget;
 use crate::layer::{Layer, PrimSpec, SubLayer};
 use crate::{Token, UsdErrorKind};
+pub(crate) use draft::{map_assets, map_paths, parse_draft};
 use scanner::Scanner;
 
 /// Boxed, so that the results of the hot functions stay in registers.
@@ -35,6 +37,8 @@ struct Parser<'a> {
     last_token_list: Option<(&'a str, Arc<[Token]>)>,
     /// The path of the prim being read, to which relative paths refer. Empty at the root.
     anchor: String,
+    /// Where the metadata of the last property that had any starts.
+    metadata_start: Option<usize>,
     sublayers: Vec<SubLayer>,
     specs: Vec<PrimSpec>,
 }
@@ -50,17 +54,8 @@ pub(crate) fn parse(
 ) -> std::result::Result<Layer, UsdErrorKind> {
     let text = decode(bytes);
     check_version(&text)?;
-    let mut parser = Parser {
-        // To the scanner, the header is a comment.
-        text: Scanner::new(&text),
-        budget,
-        tokens: HashSet::default(),
-        token_lists: HashSet::default(),
-        last_token_list: None,
-        anchor: String::new(),
-        sublayers: Vec::new(),
-        specs: Vec::new(),
-    };
+    // To the scanner, the header is a comment.
+    let mut parser = Parser::new(&text, budget);
     parser.layer().map_err(|kind| *kind)?;
     Ok(Layer::new(name, parser.sublayers, parser.specs))
 }
@@ -92,7 +87,21 @@ fn check_version(text: &str) -> std::result::Result<(), UsdErrorKind> {
     }
 }
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(text: &'a str, budget: Budget<'a>) -> Self {
+        Self {
+            text: Scanner::new(text),
+            budget,
+            tokens: HashSet::default(),
+            token_lists: HashSet::default(),
+            last_token_list: None,
+            anchor: String::new(),
+            metadata_start: None,
+            sublayers: Vec::new(),
+            specs: Vec::new(),
+        }
+    }
+
     fn intern(&mut self, text: &str) -> Token {
         self.tokens.get(text).cloned().unwrap_or_else(|| {
             let token = Token::from(text);

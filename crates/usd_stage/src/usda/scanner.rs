@@ -35,6 +35,17 @@ impl<'a> Scanner<'a> {
         &self.text[start..self.previous_end.max(start)]
     }
 
+    /// Returns the space and comments before the next token, and nothing if it is called again.
+    pub(super) fn take_gap(&mut self) -> &'a str {
+        &self.text[std::mem::replace(&mut self.previous_end, self.at)..self.at]
+    }
+
+    /// Moves to the first token from `at` on.
+    pub(super) fn seek(&mut self, at: usize) {
+        self.at = at;
+        self.advance(0);
+    }
+
     pub(super) fn at_end(&self) -> bool {
         self.at == self.text.len()
     }

@@ -52,6 +52,13 @@ pub enum Literal<'a> {
 }
 
 impl Literal<'_> {
+    /// Returns its spelling.
+    pub fn to_text(self) -> String {
+        let mut text = String::new();
+        self.write(&mut text);
+        text
+    }
+
     pub(super) fn write(self, out: &mut String) {
         match self {
             Self::Block => out.push_str("None"),

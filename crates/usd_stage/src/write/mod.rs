@@ -11,6 +11,8 @@ use std::io;
 pub use literal::Literal;
 pub use package::package;
 
+pub use crate::draft::{Draft, Role, Spec, Statement, asset_path_in};
+use crate::layer::Specifier;
 use crate::path::{is_identifier, is_property_name};
 
 /// Deeper prims are indented no further, so that a long chain does not take quadratic space.
@@ -89,6 +91,20 @@ impl UsdaWriter {
         self.line(&[declaration, " ", name, "\n"]);
     }
 
+    /// Writes an attribute's time samples.
+    pub fn samples<'a>(
+        &mut self,
+        type_name: &str,
+        name: &str,
+        samples: impl IntoIterator<Item = (f64, Literal<'a>)>,
+    ) {
+        self.line(&[type_name, " ", name, ".timeSamples = {\n"]);
+        for (time, value) in samples {
+            self.line(&["    ", &Literal::Double(time).to_text(), ": ", &value.to_text(), ",\n"]);
+        }
+        self.line(&["}\n"]);
+    }
+
     /// Replaces the connections of an attribute.
     pub fn connections(&mut self, type_name: &str, name: &str, paths: &[String]) {
         self.line(&[type_name, " ", name, ".connect = "]);
@@ -125,15 +141,63 @@ impl UsdaWriter {
         self.text
     }
 
+    /// Starts a layer from its first line, if it has one yet, and the lines of its metadata.
+    pub(crate) fn spelt(version: &str, metadata: &[String]) -> Self {
+        let mut writer = Self::new(&[]);
+        if !version.is_empty() {
+            writer.text = format!("{version}\n");
+        }
+        writer.end_spelt("", metadata);
+        writer
+    }
+
+    pub(crate) fn open_spelt(
+        &mut self,
+        specifier: Specifier,
+        type_name: &str,
+        name: &str,
+        metadata: &[String],
+    ) {
+        self.start_prim(["def ", "over ", "class "][specifier as usize], type_name, name);
+        self.end_spelt(" ", metadata);
+        self.enter();
+    }
+
+    pub(crate) fn statements(&mut self, statements: &[Statement]) {
+        for Statement { text, metadata, .. } in statements {
+            self.line(&[text]);
+            self.end_spelt(" ", &Vec::from_iter(metadata.iter().map(|it| it.text.clone())));
+        }
+    }
+
+    fn end_spelt(&mut self, space: &str, metadata: &[String]) {
+        if !metadata.is_empty() {
+            self.text.extend([space, "(\n"]);
+            metadata.iter().for_each(|line| self.line(&["    ", line, "\n"]));
+            self.line(&[")"]);
+        }
+        self.text.push('\n');
+    }
+
     fn open(&mut self, specifier: &str, type_name: &str, name: &str, metadata: &Metadata<'_>) {
-        debug_assert!(is_identifier(name), "{name:?}");
         debug_assert!(type_name.is_empty() || is_identifier(type_name), "{type_name:?}");
+        self.start_prim(specifier, type_name, name);
+        self.end_line(metadata);
+        self.enter();
+    }
+
+    #[inline]
+    fn start_prim(&mut self, specifier: &str, type_name: &str, name: &str) {
+        debug_assert!(is_identifier(name), "{name:?}");
         if !self.just_opened {
             self.text.push('\n');
         }
         let space = if type_name.is_empty() { "" } else { " " };
         self.line(&[specifier, type_name, space, "\"", name, "\""]);
-        self.end_line(metadata);
+    }
+
+    #[inline]
+    fn enter(&mut self) {
         self.line(&["{\n"]);
         self.depth += 1;
         self.just_opened = true;

@@ -3,6 +3,7 @@
 mod arcs;
 mod asset_values;
 mod assets;
+mod choices;
 mod damage;
 mod files;
 mod layers;
