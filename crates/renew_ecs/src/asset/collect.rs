@@ -1,6 +1,8 @@
 //! Freeing the assets that nothing names.
 
-use crate::{Encoder, UnregisteredError, World};
+use std::collections::BTreeSet;
+
+use crate::{AssetId, AssetTable, Component, Encoder, UnregisteredError, World};
 
 impl World {
     /// Removes every asset that no component or resource of the state names, from each table that
@@ -28,5 +30,23 @@ impl World {
         used.sort_unstable();
         let tables: Vec<_> = self.registry.state.iter().filter_map(|it| it.assets).collect();
         Ok(tables.into_iter().map(|table| table.keep_only(self, &used)).sum())
+    }
+
+    /// Removes `assets` from the table `T`, but for those that a component `C` names, as `named` tells.
+    ///
+    /// It is for assets that have just been replaced, and reads no other type, registered or not. With
+    /// no assets it costs nothing.
+    pub fn free_assets<T: AssetTable, C: Component>(
+        &mut self,
+        mut assets: BTreeSet<AssetId>,
+        named: impl Fn(&C) -> AssetId,
+    ) {
+        if assets.is_empty() {
+            return;
+        }
+        self.query::<&C>().for_each(|(_, component)| _ = assets.remove(&named(component)));
+        if let Some(table) = self.resource_mut().map(T::assets_mut) {
+            assets.into_iter().for_each(|id| _ = table.remove(id));
+        }
     }
 }

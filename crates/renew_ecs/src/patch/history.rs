@@ -40,6 +40,8 @@ pub struct History {
     pending: Recording,
     /// The key of the last step, while more can be merged into it.
     open: Option<u64>,
+    /// Where the step is that was last committed, undone or redone.
+    latest: Stack,
     /// Counts the times that anyone else has changed the world.
     era: u64,
     /// The size of each asset that a step would bring back. Those that steps brought in are the world's.
@@ -70,6 +72,7 @@ impl History {
             undone,
             pending,
             open: None,
+            latest: |history| &mut history.done,
             era: 0,
             assets,
             memory: 0,
@@ -113,6 +116,25 @@ impl History {
         key: u64,
     ) -> Result<Patch, UnregisteredError> {
         self.add_step(world, name, Some(key))
+    }
+
+    /// Makes the changes that have not been committed a part of the last commit, undo or redo, as what
+    /// follows from it, and returns them. What could be redone still can.
+    pub fn amend(&mut self, world: &mut World) -> Patch {
+        self.look(world);
+        let recording = mem::take(&mut self.pending);
+        let patch = recording.patch.clone();
+        match (self.latest)(self).pop_back() {
+            Some(mut step) => {
+                self.discount(&step);
+                self.recorder.append(&mut step.recording, recording);
+                self.push(world, step.name, step.recording, self.latest);
+            }
+            None => self.recorder.forget(world, recording),
+        }
+        // The steps on the other side did not leave the world so.
+        self.era += u64::from(!patch.is_empty());
+        patch
     }
 
     /// Runs `change`, whose writes are not the user's: playback, a reload, a peer's edit, a gizmo.
@@ -256,6 +278,7 @@ impl History {
             let size = || recording.patch.assets[id].data.size();
             self.memory += self.assets.add(*id, size).unwrap_or(0);
         }
+        self.latest = stack;
         stack(self).push_back(Step { name, recording, assets, memory });
         self.trim(world);
     }

@@ -148,7 +148,7 @@ impl Patch {
 
     /// Makes this the patch that does what it did and then what `next` does. Both must come from
     /// one world, which others may have changed in between.
-    fn append(&mut self, next: Self) {
+    pub fn append(&mut self, next: Self) {
         for (name, Edits { ty, by_owner }) in next.types {
             let edits = self.types.entry(name).or_insert(Edits { ty, by_owner: BTreeMap::new() });
             for (owner, next) in by_owner {

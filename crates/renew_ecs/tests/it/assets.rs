@@ -115,3 +115,14 @@ fn assets_pass_between_worlds_as_bytes_with_no_kind_named() {
     assert_eq!(changes, [(id, true), (id, false)]);
     assert!(!sent.contains(id));
 }
+
+#[test]
+fn freeing_spares_what_is_named_and_what_was_not_offered() {
+    let (mut world, [named, unused, other, _]) = studio();
+    world.spawn_with((Jingle(named),));
+    world.free_assets::<Assets<Sound>, Jingle>([named, unused].into(), |jingle| jingle.0);
+    assert_eq!(
+        [named, unused, other].map(|id| sounds(&world).get(id).is_some()),
+        [true, false, true]
+    );
+}

@@ -368,3 +368,19 @@ proptest! {
         prop_assert_eq!(state(&world), last);
     }
 }
+
+#[test]
+fn what_follows_from_an_undo_is_taken_back_by_the_redo() {
+    let (mut world, mut history, [hero, ..]) = editor();
+    unit(&mut world, hero).x = 1;
+    history.commit(&mut world, "Move").unwrap();
+    history.undo(&mut world).unwrap();
+    *unit(&mut world, hero) = Unit { x: 5, y: 6, ..Unit::default() };
+    assert!(!history.amend(&mut world).is_empty());
+    assert!(history.undo_names().len() == 0 && history.redo_names().eq(["Move"]));
+
+    history.redo(&mut world).unwrap();
+    assert_eq!(*unit(&mut world, hero), Unit { x: 1, ..Unit::default() });
+    history.undo(&mut world).unwrap();
+    assert_eq!(*unit(&mut world, hero), Unit { x: 5, y: 6, ..Unit::default() });
+}
