@@ -37,7 +37,7 @@ pub use renew_tree;
 pub use chain::{global_matrix, global_transform, world_position};
 pub use components::{
     Axis, Camera, DefaultPrim, Flag, Kind, Light, LightKind, Mesh, Name, Projection, Shape,
-    ShapeKind, SourceName, Transient, TypeName, Visibility,
+    ShapeKind, SourceName, SourcePrim, Transient, TypeName, Visibility,
 };
 pub use decompose::decompose;
 pub use duplicate::clone_subtree;

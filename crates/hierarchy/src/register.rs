@@ -5,7 +5,7 @@ use renew_scene::Global;
 
 use crate::{
     Camera, DefaultPrim, GeometryTable, GlobalTransform, IgnoreParentTransform, Kind, Light, Mesh,
-    Name, Shape, Shear, SourceName, Transform, Transient, TypeName, Visibility,
+    Name, Shape, Shear, SourceName, SourcePrim, Transform, Transient, TypeName, Visibility,
 };
 
 /// Shows `visitor` each built-in type that is state, those of `renew_scene` included. Registration,
@@ -30,9 +30,10 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
     visitor.visit_pod::<Shape>();
     visitor.visit_pod::<Light>();
     visitor.visit_pod::<Camera>();
-    // The schemas of version 1 are fixed, so these two have none.
+    // The schemas of version 1 are fixed, so these three have none.
     visitor.visit(Descriptor::of::<Kind>());
     visitor.visit(Descriptor::of::<DefaultPrim>());
+    visitor.visit(Descriptor::of::<SourcePrim>());
     visitor.visit(Descriptor::of::<Transient>());
     visitor.visit(Descriptor::of_assets::<GeometryTable>());
 }

@@ -1,20 +1,29 @@
 //! The Rust half of `cargo xtask interop`.
 //!
 //! `interop_driver STAGE LAYER SEED EDITS MODE` edits a stage at random and saves the layer. It
-//! prints what the world holds, as JSON, for Pixar's library to confirm. `MODE` is `any`, or `still` for
-//! edits that move no prim's origin.
+//! prints what the world holds, as JSON, for Pixar's library to confirm.
+//!
+//! | `MODE` | The edits |
+//! | --- | --- |
+//! | `any` | Are of every kind that keeps the stage's composition |
+//! | `still` | Move no prim's origin |
+//! | `compose` | Take in duplicates, variants, payloads, references and undo. LAYER is resumed if it exists |
+//! | `rounds` | Are `EDITS` sittings, each saved over the last |
 
 #[path = "../tests/it/random_edit.rs"]
 mod random_edit;
 
+use std::collections::BTreeMap;
 use std::error::Error;
+use std::path::Path;
 
 use hierarchy::{
     Camera, Entity, Kind, Light, Primvar, Shape, World, geometry_of, global_matrix, is_visible,
 };
 use serde_json::{Value, json};
+use usd_sync::renew_visual::MaterialBinding;
 use usd_sync::usd_stage::{OpenOptions, Stage, UsdErrorKind};
-use usd_sync::{ImportOptions, SyncError, UsdSyncService, outline};
+use usd_sync::{Editor, ImportOptions, SyncError, UsdSyncService, outline};
 
 const TIMES: [f64; 2] = [3.0, 14.5];
 
@@ -24,20 +33,39 @@ fn main() -> Result<(), Box<dyn Error>> {
         return Err("expected STAGE LAYER SEED EDITS MODE".into());
     };
     let (mut world, mut rng) = (World::new(), fastrand::Rng::with_seed(seed.parse()?));
-    let mut sync = UsdSyncService::open(&mut world, stage, &ImportOptions::default())?;
-    for _ in 0..edits.parse()? {
-        if mode == "still" {
-            random_edit::edit_in_place(&mut world, &mut rng);
-            sync.sync_world_to_stage(&world)?;
-            continue;
+    let (layer, edits) = (Path::new(layer), edits.parse()?);
+    let open = |world: &mut World| match layer.exists() {
+        true => UsdSyncService::resume(world, layer, &ImportOptions::default()),
+        false => Ok(UsdSyncService::open(world, stage, &ImportOptions::default())?),
+    };
+    let mut sizes = Vec::new();
+    for sitting in (0..edits).filter(|_| mode == "rounds") {
+        let mut world = World::new();
+        let mut sync = open(&mut world)?;
+        random_edit::edit_in_a_round(&mut world, &sync, sitting);
+        sync.sync_world_to_stage(&world)?;
+        sync.save(layer)?;
+        sizes.push(layer.metadata()?.len());
+    }
+    let sync = open(&mut world)?;
+    let mut editor = Editor::new(&mut world, sync);
+    let asset = Path::new(stage).with_file_name("table.usda");
+    for _ in (0..edits).filter(|_| mode != "rounds") {
+        match (mode.as_str(), rng.u8(..8)) {
+            ("still", _) => random_edit::edit_in_place(&mut world, &mut rng),
+            ("compose", 0) => _ = editor.undo(&mut world)?,
+            ("compose", 1..=4) => {
+                random_edit::random_choice(&mut world, editor.sync_mut(), &asset, &mut rng);
+            }
+            _ => random_edit::random_edit(&mut world, &mut rng),
         }
-        random_edit::random_edit(&mut world, &mut rng);
-        match rng.u8(..8) {
-            0 => _ = sync.set_time(&mut world, rng.f64() * 20.0)?,
-            1..=3 => _ = sync.sync_world_to_stage(&world)?,
-            _ => {}
+        match (mode.as_str(), rng.u8(..8)) {
+            ("any" | "compose", 0) => _ = editor.set_time(&mut world, rng.f64() * 20.0)?,
+            ("any", 4..) => {}
+            _ => _ = editor.commit(&mut world, "Edit", None)?,
         }
     }
+    let sync = editor.sync_mut();
     sync.sync_world_to_stage(&world)?;
     match sync.save(layer) {
         Err(refusal @ SyncError::Refused { .. }) => {
@@ -62,7 +90,15 @@ fn main() -> Result<(), Box<dyn Error>> {
     let prims = entities.iter().map(|&entity| {
         let (path, source) = (sync.layer_path(entity), sync.source().path(entity));
         let kind = world.get(entity).map_or("", Kind::as_str);
-        json!({ "path": path, "source": source, "kind": kind, "values": values(&world, entity) })
+        let sets = sync.prim(entity).into_iter().flat_map(|prim| prim.variant_sets());
+        let variants =
+            BTreeMap::from_iter(sets.map(|it| (it.name, it.selection.unwrap_or_default())));
+        let material =
+            world.get(entity).and_then(|it: &MaterialBinding| sync.layer_path(it.material));
+        json!({
+            "path": path, "source": source, "kind": kind, "values": values(&world, entity),
+            "variants": variants, "material": material,
+        })
     });
     let (prims, now) = (prims.collect::<Vec<_>>(), sync.source().time());
     let mut frames = Vec::new();
@@ -71,7 +107,7 @@ fn main() -> Result<(), Box<dyn Error>> {
         let state = |&it| (global_matrix(&world, it).to_cols_array(), is_visible(&world, it));
         frames.push(json!({ "time": time, "states": Vec::from_iter(entities.iter().map(state)) }));
     }
-    println!("{}", json!({ "prims": prims, "time": now, "frames": frames }));
+    println!("{}", json!({ "prims": prims, "time": now, "frames": frames, "sizes": sizes }));
     Ok(())
 }
 

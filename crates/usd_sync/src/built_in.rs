@@ -3,7 +3,7 @@
 use hierarchy::renew_scene::Local;
 use hierarchy::{
     Camera, DefaultPrim, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent, Shape, Shear,
-    SiblingOrder, SourceName, Teleport, Transform, Transient, TypeName, Visibility,
+    SiblingOrder, SourceName, SourcePrim, Teleport, Transform, Transient, TypeName, Visibility,
 };
 use renew_ecs::{Described, Descriptor, World};
 use renew_visual::{Abstract, ImageFolder, Instance, Joints};
@@ -11,12 +11,13 @@ use renew_visual::{Abstract, ImageFolder, Instance, Joints};
 use crate::look::Part;
 
 /// Those that have code of their own, because they are more than attributes.
-const BY_HAND: [&str; 16] = [
+const BY_HAND: [&str; 17] = [
     Parent::NAME,
     SiblingOrder::NAME,
     Transient::NAME,
     Name::NAME,
     SourceName::NAME,
+    SourcePrim::NAME,
     TypeName::NAME,
     Kind::NAME,
     DefaultPrim::NAME,

@@ -3,7 +3,7 @@
 use std::io;
 use std::path::PathBuf;
 
-use renew_ecs::Entity;
+use renew_ecs::{Entity, PatchError};
 use usd_stage::{Escaped, UsdError};
 
 /// Why a stage could not be read into a world.
@@ -82,6 +82,17 @@ pub enum SyncError {
     /// The entity is in or below a loop of `Parent` links.
     #[error("entity {0} is in or below a loop of parents")]
     Loop(Entity),
+    /// A restore or an undo has brought back a state of this prim that the source no longer has, and
+    /// which would be taken for an edit. [`refresh`](crate::UsdSyncService::refresh) mends that.
+    #[error(
+        "{}: the world is behind the source, as after a restore or an undo; call `refresh`, or \
+         keep the history in an `Editor`",
+        Escaped(.0)
+    )]
+    Behind(String),
+    /// A step could not be committed, undone or redone.
+    #[error(transparent)]
+    History(#[from] PatchError),
     /// An override layer cannot express an edit without changing something else.
     #[error("{}: {}", Escaped(path), Escaped(reason))]
     Refused {

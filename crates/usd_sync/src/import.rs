@@ -5,7 +5,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use hierarchy::glam::DAffine3;
-use hierarchy::{GeometryTable, SiblingOrder, roots};
+use hierarchy::{GeometryTable, LocalPose, SiblingOrder, roots};
 use renew_ecs::{Descriptor, Entity, World};
 use replicate::SchemaRegistry;
 use usd_stage::{OpenOptions, Prim, Stage};
@@ -18,6 +18,7 @@ use crate::node::{Node, NodeReader, default_prim, read_visibility, show};
 use crate::outline::order_key;
 use crate::play::Edited;
 use crate::pose::set_pose;
+use crate::sync::mark_as_referenced;
 use crate::units::Units;
 use crate::xform::{Stack, read_pose};
 use crate::{ImportError, Report};
@@ -54,7 +55,8 @@ pub struct ImportOptions {
 /// Composes the stage at `path` and spawns one entity for each prim, in authored order.
 ///
 /// The entities are in metres with Y up. Call `hierarchy::update_globals` to place them. Costs time
-/// linear in the prims, and in the distinct geometry.
+/// linear in the prims, and in the distinct geometry. If the world is [synced](crate::UsdSyncService)
+/// with another stage, they are saved as references to the file.
 ///
 /// # Errors
 /// The file is missing, damaged or over a limit. The world is left as it was.
@@ -63,7 +65,10 @@ pub fn import_usd_into_world(
     path: impl AsRef<Path>,
     options: &ImportOptions,
 ) -> Result<ImportedStage, ImportError> {
-    import_stage_into_world(world, Stage::open_with(path, &options.stage)?, options)
+    let stage = Stage::open_with(&path, &options.stage)?;
+    let imported = import_stage_into_world(world, stage, options)?;
+    mark_as_referenced(world, &imported, path.as_ref(), &options.stage);
+    Ok(imported)
 }
 
 /// As [`import_usd_into_world`], for a stage that is already open, such as one read from bytes.
@@ -76,7 +81,7 @@ pub fn import_stage_into_world(
     options: &ImportOptions,
 ) -> Result<ImportedStage, ImportError> {
     let time = options.time.unwrap_or(stage.start_time());
-    let (mut imported, geometry) = ImportedStage::read(stage, options, time, time)?;
+    let (mut imported, geometry) = ImportedStage::read(stage, options, time)?;
     imported.spawn(world, geometry);
     Ok(imported)
 }
@@ -106,7 +111,8 @@ pub struct ImportedStage {
     /// The application's components, by prim and schema.
     pub(crate) components: BTreeMap<(usize, usize), Authored>,
     time: f64,
-    pub(crate) content_time: f64,
+    /// The animated prims that were last read at another time, as the world had them so.
+    pub(crate) lagging: BTreeMap<usize, f64>,
     pub(crate) report: Report,
 }
 
@@ -150,10 +156,7 @@ impl ImportedStage {
 
     /// Returns whether [`set_time`](Self::set_time) has anything to change.
     pub fn is_animated(&self) -> bool {
-        [&self.animated, &self.animated_contents, &self.looks.animated]
-            .iter()
-            .any(|it| !it.is_empty())
-            || self.instancers.iter().any(|instancer| instancer.varies)
+        self.played().next().is_some() || self.instancers.iter().any(|instancer| instancer.varies)
     }
 
     /// Gives all that is animated its value at the time code `time`: transforms, visibility, points,
@@ -191,20 +194,8 @@ impl ImportedStage {
     /// Moves the nodes, all or none, to `time`.
     pub(crate) fn sample(&mut self, time: f64) -> Result<(), ImportError> {
         check_time(time)?;
-        let mut samples = Vec::with_capacity(self.animated.len());
-        // The import has reported these ops already.
-        let mut repeats = Report::default();
-        for &index in &self.animated {
-            let (prim, node) = (self.prim(index), &self.nodes[index]);
-            let (mut pose, mut visible) = (node.pose, node.visible);
-            if node.pose_varies {
-                pose = Some(read_pose(prim, time, self.units, node.topmost, &mut repeats)?.0);
-            }
-            if node.visibility_varies {
-                visible = read_visibility(prim, time)?.0;
-            }
-            samples.push((pose, visible));
-        }
+        let samples = self.animated.iter().map(|&index| self.read_sample(index, time));
+        let samples = samples.collect::<Result<Vec<_>, _>>()?;
         let varying = self.instancers.iter().filter(|instancer| instancer.varies);
         let placements = varying.map(|it| it.read_placements(&self.stage, time));
         let placements = placements.collect::<Result<Vec<_>, _>>()?;
@@ -216,7 +207,44 @@ impl ImportedStage {
             (self.nodes[index].pose, self.nodes[index].visible) = (pose, visible);
         }
         self.time = time;
+        self.lagging.clear();
         Ok(())
+    }
+
+    /// Returns a prim's pose and visibility at `time`.
+    pub(crate) fn read_sample(
+        &self,
+        index: usize,
+        time: f64,
+    ) -> Result<(Option<LocalPose>, bool), ImportError> {
+        let (prim, node) = (self.prim(index), &self.nodes[index]);
+        let (mut pose, mut visible) = (node.pose, node.visible);
+        if node.pose_varies {
+            // The import has reported these ops already.
+            pose = Some(read_pose(prim, time, self.units, node.topmost, &mut Report::default())?.0);
+        }
+        if node.visibility_varies {
+            visible = read_visibility(prim, time)?.0;
+        }
+        Ok((pose, visible))
+    }
+
+    /// Returns the time at which a prim was last read.
+    pub(crate) fn time_of(&self, prim: usize) -> f64 {
+        self.lagging.get(&prim).copied().unwrap_or(self.time)
+    }
+
+    /// Returns the prims of which anything is played. Some may come twice.
+    pub(crate) fn played(&self) -> impl Iterator<Item = usize> {
+        self.played_lists().into_iter().flatten().copied()
+    }
+
+    pub(crate) fn is_played(&self, prim: usize) -> bool {
+        self.played_lists().iter().any(|list| list.binary_search(&prim).is_ok())
+    }
+
+    fn played_lists(&self) -> [&[usize]; 3] {
+        [&self.animated, &self.animated_contents, &self.looks.animated]
     }
 
     /// Does everything that can fail. The result has no entities yet.
@@ -224,12 +252,11 @@ impl ImportedStage {
         stage: Stage,
         options: &ImportOptions,
         time: f64,
-        content_time: f64,
     ) -> Result<(Self, GeometryTable), ImportError> {
         check_time(time)?;
         let mut report = Report::default();
         let units = Units::of(&stage, &mut report);
-        let mut reader = NodeReader::new(units, time, content_time, report);
+        let mut reader = NodeReader::new(units, time, report);
         let mut nodes = Vec::with_capacity(stage.prim_count() + 1);
         nodes.push(Node::blank());
         let (mut animated, mut animated_contents) = (Vec::new(), Vec::new());
@@ -277,7 +304,7 @@ impl ImportedStage {
             nodes,
             animated,
             time,
-            content_time,
+            lagging: BTreeMap::new(),
             report: reader.report,
         };
         imported.read_components()?;
@@ -317,8 +344,12 @@ impl ImportedStage {
     pub(crate) fn index_entities(&mut self, world: &World) {
         self.prims = vec![0; world.entities().slot_count() as usize];
         for (prim, &entity) in self.entities.iter().enumerate() {
-            if world.is_alive(entity) {
-                self.prims[entity.index() as usize] = prim as u32;
+            // An undo can revive the dead, whose slots are kept for that.
+            if entity != Entity::NULL
+                && world.entities().at(entity.index()).is_none_or(|living| living == entity)
+                && let Some(slot) = self.prims.get_mut(entity.index() as usize)
+            {
+                *slot = prim as u32;
             }
         }
     }
@@ -330,7 +361,8 @@ impl ImportedStage {
     /// Returns the matrix that the prim's pose is the rounding of, if it has a finite one.
     pub(crate) fn exact_matrix(&self, prim: usize) -> Option<DAffine3> {
         let node = &self.nodes[prim];
-        let stack = node.pose.and_then(|_| Stack::read(self.prim(prim), self.time).ok())?;
+        let stack =
+            node.pose.and_then(|_| Stack::read(self.prim(prim), self.time_of(prim)).ok())?;
         Some(self.units.when(node.is_folded()).to_world() * stack.matrix)
             .filter(DAffine3::is_finite)
     }

@@ -5,7 +5,9 @@ use std::iter::successors;
 use std::sync::Arc;
 
 use hierarchy::glam::Vec3;
-use hierarchy::{LocalPose, Name, SiblingOrder, Transform, Transient, despawn_recursive};
+use hierarchy::{
+    LocalPose, Name, SiblingOrder, Transform, Transient, children_all, despawn_recursive,
+};
 use renew_ecs::{Entity, World};
 use renew_visual::Instance;
 use usd_stage::{Prim, Stage, UsdError};
@@ -59,6 +61,12 @@ impl Instancer {
     /// Gives each placement an entity, moves those that it has, and despawns the rest. `entities`
     /// are those of the prims.
     pub(crate) fn place(&mut self, world: &mut World, looks: &Looks, entities: &[Entity]) {
+        if self.entities.is_empty() {
+            // A duplicate comes with clones of its original's.
+            let mut clones = children_all(world, entities[self.prim]);
+            clones.retain(|&child| world.get::<Instance>(child).is_some());
+            clones.into_iter().for_each(|clone| _ = despawn_recursive(world, clone));
+        }
         let mut old = std::mem::take(&mut self.entities).into_iter();
         let is_alive = world.is_alive(entities[self.prim]);
         for (index, placement) in self.placements.iter().enumerate().take_while(|_| is_alive) {

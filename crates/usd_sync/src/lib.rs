@@ -35,5 +35,5 @@ pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_u
 pub use outline::{OutlineEntry, outline};
 pub use report::{Note, Report};
 pub use schema::is_geometry;
-pub use sync::{Synced, UsdSyncService};
+pub use sync::{AssetReference, Composition, Editor, Synced, UsdSyncService, register_components};
 pub use units::Units;

@@ -149,19 +149,16 @@ pub(crate) fn read_visibility(prim: Prim<'_>, time: f64) -> Result<(bool, bool),
 
 pub(crate) struct NodeReader {
     pub(crate) units: Units,
-    /// The time of transforms and visibility.
     pub(crate) time: f64,
-    /// The time of everything else.
-    pub(crate) content_time: f64,
     pub(crate) meshes: MeshReader,
     pub(crate) report: Report,
     types: BTreeMap<Box<str>, TypeName>,
 }
 
 impl NodeReader {
-    pub(crate) fn new(units: Units, time: f64, content_time: f64, report: Report) -> Self {
+    pub(crate) fn new(units: Units, time: f64, report: Report) -> Self {
         let (meshes, types) = Default::default();
-        Self { units, time, content_time, meshes, report, types }
+        Self { units, time, meshes, report, types }
     }
 
     pub(crate) fn read(&mut self, prim: Prim<'_>, topmost: bool) -> Result<Node, UsdError> {
@@ -176,8 +173,7 @@ impl NodeReader {
         };
         let (visible, visibility_varies) =
             if class == Class::Inert { (true, false) } else { read_visibility(prim, self.time)? };
-        let content =
-            Content::read(prim, schema, self.content_time, &mut self.meshes, &mut self.report)?;
+        let content = Content::read(prim, schema, self.time, &mut self.meshes, &mut self.report)?;
 
         // A prim that was renamed in another tool, or only references ours, keeps its own name.
         let own = prim.name().as_str();

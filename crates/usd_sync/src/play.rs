@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use hierarchy::{GeometryTable, Mesh};
-use renew_ecs::{Assets, World};
+use renew_ecs::{AssetId, Assets, World};
 use renew_visual::{Instancer, Instances, pose_joints};
 
 use crate::attribute::difference;
@@ -16,7 +16,6 @@ use crate::{ImportError, ImportedStage, Report};
 
 /// What the animated prims are at one time, by prim index.
 pub(crate) struct Frame {
-    time: f64,
     contents: Vec<(usize, Content)>,
     geometry: GeometryTable,
     parts: Vec<(usize, Part)>,
@@ -32,22 +31,31 @@ pub(crate) enum Edited {
 
 impl ImportedStage {
     pub(crate) fn read_frame(&self, time: f64) -> Result<Frame, ImportError> {
+        self.read_frame_of(time, &self.animated_contents, &self.looks.animated)
+    }
+
+    fn read_frame_of(
+        &self,
+        time: f64,
+        with_contents: &[usize],
+        with_looks: &[usize],
+    ) -> Result<Frame, ImportError> {
         crate::import::check_time(time)?;
         // The import has reported what is wrong with these.
         let (mut repeats, mut meshes) = (Report::default(), MeshReader::default());
         let mut contents = Vec::new();
-        for &index in &self.animated_contents {
+        for &index in with_contents {
             let prim = self.prim(index);
             let schema = schema_of(prim, prim.type_name());
             let content = Content::read(prim, schema, time, &mut meshes, &mut repeats)?;
             contents.extend(content.map(|content| (index, content)));
         }
         let (mut parts, mut assets) = (Vec::new(), NewAssets::default());
-        if !self.looks.animated.is_empty() {
+        if !with_looks.is_empty() {
             let mut watch = Default::default();
             let mut reader = Reader::new(&self.stage, time, &mut repeats, &mut watch);
             reader.loads_images = self.loads_images;
-            for &index in &self.looks.animated {
+            for &index in with_looks {
                 for mut part in reader.own_parts(self.prim(index))? {
                     self.looks.resolve_part(&mut part, &self.entities);
                     parts.push((index, part));
@@ -55,13 +63,18 @@ impl ImportedStage {
             }
             assets = reader.assets;
         }
-        Ok(Frame { time, contents, geometry: meshes.table, parts, assets })
+        Ok(Frame { contents, geometry: meshes.table, parts, assets })
     }
 
-    /// Takes the stage's own values again where playing has held them still for an edit, so that a
-    /// reload does not see those as changes in the source.
-    pub(crate) fn forget_held(&mut self) -> Result<(), ImportError> {
-        let frame = self.read_frame(self.content_time)?;
+    /// Reads one prim again at `time`, and leaves the world alone. It takes the stage's own values
+    /// even where playing has held them still for an edit.
+    pub(crate) fn rewind(&mut self, prim: usize, time: f64) -> Result<(), ImportError> {
+        let among = |all: &[usize]| all.binary_search(&prim).ok().map(|_| prim);
+        let [content, look] = [&self.animated_contents, &self.looks.animated].map(|it| among(it));
+        let frame = self.read_frame_of(time, content.as_slice(), look.as_slice())?;
+        (self.nodes[prim].pose, self.nodes[prim].visible) = self.read_sample(prim, time)?;
+        self.lagging.remove(&prim);
+        self.lagging.extend((time != self.time()).then_some((prim, time)));
         for (prim, content) in frame.contents {
             self.nodes[prim].content = Some(Box::new(content));
         }
@@ -76,7 +89,6 @@ impl ImportedStage {
     /// Frees the geometry and the instances that it replaces, unless something else has them. Else
     /// playing would keep every frame.
     pub(crate) fn play(&mut self, world: &mut World, mut frame: Frame, edited: Edited) {
-        self.content_time = frame.time;
         let (mut old_meshes, mut old_instances) = (BTreeSet::new(), BTreeSet::new());
         for (prim, new) in frame.contents {
             let entity = self.entities[prim];
@@ -125,17 +137,13 @@ impl ImportedStage {
             add_geometry(world, frame.geometry);
         }
         frame.assets.move_to(world);
-        if !old_meshes.is_empty() {
-            world.query::<&Mesh>().for_each(|(_, mesh)| _ = old_meshes.remove(mesh));
-            let table = world.resource_or_default::<GeometryTable>();
-            old_meshes.into_iter().for_each(|mesh| _ = table.remove(mesh));
-        }
-        if !old_instances.is_empty() {
-            world.query::<&Instancer>().for_each(|(_, it)| _ = old_instances.remove(&it.instances));
-            let table = world.resource_or_default::<Assets<Instances>>();
-            old_instances.into_iter().for_each(|id| _ = table.remove(id));
-        }
+        free_meshes(world, old_meshes);
+        world.free_assets::<Assets<Instances>, Instancer>(old_instances, |it| it.instances);
     }
+}
+
+pub(crate) fn free_meshes(world: &mut World, meshes: BTreeSet<AssetId>) {
+    world.free_assets::<GeometryTable, Mesh>(meshes, |&mesh| mesh.into());
 }
 
 /// Moves on a shape, light or camera but for the attributes in which `ours` differs from `old`.
@@ -160,6 +168,6 @@ fn play_around(
     is_alike.then(|| (moved_on(old), moved_on(ours)))
 }
 
-fn mesh_of(content: Content) -> Option<Mesh> {
-    if let Content::Mesh(mesh) = content { Some(mesh) } else { None }
+pub(crate) fn mesh_of(content: Content) -> Option<AssetId> {
+    if let Content::Mesh(mesh) = content { Some(mesh.into()) } else { None }
 }

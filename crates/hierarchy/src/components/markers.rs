@@ -48,3 +48,21 @@ pub struct Transient;
 #[persist(name = "renew.DefaultPrim")]
 #[repr(C)]
 pub struct DefaultPrim;
+
+/// Says which prim of a synced USD stage a node was made from, and from which reading of it.
+///
+/// `usd_sync` writes it. Since it is cloned, saved and undone with the node, that can tell a
+/// duplicate from a new node, and an old value that has come back from an edit.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Persist)]
+#[persist(name = "renew.SourcePrim")]
+#[non_exhaustive]
+pub struct SourcePrim {
+    /// A hash of the prim's path.
+    pub prim: u64,
+    /// That of its parent.
+    pub parent: u64,
+    /// Changes whenever the prim does.
+    pub version: u32,
+    /// The time code of the node's animated values, or zero if it has none.
+    pub time: f64,
+}

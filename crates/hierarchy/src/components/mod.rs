@@ -12,7 +12,7 @@ pub use camera::{Camera, Projection};
 pub use flag::Flag;
 pub use label::{Kind, Name, SourceName, TypeName};
 pub use light::{Light, LightKind};
-pub use markers::{DefaultPrim, Transient, Visibility};
+pub use markers::{DefaultPrim, SourcePrim, Transient, Visibility};
 pub use mesh::Mesh;
 pub use shape::{Axis, Shape, ShapeKind};
 

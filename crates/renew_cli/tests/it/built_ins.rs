@@ -33,6 +33,8 @@ fn every_type_with_a_built_in_name_is_listed_once() {
     // A world registers these two when it first gives out ids, and an owner is never saved.
     let mut listed = vec!["renew.IdsMade", "renew.StableId", "renew.Owner"];
     renew_visual::built_ins(&mut |it: Descriptor| listed.push(it.name()));
+    // These are of use only in a world that is synced.
+    listed.extend(["renew.Composition", "renew.Held", "renew.Parked"]);
     listed.sort_unstable();
     assert_eq!(listed, Vec::from_iter(names));
 }

@@ -12,11 +12,11 @@ use crate::{ImportedStage, built_in};
 impl ImportedStage {
     pub(crate) fn read_components(&mut self) -> Result<(), UsdError> {
         let Some(schemas) = &self.schemas else { return Ok(()) };
-        let mut writer = schemas.writer();
+        let (mut writer, time) = (schemas.writer(), self.time());
         for prim in self.stage.prims() {
             for schema in 0..schemas.len() {
                 let place = (&self.stage, prim);
-                match schemas.read(schema, place, self.content_time, &mut self.report)? {
+                match schemas.read(schema, place, time, &mut self.report)? {
                     Some(component) if writer.accepts(schema, &component.bytes) => {
                         self.components.insert((prim.index(), schema), component);
                     }

@@ -5,7 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
 
-use hierarchy::{SiblingOrder, Transient, despawn_recursive, parent_of};
+use hierarchy::{SiblingOrder, Transient, despawn_recursive, name_of, parent_of};
 use renew_ecs::{Entity, World};
 use renew_visual::Abstract;
 use usd_stage::{Path, Prim, UsdError};
@@ -102,6 +102,18 @@ impl Abstracts {
                 _ = world.set_or_remove(entity, *own);
                 self.entities.insert(*prim, entity);
             }
+        }
+    }
+
+    /// Finds the entities that the world has for these, by their names.
+    pub(super) fn recognise(&mut self, world: &World, listed: &[Entity]) {
+        let mut known = BTreeMap::new();
+        for (entity, _) in world.query::<&Transient>().take_while(|_| !self.members.is_empty()) {
+            known.insert((parent_of(world, entity), name_of(world, entity)), entity);
+        }
+        for Member { prim, parent, node, .. } in &self.members {
+            let parent = (*parent != 0).then(|| self.entity(listed, *parent));
+            self.entities.extend(known.get(&(parent, node.name.as_str())).map(|&it| (*prim, it)));
         }
     }
 

@@ -59,7 +59,7 @@ impl Looks {
         nodes: &mut NodeReader,
     ) -> Result<Self, UsdError> {
         let (mut looks, mut watch) = (Self::default(), Default::default());
-        let mut reader = Reader::new(stage, nodes.content_time, &mut nodes.report, &mut watch);
+        let mut reader = Reader::new(stage, nodes.time, &mut nodes.report, &mut watch);
         reader.loads_images = options.images;
         let mut bindings = binding::Bindings::new(stage);
         let (mut skins, mut search) = (skel::Skins::default(), Search::default());
@@ -130,14 +130,26 @@ impl Looks {
 
         let old_prims = self.abstracts.adopt(&old.abstracts, world, entities);
         self.abstracts.spawn(world, entities);
-        let mut all = [take(&mut self.parts), take(&mut self.abstracts.parts)];
-        let parts = all.iter_mut().flat_map(BTreeMap::values_mut).flatten();
-        parts.for_each(|part| self.resolve_part(part, entities));
-        [self.parts, self.abstracts.parts] = all;
+        self.resolve_parts(entities);
         for &prim in BTreeSet::from_iter(self.abstracts.parts.keys().chain(old_prims.keys())) {
             let was = old_prims.get(&prim).map_or(&[][..], |&it| old.of(it));
             Part::merge(world, self.entity(entities, prim), was, self.of(prim));
         }
+    }
+
+    /// As [`resolve`](Self::resolve), for a world that has the assets and the abstract prims already.
+    pub(crate) fn recognise(&mut self, world: &World, entities: &[Entity]) {
+        self.assets = NewAssets::default();
+        self.folder = world.resource::<ImageFolder>().map(|folder| folder.0.clone());
+        self.abstracts.recognise(world, entities);
+        self.resolve_parts(entities);
+    }
+
+    fn resolve_parts(&mut self, entities: &[Entity]) {
+        let mut all = [take(&mut self.parts), take(&mut self.abstracts.parts)];
+        let parts = all.iter_mut().flat_map(BTreeMap::values_mut).flatten();
+        parts.for_each(|part| self.resolve_part(part, entities));
+        [self.parts, self.abstracts.parts] = all;
     }
 
     /// Makes a part that was just read mean the same in the world.

@@ -165,7 +165,7 @@ impl<'a> Comparison<'a> {
 
     /// Returns the attributes that the source prim would have if it were of `type_name`.
     fn read_as(&self, type_name: &str) -> Option<Vec<Attribute>> {
-        let (prim, time) = (self.source.prim(self.prim?), self.source.content_time);
+        let (prim, time) = (self.source.prim(self.prim?), self.source.time_of(self.prim?));
         let (mut meshes, mut repeats) = (MeshReader::default(), Report::default());
         let content = Content::read(prim, type_name, time, &mut meshes, &mut repeats).ok()??;
         let mut attributes = content.attributes(type_name, Some(&meshes.table));

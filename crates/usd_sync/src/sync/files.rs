@@ -3,14 +3,15 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use usd_stage::{FileWatch, OpenOptions, Stage};
+use usd_stage::{FileWatch, Stage};
 
+use super::structure::Structure;
 use crate::SyncError;
 
 #[derive(Debug)]
 pub(super) struct SourceFiles {
     /// Of the last attempt to open the source, even if it failed.
-    watch: FileWatch,
+    pub(super) watch: FileWatch,
     /// The files that the world's stage read without fault.
     whole: HashSet<PathBuf>,
 }
@@ -37,14 +38,12 @@ impl SourceFiles {
     /// Opens the source again, unless it looks as if a save were under way.
     pub(super) fn reopen(
         &mut self,
-        root: &Path,
-        options: &OpenOptions,
+        structure: &mut Structure,
         has_edits: bool,
     ) -> Result<Stage, SyncError> {
         let given_up = if has_edits { HashSet::new() } else { self.left_broken() };
-        let stage;
-        (stage, self.watch) = Stage::open_watched(root, options);
-        let stage = stage?;
+        self.watch = FileWatch::default();
+        let stage = structure.compose(None, &mut self.watch)?;
         let is_lost = |file| self.whole.contains(file) && !given_up.contains(file);
         if let Some((_, fault)) = self.watch.faults().find(|&(file, _)| is_lost(file)) {
             return Err(SyncError::Incomplete(fault.to_string()));

@@ -2,26 +2,86 @@
 
 use std::collections::BTreeSet;
 
-use hierarchy::{Transient, children_all, parent_of};
-use renew_ecs::World;
+use hierarchy::{SourcePrim, Transient, children_all, parent_of};
+use renew_ecs::{Entity, World};
 
+use super::binding::is_claimant;
 use super::compare::Comparison;
 use super::edit::{Edit, Key};
 use super::frames::Frames;
 use super::lineages::Lineages;
+use super::origins::stamp_of;
 use super::{Synced, UsdSyncService};
 use crate::SyncError;
+use crate::pose::{is_same_pose, pose_of};
 
 impl UsdSyncService {
     /// Records how the world now differs from the source, for [`save`](Self::save) to write.
     ///
     /// Costs time in proportion to the entities that changed since the last call and their depth,
-    /// whatever the size of the stage. An edit that was undone leaves no trace.
+    /// whatever the size of the stage. An edit that was undone leaves no trace. A call that finds new
+    /// duplicates, or a choice undone, costs as much as an import.
     ///
     /// # Errors
-    /// A changed entity is in or below a loop. Nothing is recorded, and nothing is forgotten.
+    /// A changed entity is in or below a loop, or is [behind](SyncError::Behind) the source. Nothing is
+    /// recorded, and nothing is forgotten.
     pub fn sync_world_to_stage(&mut self, world: &World) -> Result<Synced, SyncError> {
         self.watch.gather(world);
+        if !self.has_same_prims(world) {
+            self.catch_up(world)?;
+        }
+        self.record_edits(world)
+    }
+
+    /// Returns whether what has changed still stands for the same prims, composed in the same way.
+    fn has_same_prims(&self, world: &World) -> bool {
+        let origins = &self.origins;
+        let is_current = |prim: usize, entity| {
+            stamp_of(world, prim, entity).is_none_or(|it| {
+                (it.prim, it.version) == (origins.keys[prim], origins.versions[prim])
+            })
+        };
+        let mut changed = self.watch.pending.iter().filter_map(|&slot| world.entities().at(slot));
+        is_current(0, Entity::NULL)
+            && self.structure.has_parked(world)
+            && changed.all(|entity| match self.source.prim_of(entity) {
+                Some(prim) => {
+                    is_current(prim.index(), entity)
+                        && self.structure.has_choice(prim, world.get(entity))
+                        && (is_claimant(world, entity) || world.resource::<SourcePrim>().is_none())
+                }
+                None => {
+                    let key = world.get(entity).map_or(0, |it: &SourcePrim| it.prim);
+                    !is_claimant(world, entity) || origins.strangers.get(&entity) == Some(&key)
+                }
+            })
+    }
+
+    /// Reads an entity's prim at the time that the entity shows, which a restore or an undo can change.
+    fn follow_time(&mut self, world: &World, entity: Entity) -> Result<(), SyncError> {
+        let key @ Key::Prim(prim) = Key::of(&self.source, entity) else { return Ok(()) };
+        let time = world.get(entity).map(|it: &SourcePrim| it.time);
+        if let Some(time) = time.filter(|&it| it != self.source.time_of(prim))
+            && self.source.is_played(prim)
+        {
+            self.source.rewind(prim, time)?;
+            let Some(mut edit) = self.edits.get(key).cloned() else { return Ok(()) };
+            edit.own_visible = None;
+            edit.own_pose.iter_mut().for_each(|own| _ = own.follow(&self.source, prim));
+            if is_same_pose(pose_of(world, entity), self.source.nodes[prim].pose) {
+                edit.own_pose = None;
+            }
+            self.edits.set(key, edit);
+        }
+        Ok(())
+    }
+
+    /// Compares the pending entities with their prims.
+    pub(super) fn record_edits(&mut self, world: &World) -> Result<Synced, SyncError> {
+        for at in 0..self.watch.pending.len() {
+            let entity = world.entities().at(self.watch.pending[at]);
+            entity.map_or(Ok(()), |entity| self.follow_time(world, entity))?;
+        }
         // A root has the depth 1, and a dead entity 0.
         let mut depths = Lineages::<_, usize>::default();
         let mut queue = BTreeSet::new();
@@ -44,8 +104,7 @@ impl UsdSyncService {
             let entity = key.entity(&self.source);
             let is_present = world.is_alive(entity) && world.get::<Transient>(entity).is_none();
             let edit = if is_present {
-                let subject =
-                    || self.source.path(entity).unwrap_or_else(|| format!("entity {entity}"));
+                let subject = || self.name_in_reports(entity);
                 Comparison::new(world, &self.source, &self.edits, key)
                     .edit(&mut frames, &mut |cause| synced.report.add(cause, subject))
             } else {
@@ -63,13 +122,10 @@ impl UsdSyncService {
                 let children = children_all(world, entity).into_iter();
                 queue.extend(children.map(|child| (depth + 1, Key::of(&self.source, child))));
             }
-            self.names.update(
-                &self.source,
-                &self.dependents,
-                &self.edits,
-                key,
-                edit.place.as_ref(),
-            );
+            self.rename(key, edit.place.as_ref(), None);
+            if key.prim().is_some_and(|prim| self.source.animated.binary_search(&prim).is_ok()) {
+                self.replayed.insert(entity);
+            }
             synced.changed += usize::from(self.edits.set(key, edit));
         }
         Ok(synced)

@@ -1,32 +1,46 @@
 //! Keeping a world and a stage in step.
 
+mod binding;
+mod choose;
 mod compare;
+mod composition;
 mod dependents;
 mod edit;
+mod editor;
 mod files;
 mod flush;
 mod frames;
 mod layer;
 mod lineages;
 mod merge;
+mod origins;
 mod own_pose;
 mod prim_names;
 mod reload;
+mod resume;
+mod structure;
 mod watch;
 
+use std::collections::BTreeSet;
 use std::io;
 use std::iter::successors;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::OnceLock;
 
 use renew_ecs::{Entity, World};
-use usd_stage::Stage;
+use usd_stage::{FileWatch, Stage};
 
+pub use self::composition::{AssetReference, Composition};
 use self::dependents::Dependents;
 use self::edit::{Edits, Key};
+pub use self::editor::{Editor, register_components};
 use self::files::SourceFiles;
 use self::layer::Link;
+pub(crate) use self::origins::mark_as_referenced;
+use self::origins::{Origins, ROOT_KEY};
 use self::prim_names::PrimNames;
+use self::resume::OnDisk;
+use self::structure::Structure;
 use self::watch::Watch;
 use crate::file::{is_stream, write_layer};
 use crate::node::show;
@@ -43,9 +57,11 @@ use crate::{
 /// not hold survives. As in an export, every entity counts unless it is `Transient`.
 #[derive(Debug)]
 pub struct UsdSyncService {
-    file: PathBuf,
     options: ImportOptions,
+    structure: Structure,
     source: ImportedStage,
+    origins: Origins,
+    on_disk: OnDisk,
     files: SourceFiles,
     dependents: Dependents,
     /// Found when a move is first saved.
@@ -53,6 +69,8 @@ pub struct UsdSyncService {
     watch: Watch,
     edits: Edits,
     names: PrimNames,
+    /// The animated entities that were compared since an [`Editor`] last looked.
+    replayed: BTreeSet<Entity>,
 }
 
 /// What one sync did.
@@ -78,19 +96,42 @@ impl UsdSyncService {
         let path = path.as_ref();
         let file = std::path::absolute(path).unwrap_or_else(|_| path.to_owned());
         let (stage, watch) = Stage::open_watched(path, &options.stage);
-        let stage = stage?;
+        Self::start(world, Structure::new(file, None, &options.stage), (stage?, watch), options)
+    }
+
+    fn start(
+        world: &mut World,
+        structure: Structure,
+        (stage, watch): (Stage, FileWatch),
+        options: &ImportOptions,
+    ) -> Result<Self, ImportError> {
         let files = SourceFiles::new(&stage, watch);
         let mut source = import_stage_into_world(world, stage, options)?;
         layer::report_unrepeatable(&mut source);
+        let origins = Origins::start(world, &source, ROOT_KEY);
+        origins.stamp(world, &source, 0);
 
         // The imported entities are as the stage has them. Any others are news to it.
         let mut watch = Watch::new(world, source.schemas.clone());
         watch.pending.retain(|&slot| source.prim_in_slot(slot).is_none());
         watch.pending.shrink_to_fit();
         let dependents = Dependents::new(&source.stage);
-        let (links, edits, names) = Default::default();
+        let (on_disk, links, edits, names, replayed) = Default::default();
         let options = options.clone();
-        Ok(Self { file, options, source, files, dependents, links, watch, edits, names })
+        Ok(Self {
+            options,
+            structure,
+            source,
+            origins,
+            on_disk,
+            files,
+            dependents,
+            links,
+            watch,
+            edits,
+            names,
+            replayed,
+        })
     }
 
     /// Returns the source as it was last read: its stage, its paths and its reports.
@@ -112,10 +153,9 @@ impl UsdSyncService {
     /// other component holds all of it.
     ///
     /// # Errors
-    /// As [`ImportedStage::set_time`] and [`sync_world_to_stage`](Self::sync_world_to_stage). The
-    /// world is left as it was.
+    /// As [`ImportedStage::set_time`] and [`refresh`](Self::refresh). The world is left as it was.
     pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<Synced, SyncError> {
-        let synced = self.sync_world_to_stage(world)?;
+        let synced = self.refresh(world)?;
         let frame = self.source.read_frame(time)?;
         self.source.sample(time)?;
         self.source.play(world, frame, Edited::Kept);
@@ -131,6 +171,7 @@ impl UsdSyncService {
                 show(world, entity, node.visible);
             }
         }
+        self.source.played().for_each(|prim| self.origins.stamp(world, &self.source, prim));
         self.source.place_instances(world);
         Ok(synced)
     }
@@ -145,7 +186,8 @@ impl UsdSyncService {
     /// reach the source, or one of its assets.
     pub fn override_layer(&self, location: impl AsRef<Path>) -> Result<String, SyncError> {
         let location = location.as_ref();
-        let refused = |reason| SyncError::Refused { path: self.file.display().to_string(), reason };
+        let refused =
+            |reason| SyncError::Refused { path: self.structure.file.display().to_string(), reason };
         let source = self.source.stage.asset_path_from(location).ok_or_else(|| {
             refused(
                 "an asset path must be UTF-8, with no control characters or `]` at its end"
@@ -161,13 +203,15 @@ impl UsdSyncService {
     /// Says why a layer at `location`, opened as the source was, would not find all of it.
     fn obstacle(&self, location: &Path) -> Option<String> {
         let real = |path: &Path| path.canonicalize().ok();
-        let root = self.source.stage.files().first()?;
+        let is_resumed = self.structure.resumed.is_some();
+        let root =
+            if is_resumed { &self.structure.file } else { self.source.stage.files().first()? };
         if is_stream(root) {
             return Some(
                 "a layer over it could not read it, so open it by its own name".to_owned(),
             );
         }
-        if let Some(folder) = &self.options.stage.confine_to
+        if let Some(folder) = self.options.stage.confine_to.as_ref().filter(|_| !is_resumed)
             && real(root).zip(real(folder)).is_some_and(|(root, folder)| !root.starts_with(folder))
         {
             let folder = folder.display();
@@ -184,7 +228,8 @@ impl UsdSyncService {
     ///
     /// # Errors
     /// As `override_layer`; or the file is one that the source [names](Stage::names_file), or cannot
-    /// be written. It is left as it was.
+    /// be written; or it is the layer that was [resumed](Self::resume), and something else has since
+    /// changed it. It is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SyncError> {
         let path = path.as_ref();
         if self.source.is_source(path) {
@@ -192,7 +237,20 @@ impl UsdSyncService {
             return Err(WriteError { path: path.to_owned(), cause }.into());
         }
         let text = self.override_layer(path)?;
-        Ok(write_layer(path, |file| file.write_all(text.as_bytes()))?)
+        let write = || Ok(write_layer(path, |file| file.write_all(text.as_bytes()))?);
+        self.on_disk.guard(path, &text, write)
+    }
+
+    /// Returns a prim's path in the source, or that in the layer if it is not the source's.
+    fn name_in_reports(&self, entity: Entity) -> String {
+        let is_grafted = |path: &String| {
+            !self.structure.grafts.is_empty()
+                && structure::below(path, &self.structure.nursery).is_some()
+        };
+        match self.source.path(entity) {
+            Some(path) if is_grafted(&path) => self.layer_path(entity).unwrap_or(path),
+            path => path.unwrap_or_else(|| format!("entity {entity}")),
+        }
     }
 
     /// Returns `key` and then its ancestors in the override layer. The last is the pseudo-root,

@@ -171,12 +171,19 @@ impl OwnPose {
 
     /// If the edit is an offset, puts the prim's entity at that offset from the source's pose.
     pub(super) fn play(&mut self, world: &mut World, source: &ImportedStage, prim: usize) {
-        let Some(base) = self.rebase(source, prim) else { return };
+        if self.follow(source, prim) {
+            set_pose(world, source.entities[prim], Some(self.now.pose));
+        }
+    }
+
+    /// As [`play`](Self::play), but leaves the world alone. Returns whether the edit is an offset.
+    pub(super) fn follow(&mut self, source: &ImportedStage, prim: usize) -> bool {
+        let Some(base) = self.rebase(source, prim) else { return false };
         let mut moved = base.with_matrix(self.now.matrix.into()).unwrap_or(base);
         moved.ignores_parent = self.now.pose.ignores_parent;
         self.now.pose = moved;
         self.anchor = self.now;
-        set_pose(world, source.entities[prim], Some(self.now.pose));
+        true
     }
 
     /// Takes up the pose that a reload has left the prim's entity in.

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use renew_ecs::{Cursor, Descriptor, World};
 
+use super::composition::Composition;
 use crate::built_in;
 use crate::custom::Schemas;
 
@@ -12,6 +13,7 @@ pub(super) struct Watch {
     schemas: Option<Arc<Schemas>>,
     schema_cursors: Vec<Cursor>,
     built_ins: Vec<(Descriptor, Cursor)>,
+    compositions: Cursor,
     entities: Cursor,
     /// The most slots that any world has had.
     slots: u32,
@@ -35,6 +37,8 @@ impl Watch {
         let lives = world.entities().changes(&mut self.entities);
         let mut reset = lives.is_reset();
         lives.for_each(|change| changed(change.index));
+        let compositions = world.changes::<Composition>(&mut self.compositions);
+        compositions.for_each(|change| changed(change.index));
         for (component, cursor) in &mut self.built_ins {
             reset |= component.changes(world, cursor, &mut changed);
         }

@@ -1,7 +1,9 @@
 //! Tests of import, export and sync, through the public API.
 
+mod choices;
 mod components;
 mod described;
+mod duplicates;
 mod export;
 mod import;
 mod looks;
@@ -10,5 +12,7 @@ mod precision;
 mod random_edit;
 mod released;
 mod reload;
+mod resume;
 mod support;
+mod undo;
 mod unheld;

@@ -1,11 +1,14 @@
 //! Random edits of every kind. The interop test's driver uses them too.
 
+use std::path::Path;
+
 use fastrand::Rng;
 use hierarchy::glam::Vec3;
 use hierarchy::{
     Camera, Entity, Keep, Kind, Light, Name, Shape, Transform, Transient, Visibility, World,
     add_geometry, despawn_recursive, geometry_of, reparent, set_sibling_index, spawn_named,
 };
+use usd_sync::{SyncError, UsdSyncService};
 
 const NAMES: [&str; 8] = ["Leg", "Top", "Seat", "Broken", "Wheel 1", "", "1st", "é\"\n"];
 
@@ -43,6 +46,68 @@ pub(crate) fn random_edit(world: &mut World, rng: &mut Rng) {
         13 => _ = world.set_or_remove(entity, rng.bool().then(|| Kind::new("group"))),
         _ => edit_content(world, entity, rng),
     }
+}
+
+/// Duplicates an entity, or changes a variant, a payload or a reference to `asset`; unless that is refused.
+pub(crate) fn random_choice(
+    world: &mut World,
+    sync: &mut UsdSyncService,
+    asset: &Path,
+    rng: &mut Rng,
+) {
+    sync.refresh(world).unwrap();
+    let all: Vec<_> = world.entities().iter().collect();
+    let Some(&any) = rng.choice(&all) else { return };
+    let prims = || all.iter().filter_map(|&entity| Some((entity, sync.prim(entity)?)));
+    let sets = prims()
+        .flat_map(|(entity, prim)| prim.variant_sets().into_iter().map(move |it| (entity, it)));
+    let payloads = prims().filter_map(|(entity, prim)| Some((entity, prim.payload_is_loaded()?)));
+    let references = prims().filter_map(|(entity, prim)| Some((entity, prim.references().pop()?)));
+    let outcome = match rng.u8(..9) {
+        0..=2 => rng.choice(Vec::from_iter(sets)).map(|(entity, set)| {
+            sync.select_variant(
+                world,
+                entity,
+                &set.name,
+                &rng.choice(set.variants).unwrap_or_default(),
+            )
+        }),
+        3 => rng
+            .choice(Vec::from_iter(payloads))
+            .map(|(entity, is_loaded)| sync.set_loaded(world, entity, !is_loaded)),
+        4 => rng
+            .choice(Vec::from_iter(references))
+            .map(|(entity, it)| sync.remove_reference(world, entity, &it)),
+        5 => {
+            let entity = if rng.bool() { any } else { world.spawn_with((Name::new("Extra"),)) };
+            Some(sync.add_reference(world, entity, asset, None))
+        }
+        _ => hierarchy::clone_subtree(world, any).map(|_| None).unwrap(),
+    };
+    assert!(matches!(outcome, None | Some(Ok(_) | Err(SyncError::Refused { .. }))), "{outcome:?}");
+}
+
+/// Makes one sitting's edits to the showroom. They come round again, so the scene does not grow.
+pub(crate) fn edit_in_a_round(world: &mut World, sync: &UsdSyncService, sitting: usize) {
+    let at = |path: &str| sync.source().entity(path).unwrap();
+    let places = ["/Room", "/Room/Car"];
+    let bench = at(&format!("{}/Bench", places[sitting % 2]));
+    reparent(world, bench, Some(at(places[1 - sitting % 2])), Keep::WorldWithShear).unwrap();
+    for entity in ["/Room/Door", "/Room/Car/Wheel"].map(at) {
+        let transform = world.get_mut::<Transform>(entity).unwrap();
+        (transform.translation.y, transform.rotation.z) =
+            ((sitting % 7) as f32, (sitting % 5) as f32);
+    }
+    // Each ball is a duplicate of the one before, which then goes.
+    let old = at(&if sitting == 0 {
+        "/Room/Ball".into()
+    } else {
+        format!("/Room/Ball{}", 1 - sitting % 2)
+    });
+    let ball = hierarchy::clone_subtree(world, old).unwrap();
+    world.insert(ball, Name::new(&format!("Ball{}", sitting % 2))).unwrap();
+    world.get_mut::<Transform>(ball).unwrap().translation.x = (sitting % 3) as f32;
+    despawn_recursive(world, old);
 }
 
 /// Makes one edit that leaves the origin of every entity where it is.

@@ -36,6 +36,13 @@ pub(crate) fn assert_near(got: Vec3, want: [f32; 3]) {
     assert!(got.abs_diff_eq(want.into(), 1e-4), "{got} is not {want:?}");
 }
 
+/// Returns the first `count` seeds, or those that `SEEDS=FROM..TO` asks for.
+pub(crate) fn seeds(count: u64) -> std::ops::Range<u64> {
+    let asked = std::env::var("SEEDS").ok();
+    let asked = asked.as_deref().and_then(|range| range.split_once(".."));
+    asked.map_or(0..count, |(from, to)| from.parse().unwrap()..to.parse().unwrap())
+}
+
 pub(crate) fn names(world: &World) -> Vec<&str> {
     outline(world).map(|entry| name_of(world, entry.entity)).collect()
 }
@@ -103,6 +110,28 @@ impl Session {
             ("table.usda", include_str!("../workshop/table.usda")),
         ];
         Self::with(&files, ImportOptions::default())
+    }
+
+    pub(crate) fn showroom() -> Self {
+        let files = [
+            ("root.usda", include_str!("../workshop/showroom.usda")),
+            ("table.usda", include_str!("../workshop/table.usda")),
+        ];
+        Self::with(&files, ImportOptions::default())
+    }
+
+    /// Saves the edits, checks them, and goes on with that layer in a new world.
+    #[track_caller]
+    pub(crate) fn sit_again(&mut self) -> String {
+        let (file, mut world) = (self.file("edits.usda"), World::new());
+        self.sync.sync_world_to_stage(&self.world).unwrap();
+        self.sync.save(&file).unwrap();
+        self.options.time = Some(self.sync.source().time());
+        self.sync = UsdSyncService::resume(&mut world, &file, &self.options).unwrap();
+        assert_eq!(self.sync.source().stage().warnings(), []);
+        assert_same_scene(&self.world, &world);
+        self.world = world;
+        fs::read_to_string(file).unwrap()
     }
 
     pub(crate) fn file(&self, name: &str) -> PathBuf {

@@ -18,8 +18,11 @@ const RENDER_SETTINGS: &str = "renderSettingsPrimPath";
 impl Plan<'_> {
     /// `source_asset` is the path by which the layer finds the source.
     pub(super) fn header(&self, source_asset: &str) -> UsdaWriter {
-        let anchor = Anchor { file: &self.service.file, asset: source_asset };
+        let anchor = Anchor { file: &self.service.structure.file, asset: source_asset };
+        // A resumed layer has these already.
+        let is_new = self.service.structure.resumed.is_none();
         let repeated: Vec<_> = repeated(&self.service.source.stage)
+            .filter(|_| is_new)
             .map(|(key, value)| (key, anchor.value(value)))
             .filter(|(key, value)| reads_back(key, value))
             .collect();
@@ -31,12 +34,12 @@ impl Plan<'_> {
         metadata.extend(default_prim.map(|text| (DEFAULT_PRIM, Literal::Text(text))));
         metadata.extend(settings.as_deref().map(|path| (RENDER_SETTINGS, Literal::Text(path))));
         metadata.extend(repeated.iter().map(|(key, value)| (*key, literal(value))));
-        metadata.push(("subLayers", Literal::Assets(&sublayers)));
+        metadata.extend(is_new.then_some(("subLayers", Literal::Assets(&sublayers))));
         UsdaWriter::new(&metadata)
     }
 
     /// Returns the path of the source's default prim or, failing that, of one that the world marked.
-    fn default_prim(&self) -> Option<String> {
+    pub(super) fn default_prim(&self) -> Option<String> {
         let service = self.service;
         let edit = default_prim(&service.source.stage)
             .and_then(|prim| service.edits.get(Key::Prim(prim.index())));

@@ -41,7 +41,11 @@ impl<'a> Plan<'a> {
             .collect();
         for (site, overrides) in all {
             for dependent in dependents.of(&source.stage, site) {
-                if overrides.retyping {
+                // No opinion takes a type away.
+                if overrides.retyping
+                    && dependent.type_name().is_empty()
+                    && self.spec(Key::Prim(dependent.index())).is_some()
+                {
                     let reason =
                         format!("cannot change type, as {} is made of it", dependent.path());
                     return Err(refusal(site, reason));
@@ -88,6 +92,7 @@ impl<'a> Plan<'a> {
         if overrides.removal {
             spec.active = Some(true);
         }
+        spec.keeps_type |= overrides.retyping;
         spec.keeps_ops |= overrides.ops;
         spec.keeps_kind |= overrides.kind;
         spec.keeps_schemas

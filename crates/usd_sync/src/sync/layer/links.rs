@@ -75,6 +75,10 @@ impl<'a> Plan<'a> {
     pub(super) fn carry_bindings(&mut self, spec: SpecId, moved: Prim<'a>) {
         let source = &self.service.source;
         let parent = self.service.edits.parent(source, Key::Prim(moved.index()));
+        // A duplicate had those of its original.
+        let graft = self.service.structure.grafts.get(moved.path().as_str());
+        let original = graft.and_then(|it| source.stage.prim(it.original.as_ref()?));
+        let moved = original.filter(|it| it.is_listed()).unwrap_or(moved);
         let is_shading =
             source.nodes[moved.index()].class == Class::Inert && !moved.type_name().is_empty();
         if is_shading || parent == Some(Key::parent_of(moved)) {

@@ -4,6 +4,7 @@
 //! to the old. That carries every opinion along, and unlike a reference to the source's file it
 //! still sees the rest of the stage, so material bindings keep their targets.
 
+mod fold;
 mod header;
 mod isolate;
 mod links;
@@ -16,6 +17,7 @@ use std::path::Path;
 
 use hierarchy::SiblingOrder;
 use usd_stage::Prim;
+use usd_stage::write::{self, Draft, UsdaWriter};
 
 pub(super) use self::header::report_unrepeatable;
 pub(super) use self::links::Link;
@@ -30,18 +32,43 @@ pub(super) fn write(
     source_asset: &str,
     location: &Path,
 ) -> Result<String, SyncError> {
-    let mut plan = Plan::new(service);
-    plan.add_edits()?;
-    plan.add_links();
-    plan.add_selections();
-    plan.isolate_dependents()?;
-    plan.open_instances()?;
-    let text = plan.text(source_asset)?;
-    // The check reads the source's files, which must still be those that the edits were made to.
-    if service.edits.has_moves() && !service.source_changed() {
-        verify::check_moves(service, &text, location)?;
-    }
-    Ok(text)
+    let mut draft = (!service.structure.is_plain()).then(|| service.structure.draft());
+    let lifted = draft.as_mut().map(|draft| fold::liftable(service, draft)).unwrap_or_default();
+    let attempt = |lifted| {
+        let mut plan = Plan::new(service, draft.as_ref(), lifted);
+        plan.add_all()?;
+        let mut text = plan.text(plan.header(source_asset))?;
+        if let Some(draft) = &draft {
+            text = plan.fold(draft.clone(), &text, location)?;
+        }
+        // The check reads the source's files, which must still be those that the edits were made to.
+        if service.edits.has_moves() && !service.source_changed() {
+            verify::check_moves(service, &text, location)?;
+        }
+        Ok(text)
+    };
+    // Moving a spec can close a loop of arcs that a reference to it does not.
+    let has_choice = !lifted.is_empty();
+    let text = attempt(lifted)
+        .or_else(|error| if has_choice { attempt(BTreeSet::new()) } else { Err(error) });
+    text.map_err(|error| match error {
+        SyncError::Refused { path, reason } => {
+            let entity = service.source.entity(&path);
+            SyncError::Refused {
+                path: entity.map_or(path, |it| service.name_in_reports(it)),
+                reason,
+            }
+        }
+        other => other,
+    })
+}
+
+/// Returns the edits alone, as a layer with no metadata.
+pub(super) fn opinions(service: &UsdSyncService) -> Result<String, SyncError> {
+    let draft = service.structure.draft();
+    let mut plan = Plan::new(service, Some(&draft), BTreeSet::new());
+    plan.add_all()?;
+    plan.text(UsdaWriter::new(&[]))
 }
 
 /// An index into [`Plan::specs`].
@@ -66,6 +93,8 @@ struct Spec<'a> {
     selections: Vec<(&'a str, &'a str)>,
     /// Whether it repeats the source prim's `xformOpOrder`.
     keeps_ops: bool,
+    /// Whether it repeats the source prim's type.
+    keeps_type: bool,
     /// Whether it repeats the source prim's `kind`.
     keeps_kind: bool,
     /// API schemas that it keeps applied, or not, as in the source.
@@ -76,6 +105,10 @@ struct Spec<'a> {
 
 struct Plan<'a> {
     service: &'a UsdSyncService,
+    /// What the layer will be folded into.
+    draft: Option<&'a Draft>,
+    /// The moved prims that need no reference, since their specs in the draft will move.
+    lifted: BTreeSet<usize>,
     specs: Vec<Spec<'a>>,
     by_name: HashMap<(SpecId, &'a str), SpecId>,
     /// `None` for an entity that has no prim.
@@ -86,13 +119,31 @@ struct Plan<'a> {
 }
 
 impl<'a> Plan<'a> {
-    fn new(service: &'a UsdSyncService) -> Self {
+    fn new(service: &'a UsdSyncService, draft: Option<&'a Draft>, lifted: BTreeSet<usize>) -> Self {
         let site = Some(service.source.stage.root());
         let root = Spec { key: Some(Key::ROOT), site, ..Spec::default() };
         let by_key = HashMap::from([(Key::ROOT, Some(ROOT))]);
         let mut poses = service.source.nodes.iter().filter_map(|node| node.pose);
         let is_exact = service.edits.has_moves() && poses.any(|pose| is_far(&pose));
-        Self { service, specs: vec![root], by_name: HashMap::new(), by_key, is_exact }
+        Self {
+            service,
+            draft,
+            lifted,
+            specs: vec![root],
+            by_name: HashMap::new(),
+            by_key,
+            is_exact,
+        }
+    }
+
+    fn add_all(&mut self) -> Result<(), SyncError> {
+        self.add_edits()?;
+        self.add_links();
+        if self.draft.is_none() {
+            self.add_selections();
+        }
+        self.isolate_dependents()?;
+        self.open_instances()
     }
 
     fn prim(&self, index: usize) -> Prim<'a> {
@@ -132,7 +183,8 @@ impl<'a> Plan<'a> {
         let mut reordered = BTreeSet::new();
         for (key, edit) in edits.iter() {
             let prim = key.prim().map(|prim| self.prim(prim));
-            if let Some(prim) = prim.filter(|_| edit.gone || edit.place.is_some())
+            let is_lifted = key.prim().is_some_and(|prim| self.lifted.contains(&prim));
+            if let Some(prim) = prim.filter(|_| edit.gone || edit.place.is_some() && !is_lifted)
                 && let Some(parent) = self.spec(Key::parent_of(prim))
             {
                 let vacated = self.child(parent, prim.name());
@@ -143,10 +195,12 @@ impl<'a> Plan<'a> {
                 && let Some(prim) = prim.filter(|_| edit.place.is_some())
             {
                 self.check_move(prim)?;
-                // It references a prim that is now inactive, and has an arc that it did not have.
-                self.specs[spec].active = Some(true);
-                self.specs[spec].opened = !prim.is_instance()
-                    && prim.metadata("instanceable").and_then(|it| it.as_bool()) == Some(true);
+                if !is_lifted {
+                    // It references a prim that is now inactive, and has an arc that it did not have.
+                    self.specs[spec].active = Some(true);
+                    self.specs[spec].opened = !prim.is_instance()
+                        && prim.metadata("instanceable").and_then(|it| it.as_bool()) == Some(true);
+                }
                 self.carry_bindings(spec, prim);
             }
             if edit.place.is_some() || edit.order.is_some() {
@@ -190,6 +244,17 @@ impl<'a> Plan<'a> {
         let UsdSyncService { edits, source, .. } = self.service;
         let mut placed: Vec<_> = edits.placed_under(parent).collect();
         placed.sort_by_key(|&key| self.rank(key));
+        // New prims come last, unless an order in the draft or an old name draws them elsewhere.
+        let holder = parent.prim().map(|prim| self.prim(prim));
+        let is_ordered = |draft: &Draft| {
+            let spec = holder.and_then(|it| draft.get(it.path().as_str().trim_end_matches('/')));
+            spec.is_some_and(|spec| spec.body.iter().any(|it| it.key == write::Spec::ORDER))
+        };
+        let is_back =
+            |&key: &Key| holder.is_some_and(|it| it.child(self.service.name_of(key)).is_some());
+        let always = always
+            || !placed.is_empty() && self.draft.is_some_and(is_ordered)
+            || placed.iter().any(is_back);
         let mut all: Vec<_> = edits.staying_under(source, parent).chain(placed).collect();
         if (always || !all.is_sorted_by_key(|&key| self.rank(key)))
             && let Some(spec) = self.spec(parent)
@@ -241,7 +306,7 @@ impl<'a> Plan<'a> {
     }
 }
 
-fn check_openable(prim: Prim<'_>) -> Result<(), SyncError> {
+pub(super) fn check_openable(prim: Prim<'_>) -> Result<(), SyncError> {
     if prim.hides_child_opinions() {
         let reason = "this instance ignores overrides on its children, which the edit would revive";
         return Err(refusal(prim, reason.to_owned()));

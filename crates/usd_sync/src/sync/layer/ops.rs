@@ -56,7 +56,7 @@ pub(super) fn write_ops(
             let edited = [is_turned, !is_same_stretch(base, &now.pose)];
             let edited = (is_in_place && !is_exact).then_some(edited);
             let goal = Goal { pose, matrix, edited, is_over_animation: node.pose_varies };
-            goal.write(&mut ops, prim, &Stack::read(prim, source.time())?)?;
+            goal.write(&mut ops, prim, &Stack::read(prim, source.time_of(prim.index()))?)?;
         }
     } else {
         ops.replace_all(DAffine3 { translation: matrix.translation.map(tidy), ..matrix }, &pose);
@@ -108,14 +108,28 @@ impl Goal {
             let kept = [(shifts, is_kept.all()), (turns, !is_turned), (scales, !is_stretched)];
             ops.replace(translation, &self.pose, kept.map(|(run, is_kept)| is_kept.then_some(run)));
         } else if can_keep && edited != Some([true; 2]) {
-            ops.translate(translation - old.translation);
-            ops.keep(active_ops(prim));
-            ops.matrix(REORIENT, DAffine3::from_mat3(after));
+            ops.surround(translation - old.translation, prim, after);
         } else {
             ops.replace_all(DAffine3 { translation, ..new }, &self.pose);
         }
         Ok(())
     }
+}
+
+/// Returns whether an op has a name that only an edit gives.
+pub(super) fn is_ours(op: &str) -> bool {
+    let stem = op.trim_end_matches(|c: char| c.is_ascii_digit()).trim_end_matches('_');
+    op.starts_with("xformOp:") && (stem.ends_with(":renew") || [OFFSET, REORIENT].contains(&stem))
+}
+
+/// Returns the numbers of `op`, if it is a constant of this `kind` that an edit wrote.
+fn earlier<const N: usize>(prim: Prim<'_>, op: Option<&Token>, kind: &str) -> Option<[f64; N]> {
+    let attribute = prim.attribute(op.filter(|op| op.starts_with(kind) && is_ours(op))?)?;
+    attribute.sample_times().filter(Vec::is_empty).and(attribute.default_value())?.as_f64s()
+}
+
+fn affine_of(matrix: [f64; 16]) -> DAffine3 {
+    DAffine3::from_mat4(DMat4::from_cols_array(&matrix))
 }
 
 /// Drops the last digits, where converting units turns 10 into 10.000000000000002.
@@ -164,9 +178,33 @@ impl OpWriter<'_> {
         }
     }
 
-    fn prefix(&mut self, offset: DAffine3, prim: Prim<'_>) {
+    /// Here and in `surround`, the ops of an earlier edit are replaced, so that they do not pile up.
+    fn prefix(&mut self, mut offset: DAffine3, prim: Prim<'_>) {
+        let mut ops = active_ops(prim);
+        if let Some(earlier) =
+            earlier(prim, ops.first(), OFFSET).filter(|_| offset != DAffine3::IDENTITY)
+        {
+            (offset, ops) = (offset * affine_of(earlier), &ops[1..]);
+        }
         self.matrix(OFFSET, offset);
-        self.keep(active_ops(prim));
+        self.keep(ops);
+    }
+
+    fn surround(&mut self, mut shift: DVec3, prim: Prim<'_>, mut after: DMat3) {
+        let mut ops = active_ops(prim);
+        if let Some(earlier) =
+            earlier(prim, ops.first(), TRANSLATE).filter(|_| shift != DVec3::ZERO)
+        {
+            (shift, ops) = (shift + DVec3::from_array(earlier), &ops[1..]);
+        }
+        if let Some(earlier) =
+            earlier(prim, ops.last(), REORIENT).filter(|_| after != DMat3::IDENTITY)
+        {
+            (after, ops) = (affine_of(earlier).matrix3 * after, &ops[..ops.len() - 1]);
+        }
+        self.translate(shift);
+        self.keep(ops);
+        self.matrix(REORIENT, DAffine3::from_mat3(after));
     }
 
     fn keep(&mut self, ops: &[Token]) {

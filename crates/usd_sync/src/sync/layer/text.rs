@@ -16,8 +16,7 @@ use crate::unheld::Unheld;
 use crate::xform::{ORDER, op_order, write_order};
 
 impl<'a> Plan<'a> {
-    pub(super) fn text(&self, source_asset: &str) -> Result<String, SyncError> {
-        let mut writer = self.header(source_asset);
+    pub(super) fn text(&self, mut writer: UsdaWriter) -> Result<String, SyncError> {
         self.specs[ROOT].order.iter().for_each(|names| writer.reorder(names));
         // `None` closes a prim.
         let mut pending: Vec<_> = self.children_backwards(ROOT).collect();
@@ -52,7 +51,8 @@ impl<'a> Plan<'a> {
                 Unheld::on_edit(prim, name).map_err(|reason| refusal(prim, reason))?;
             }
         }
-        open(writer, spec, opinions, place.is_some(), prim);
+        let is_lifted = prim.is_some_and(|prim| self.lifted.contains(&prim.index()));
+        open(writer, spec, opinions, place.is_some() && !is_lifted, prim);
 
         if let Some(place) = place
             && (place.name.as_str() != spec.name
@@ -124,7 +124,8 @@ fn open(
             .then_some(("variants", Literal::Selections(&spec.selections))),
     ];
     let metadata: Vec<_> = metadata.into_iter().flatten().collect();
-    let type_name = opinions.type_name.as_deref().unwrap_or_default();
+    let kept_type = prim.filter(|_| spec.keeps_type).map(Prim::type_name);
+    let type_name = opinions.type_name.as_deref().or(kept_type).unwrap_or_default();
     if is_placed {
         writer.def(type_name, spec.name, &metadata);
     } else {
@@ -143,7 +144,18 @@ fn repeat(
         writer.property(declaration, name, unauthored(prim, name));
         return Ok(());
     };
-    if let Some(unheld) = Unheld::of(prim, name).filter(|&it| it != Unheld::Connection) {
+    let unheld = Unheld::of(prim, name);
+    if let Some(times) = attribute.sample_times().filter(|_| unheld == Some(Unheld::Animation)) {
+        let values =
+            times.iter().map(|&time| attribute.get(time)).collect::<Result<Vec<_>, _>>()?;
+        let values = values.iter().map(|it| it.as_ref().map_or(Literal::Block, Literal::Value));
+        writer.samples(attribute.type_name(), name, times.into_iter().zip(values));
+        return Ok(());
+    }
+    if unheld == Some(Unheld::Animation) && writer.spline(name, attribute) {
+        return Ok(());
+    }
+    if let Some(unheld) = unheld.filter(|&it| it != Unheld::Connection) {
         let reason = format!("an edit to a prim that it is made of would drop {unheld} of {name}");
         return Err(refusal(prim, reason));
     }

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use usd_stage::{Prim, Stage, WarningKind};
 
+use super::ops::is_ours;
 use super::refusal;
 use crate::SyncError;
 use crate::attribute::value_of;
@@ -22,12 +23,17 @@ pub(super) fn check_moves(
 ) -> Result<(), SyncError> {
     let UsdSyncService { source, edits, .. } = service;
     let whole = |fault: &dyn std::fmt::Display| SyncError::Refused {
-        path: service.file.display().to_string(),
+        path: service.structure.file.display().to_string(),
         reason: format!("with these moves it would not compose: {fault}"),
     };
     // The layer has the caller's selections in it.
-    let mut options = service.options.stage.clone();
+    let mut options = service.structure.options.clone();
     options.variants.clear();
+    let moved = options.payloads.iter().filter_map(|(path, &loads)| {
+        let path = service.layer_path(source.entity(path.as_str())?)?;
+        Some((usd_stage::Path::parse(&path)?, loads))
+    });
+    options.payloads = moved.collect();
     let stage = Stage::from_bytes(text, location, &options).map_err(|error| whole(error.kind()))?;
 
     for (key, _) in edits.iter().filter(|(key, edit)| key.prim().is_some() && edit.place.is_some())
@@ -71,7 +77,9 @@ fn invalid_arcs(stage: &Stage) -> Vec<&usd_stage::Warning> {
 /// Returns whether the type, and each property that `opinions` leave alone, are the same. Targets are
 /// only counted, since they may have moved too.
 fn is_intact(before: Prim<'_>, after: Prim<'_>, opinions: &Opinions, time: f64) -> bool {
-    let is_edited = |name: &str| name == REAL_NAME || opinions.names().any(|edited| edited == name);
+    let is_edited = |name: &str| {
+        name == REAL_NAME || is_ours(name) || opinions.names().any(|edited| edited == name)
+    };
     let is_same = |name: &str| {
         let [old, new] = [before, after].map(|prim| value_of(prim, name, time).ok());
         // A NaN is not equal to itself, but prints the same.

@@ -1,0 +1,337 @@
+//! A history for a world that is synced.
+
+use std::collections::BTreeSet;
+
+use hierarchy::glam::DAffine3;
+use hierarchy::{LocalPose, Parent, Shear, Transform, despawn_recursive, parent_of};
+use renew_ecs::{Cursor, Entity, History, Patch, PatchError, Persist, World};
+
+use super::composition::{Composition, Parked, register};
+use super::edit::{Edit, Key};
+use super::merge::Merge;
+use super::own_pose::{ExactPose, OwnPose};
+use super::{Synced, UsdSyncService};
+use crate::SyncError;
+use crate::node::show;
+use crate::pose::set_pose;
+
+/// A [`UsdSyncService`] and a [`History`] that work together. Make any ordinary writes, or choices
+/// through [`sync_mut`](Self::sync_mut), and [`commit`](Self::commit) them as a step.
+///
+/// Playback and reloads are in no step. An undo takes back the user's edit even if they have since
+/// written the same value, and leaves what the source says now.
+#[derive(Debug)]
+pub struct Editor {
+    sync: UsdSyncService,
+    history: History,
+    /// Those of the steps that can be undone, and redone. The next is last. The history may have
+    /// forgotten the first.
+    moments: [Vec<Moment>; 2],
+    /// The source's version when the present step began.
+    version: u32,
+    held: Cursor,
+}
+
+/// When a step was made.
+#[derive(Clone, Copy, Debug)]
+struct Moment {
+    time: f64,
+    version: u32,
+}
+
+/// The user's edits to what an entity plays. Playback rewrites its pose and visibility, which a history
+/// then leaves alone; it never writes this.
+#[derive(Clone, Debug, Default, PartialEq, Persist)]
+#[persist(name = "renew.Held")]
+struct Held {
+    pose: Option<HeldPose>,
+    visible: Option<bool>,
+}
+
+/// An [`ExactPose`] at one time.
+#[derive(Clone, Debug, PartialEq, Persist)]
+struct HeldPose {
+    time: f64,
+    transform: Transform,
+    shear: Option<Shear>,
+    ignores_parent: bool,
+    matrix: [f64; 12],
+    offset: Option<[f64; 12]>,
+}
+
+/// Registers every type that an import, a sync or an [`Editor`] gives a world. Those do so themselves, so
+/// call it on a world that is to load another's save, or apply its patches.
+///
+/// A type that you have registered under a name of your own keeps that.
+pub fn register_components(world: &mut World) {
+    _ = hierarchy::register_components(world);
+    crate::built_in::register(world);
+    register::<Composition>(world);
+    register::<Parked>(world);
+    register::<Held>(world);
+}
+
+impl Editor {
+    /// Starts a history of `world`, which `sync` follows. Register your own types first.
+    pub fn new(world: &mut World, sync: UsdSyncService) -> Self {
+        register_components(world);
+        let (version, history) = (sync.origins.latest, History::new(world));
+        Self { sync, history, moments: Default::default(), version, held: Cursor::new() }
+    }
+
+    /// Returns the sync, which is up to date as of the last commit, undo or redo: to save, say.
+    pub fn sync(&self) -> &UsdSyncService {
+        &self.sync
+    }
+
+    /// Returns the sync, for variants, payloads and references. Play and reload through the editor.
+    pub fn sync_mut(&mut self) -> &mut UsdSyncService {
+        &mut self.sync
+    }
+
+    /// Returns the history, for the names of its steps.
+    pub fn history(&self) -> &History {
+        &self.history
+    }
+
+    /// Returns the history, for its budget and for changes from outside. Commit, undo and redo through
+    /// the editor.
+    pub fn history_mut(&mut self) -> &mut History {
+        &mut self.history
+    }
+
+    /// Syncs the user's changes since the last step, and makes them a step called `name`. Commits in a
+    /// row with the same `drag` make one step.
+    ///
+    /// # Errors
+    /// As [`UsdSyncService::refresh`] and [`History::commit`]. The changes wait for the next commit.
+    pub fn commit(
+        &mut self,
+        world: &mut World,
+        name: &str,
+        drag: Option<u64>,
+    ) -> Result<(Patch, Synced), SyncError> {
+        let synced = self.hold(world)?;
+        let steps = self.history.undo_names().len();
+        let patch = match drag {
+            Some(key) => self.history.commit_merging(world, name, key),
+            None => self.history.commit(world, name),
+        };
+        let patch = patch.map_err(PatchError::from)?;
+        if !patch.is_empty() {
+            let [done, undone] = &mut self.moments;
+            undone.clear();
+            match self.history.undo_names().len() {
+                now if now + 1 == steps && drag.is_some() => _ = done.pop(),
+                now if now == steps && drag.is_some() => {}
+                _ => done.push(Moment { time: self.sync.source.time(), version: self.version }),
+            }
+        }
+        self.version = self.sync.origins.latest;
+        Ok((patch, synced))
+    }
+
+    /// Takes back the last step, having committed any changes as one with no name. Returns what that
+    /// changed, or `None` if there is no step.
+    ///
+    /// # Errors
+    /// As [`commit`](Self::commit) and [`History::undo`].
+    pub fn undo(&mut self, world: &mut World) -> Result<Option<Patch>, SyncError> {
+        self.reverse(world, 0, History::undo)
+    }
+
+    /// Takes back the last undo.
+    ///
+    /// # Errors
+    /// As [`undo`](Self::undo).
+    pub fn redo(&mut self, world: &mut World) -> Result<Option<Patch>, SyncError> {
+        self.reverse(world, 1, History::redo)
+    }
+
+    /// As [`UsdSyncService::set_time`], in no step.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<Synced, SyncError> {
+        let synced = self.hold(world)?;
+        self.history.outside(world, |world| self.sync.set_time(world, time))?;
+        Ok(synced)
+    }
+
+    /// As [`UsdSyncService::sync_stage_to_world`], in no step.
+    ///
+    /// # Errors
+    /// As that.
+    pub fn reload(&mut self, world: &mut World) -> Result<Synced, SyncError> {
+        let is_between_steps =
+            self.hold(world)?.changed == 0 && self.version == self.sync.origins.latest;
+        let synced = self.history.outside(world, |world| self.sync.sync_stage_to_world(world))?;
+        if is_between_steps {
+            self.version = self.sync.origins.latest;
+        }
+        Ok(synced)
+    }
+
+    /// Reverses the next step on one `side`, at the time at which it was made: only then is all that it
+    /// wrote as it was left.
+    fn reverse(
+        &mut self,
+        world: &mut World,
+        side: usize,
+        reverse: fn(&mut History, &mut World) -> Result<Option<Patch>, PatchError>,
+    ) -> Result<Option<Patch>, SyncError> {
+        self.commit(world, "", None)?;
+        let (now, version) = (self.sync.source.time(), self.version);
+        let moment = self.moments[side].pop().unwrap_or(Moment { time: now, version });
+        self.go_to(world, moment.time)?;
+        let outcome =
+            reverse(&mut self.history, world).map_err(SyncError::from).and_then(|patch| {
+                let Some(mut patch) = patch else { return Ok(None) };
+                self.moments[1 - side].push(moment);
+                let settled = self.settle(world, moment.version);
+                patch.append(self.history.amend(world));
+                settled.map(|()| Some(patch))
+            });
+        self.version = self.sync.origins.latest;
+        self.go_to(world, now)?;
+        outcome
+    }
+
+    fn go_to(&mut self, world: &mut World, time: f64) -> Result<(), SyncError> {
+        if time != self.sync.source.time() || !self.sync.source.lagging.is_empty() {
+            self.history.outside(world, |world| self.sync.set_time(world, time))?;
+        }
+        Ok(())
+    }
+
+    /// Syncs, and writes into the world what the sync alone knows of the user's edits.
+    fn hold(&mut self, world: &mut World) -> Result<Synced, SyncError> {
+        let synced = self.sync.refresh(world)?;
+        let source = &self.sync.source;
+        for entity in std::mem::take(&mut self.sync.replayed) {
+            let Key::Prim(prim) = Key::of(source, entity) else { continue };
+            let (node, edit) = (&source.nodes[prim], self.sync.edits.get(Key::Prim(prim)));
+            let own = edit.and_then(|it| it.own_pose.as_ref()).filter(|_| node.pose_varies);
+            let pose = own.map(|own| HeldPose::new(own.now, source.time_of(prim)));
+            let old = world.get(entity).and_then(|it: &Held| it.pose.clone());
+            let is_same = |old: &HeldPose| {
+                pose.as_ref().is_some_and(|new| {
+                    new.offset.is_some()
+                        && (new.offset, new.ignores_parent) == (old.offset, old.ignores_parent)
+                })
+            };
+            let visible = edit.and_then(|it| it.own_visible).filter(|_| node.visibility_varies);
+            let held = Held { pose: old.filter(is_same).or(pose), visible };
+            _ = world.set_or_remove(entity, Some(held).filter(|it| *it != Held::default()));
+        }
+        // Only what an undo does to these is news.
+        _ = world.changes::<Held>(&mut self.held);
+        Ok(synced)
+    }
+
+    /// Makes the world whole after an undo or a redo of a step that was made at the source's `version`.
+    fn settle(&mut self, world: &mut World, version: u32) -> Result<(), SyncError> {
+        let slots = Vec::from_iter(world.changes::<Held>(&mut self.held).map(|it| it.index));
+        self.sync.watch.gather(world);
+        let touched = self.sync.watch.pending.clone();
+        for &slot in &touched {
+            let Some(prim) = self.sync.source.prim_in_slot(slot) else { continue };
+            self.remove_late_children(world, prim, version);
+            if self.sync.source.is_played(prim) {
+                // Playing held it still for the edit, at whatever time that was made.
+                self.sync.source.rewind(prim, self.sync.source.time_of(prim))?;
+            }
+        }
+        self.sync.refresh(world)?;
+        let living = |slots: Vec<u32>, world: &World| -> BTreeSet<Entity> {
+            slots.into_iter().filter_map(|slot| world.entities().at(slot)).collect()
+        };
+
+        let touched = living(touched, world);
+        self.retake(world, &touched, version);
+        for entity in living(slots, world) {
+            self.release(world, entity);
+        }
+        self.sync.sync_world_to_stage(world)?;
+        self.sync.replayed.clear();
+        Ok(())
+    }
+
+    /// A value or an order that came back may be one that the source had at `version`, and has since
+    /// changed. So those changes are merged again.
+    fn retake(&self, world: &mut World, touched: &BTreeSet<Entity>, version: u32) {
+        let UsdSyncService { source, origins, edits, .. } = &self.sync;
+        let parents = BTreeSet::from_iter(touched.iter().map(|&it| parent_of(world, it)));
+        let since = |entity: Option<Entity>| {
+            let prim = entity.map_or(Key::ROOT, |it| Key::of(source, it)).prim();
+            let past = origins.past.get(&entity.unwrap_or(Entity::NULL)).into_iter().flatten();
+            past.filter(move |it| it.until >= version)
+                .filter_map(move |it| Some((prim?, &it.reading)))
+        };
+        let mut merge = Merge::new(world, (source, edits), source);
+        touched
+            .iter()
+            .flat_map(|&it| since(Some(it)))
+            .for_each(|(prim, was)| merge.update(prim, was));
+        for (prim, was) in parents.into_iter().flat_map(since) {
+            merge.order_children(prim, &was.children);
+        }
+    }
+
+    /// A step that removes an entity knows nothing of the children that reloads gave it after `version`.
+    fn remove_late_children(&self, world: &mut World, prim: usize, version: u32) {
+        let UsdSyncService { source, origins, .. } = &self.sync;
+        let parent = source.entities[prim];
+        if world.is_alive(parent) {
+            return;
+        }
+        for child in source.prim(prim).children() {
+            let entity = source.entities[child.index()];
+            let earlier = origins.past.get(&entity).into_iter().flatten().map(|it| it.version);
+            let is_late = earlier.chain([origins.versions[child.index()]]).all(|it| it > version);
+            if is_late && world.get(entity) == Some(&Parent(parent)) {
+                despawn_recursive(world, entity);
+            }
+        }
+    }
+
+    /// Gives an entity the pose and the visibility that its [`Held`] says, or else the source's.
+    fn release(&mut self, world: &mut World, entity: Entity) {
+        let UsdSyncService { source, edits, watch, .. } = &mut self.sync;
+        let key @ Key::Prim(prim) = Key::of(source, entity) else { return };
+        let (node, held) =
+            (&source.nodes[prim], world.get::<Held>(entity).cloned().unwrap_or_default());
+        let mut edit = edits.get(key).cloned().unwrap_or_else(Edit::default);
+        if node.pose_varies {
+            edit.own_pose = held.pose.map(|pose| {
+                let mut own = OwnPose::new(pose.exact(), parent_of(world, entity));
+                if pose.time != source.time_of(prim) {
+                    own.follow(source, prim);
+                }
+                Box::new(own)
+            });
+            set_pose(world, entity, edit.own_pose.as_ref().map(|own| own.now.pose).or(node.pose));
+        }
+        if node.visibility_varies {
+            edit.own_visible = held.visible;
+            show(world, entity, held.visible.unwrap_or(node.visible));
+        }
+        edits.set(key, edit);
+        watch.pending.push(entity.index());
+    }
+}
+
+impl HeldPose {
+    fn new(ExactPose { pose, matrix, offset }: ExactPose, time: f64) -> Self {
+        let LocalPose { transform, shear, ignores_parent, .. } = pose;
+        let (matrix, offset) = (matrix.to_cols_array(), offset.map(|it| it.to_cols_array()));
+        Self { time, transform, shear, ignores_parent, matrix, offset }
+    }
+
+    fn exact(&self) -> ExactPose {
+        let mut pose = LocalPose::new(self.transform);
+        (pose.shear, pose.ignores_parent) = (self.shear, self.ignores_parent);
+        let offset = self.offset.as_ref().map(DAffine3::from_cols_array);
+        ExactPose { pose, matrix: DAffine3::from_cols_array(&self.matrix), offset }
+    }
+}
