@@ -31,7 +31,10 @@ fn parse_selection(text: &str) -> Result<VariantSelection, String> {
     const EXPECTED: &str = "expected PATH:SET=NAME";
     let (path, choice) = text.split_once(':').ok_or(EXPECTED)?;
     let (set, name) = choice.split_once('=').filter(|(set, _)| !set.is_empty()).ok_or(EXPECTED)?;
-    let prim = Path::parse(path).filter(|prim| !prim.is_root() && prim.property_name().is_none());
-    let prim = prim.ok_or_else(|| format!("`{path}` is not the path of a prim"))?;
-    Ok(VariantSelection::new(prim, set, name))
+    Ok(VariantSelection::new(prim_path(path)?, set, name))
+}
+
+pub(crate) fn prim_path(text: &str) -> Result<Path, String> {
+    let path = Path::parse(text).filter(|path| !path.is_root() && path.property_name().is_none());
+    path.ok_or_else(|| format!("`{text}` is not the path of a prim"))
 }

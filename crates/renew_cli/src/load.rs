@@ -41,8 +41,19 @@ impl Source {
 
     /// As [`load`](Self::load), with a service that keeps the world and the stage in step.
     pub(crate) fn load_synced(&self) -> anyhow::Result<(World, UsdSyncService)> {
-        let (world, service) =
-            self.open(|world, options| UsdSyncService::open(world, &self.file, options))?;
+        self.load_service(|world, options| Ok(UsdSyncService::open(world, &self.file, options)?))
+    }
+
+    /// As [`load_synced`](Self::load_synced), for an override layer that is to be saved over.
+    pub(crate) fn resume(&self) -> anyhow::Result<(World, UsdSyncService)> {
+        self.load_service(|world, options| Ok(UsdSyncService::resume(world, &self.file, options)?))
+    }
+
+    fn load_service(
+        &self,
+        open: impl FnOnce(&mut World, &mut ImportOptions) -> anyhow::Result<UsdSyncService>,
+    ) -> anyhow::Result<(World, UsdSyncService)> {
+        let (world, service) = self.open(open)?;
         check_selections(service.source())?;
         print_warnings(service.source());
         Ok((world, service))

@@ -2,6 +2,7 @@
 
 mod built_ins;
 mod draw;
+mod edit;
 mod files;
 mod network;
 #[cfg(unix)]
