@@ -5,6 +5,9 @@
 Each seed edits a stage, then edits the result again from another folder. The stage is the workshop,
 the workshop as a package, a random layer stack, or the survey beside the workshop. Edits of the
 survey move no prim's origin, which is checked in double precision.
+
+Other seeds duplicate prims and change variants, payloads and references, in several sittings that
+each save over the last. One run of 200 such saves must leave a layer of steady size.
 """
 
 import contextlib
@@ -28,6 +31,8 @@ OWNED = ("xformOp", "visibility", "renew:", "extent", "primvars:normals")
 # Stage metadata that follows a prim, holds in any layer, or can be read only from the layer.
 NOT_REPEATED = {"defaultPrim", "primOrder", "subLayers", "subLayerOffsets", "comment"}
 SURVEY = "survey.usda"
+SHOWROOM = "showroom.usda"
+SITTINGS = 200
 
 
 class Differs(Exception):
@@ -126,11 +131,26 @@ def check_origins(before: Any, after: Any, moved: dict[Any, Any]) -> None:
                 raise Differs(f"{prim}: Pixar has it at {got}, not {want}")
 
 
+def listed(stage: Any) -> list[Any]:
+    """Returns the prims, having unloaded the payloads that the layer marks."""
+    wanted = Usd.TraverseInstanceProxies(Usd.PrimIsActive & Usd.PrimIsDefined & ~Usd.PrimIsAbstract)
+    marks = (prim.GetAttribute("renew:unloaded") for prim in stage.Traverse(wanted))
+    stage.LoadAndUnload([], [mark.GetPrimPath() for mark in marks if mark and mark.Get()])
+    return list(stage.Traverse(wanted))
+
+
+def is_waiting(stage: Any, path: Any) -> bool:
+    prim = stage.GetPrimAtPath(path)
+    return bool(prim) and prim.HasDefiningSpecifier() and not prim.IsDefined()
+
+
 def check_layer(source: Path, layer: Path, world: dict[str, Any], mode: str) -> None:
     before, after = Usd.Stage.Open(str(source)), Usd.Stage.Open(str(layer))
-    expect([str(error) for error in after.GetCompositionErrors()], [], "composition errors")
+    # An edit that waits for its variant can refer to a prim of that variant.
+    errors = (it for it in after.GetCompositionErrors() if not is_waiting(after, it.rootSite.path))
+    expect([str(error) for error in errors], [], "composition errors")
     check_metadata(before, after)
-    prims = list(after.Traverse(Usd.TraverseInstanceProxies()))
+    prims = listed(after)
     rows = world["prims"]
     expect([str(prim.GetPath()) for prim in prims], [row["path"] for row in rows], "prims")
     for frame in world["frames"]:
@@ -141,12 +161,54 @@ def check_layer(source: Path, layer: Path, world: dict[str, Any], mode: str) -> 
     for prim, row in zip(prims, rows, strict=True):
         expect(prim.GetMetadata("kind") or "", row["kind"], f"{prim} kind")
         check_values(prim, row["values"], world["time"])
-        if row["source"]:
+        if mode in ("compose", "rounds"):
+            expect(variants_of(prim), row["variants"], f"{prim} variants")
+            if row["material"] and after.GetPrimAtPath(row["material"]).IsA(UsdShade.Material):
+                expect(material_of(prim), row["material"], f"{prim} material")
+        elif row["source"]:
             check_survival(before.GetPrimAtPath(row["source"]), prim, set(row["values"]), moved)
 
 
 def contents(folder: Path) -> dict[Path, bytes]:
     return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+
+def drive(driver: str, source: Path, layer: Path, *args: int | str) -> dict[str, Any]:
+    untouched = contents(source.parent)
+    command = [driver, str(source), str(layer), *map(str, args)]
+    world: dict[str, Any] = json.loads(subprocess.check_output(command))
+    if contents(source.parent) != untouched:
+        raise Differs("the source's files changed")
+    return world
+
+
+def run_sittings(driver: str, source: Path, folder: Path, seed: int, tally: Counter[str]) -> None:
+    layer = folder / "edits.usda"
+    folder.mkdir(parents=True)
+    for sitting in range(3):
+        world = drive(driver, source, layer, 10 * seed + sitting, 8, "compose")
+        if "prims" not in world:
+            tally["refused"] += 1
+            return
+        check_layer(source, layer, world, "compose")
+        tally["confirmed"] += 1
+
+
+def run_rounds(driver: str, source: Path, folder: Path, seed: int, tally: Counter[str]) -> None:
+    layer = folder / "edits.usda"
+    folder.mkdir(parents=True)
+    world = drive(driver, source, layer, seed, SITTINGS, "rounds")
+    check_layer(source, layer, world, "rounds")
+    stage = Usd.Stage.Open(str(layer))
+    expect(len(stage.GetLayerStack(includeSessionLayers=False)), 2, "layers")
+    ball = stage.GetPrimAtPath("/Room/Ball1")
+    expect(ball.GetAttribute("maker").Get(), "Ada", "the last duplicate's maker")
+    early, late = max(world["sizes"][:20]), max(world["sizes"][20:])
+    # Numbers gain and lose digits.
+    if late > 1.2 * early:
+        raise Differs(f"the layer has grown from {early} bytes to {late}")
+    print(f"interop: {SITTINGS} saves in place: at most {early} bytes in the first 20, then {late}")
+    tally["confirmed"] += 1
 
 
 def run_seed(driver: str, source: Path, folder: Path, seed: int, tally: Counter[str]) -> None:
@@ -155,11 +217,7 @@ def run_seed(driver: str, source: Path, folder: Path, seed: int, tally: Counter[
     mode = "still" if source.name == SURVEY else "any"
     for layer in (folder / "first/edits.usda", folder / "second one/deeper/edits.usda"):
         layer.parent.mkdir(parents=True)
-        untouched = contents(source.parent)
-        command = [driver, str(source), str(layer), str(seed), str(edits), mode]
-        world = json.loads(subprocess.run(command, check=True, stdout=subprocess.PIPE).stdout)
-        if contents(source.parent) != untouched:
-            raise Differs("the source's files changed")
+        world = drive(driver, source, layer, seed, edits, mode)
         if verdict := next((key for key in ("refused", "skipped") if key in world), None):
             tally[verdict] += 1
             return
@@ -190,15 +248,20 @@ def main() -> int:
     # Keeps Pixar's warnings, about targets that random stages leave dangling, off stderr.
     _warnings = UsdUtils.CoalescingDiagnosticDelegate()
     tally: Counter[str] = Counter()
-    for seed in range(first, first + seeds):
-        here = folder / str(seed)
+    showroom = workshop.with_name(SHOWROOM)
+    runs = [(run_rounds, 0), *((run_seed, seed) for seed in range(first, first + seeds))]
+    runs += [(run_sittings, seed) for seed in range(first, first + seeds // 3)]
+    for run, seed in runs:
+        here = folder / f"{run.__name__}{seed}"
         source = package if seed % 10 == 1 else workshop
-        if seed % 6 == 3:
+        if run is not run_seed:
+            source = workshop if seed % 3 == 1 else showroom
+        elif seed % 6 == 3:
             source = workshop.with_name(SURVEY)
-        if seed % 3 == 2:
+        elif seed % 3 == 2:
             source = random_source(seed, here)
         try:
-            run_seed(driver, source, here, seed, tally)
+            run(driver, source, here, seed, tally)
             shutil.rmtree(here)
         except (
             Differs,
