@@ -257,7 +257,16 @@ fn shortest(out: &mut String, value: impl zmij::Float) {
 }
 
 fn text(out: &mut String, value: &str) {
-    let is_special = |byte: u8| byte == b'"' || byte == b'\\' || byte.is_ascii_control();
+    // A look-up takes a third fewer instructions than the comparisons.
+    const IS_SPECIAL: [bool; 256] = {
+        let (mut table, mut byte) = ([false; 256], 0_u8);
+        while byte.is_ascii() {
+            table[byte as usize] = byte == b'"' || byte == b'\\' || byte.is_ascii_control();
+            byte += 1;
+        }
+        table
+    };
+    let is_special = |byte: u8| IS_SPECIAL[usize::from(byte)];
     out.push('"');
     let mut rest = value;
     while let Some(at) = rest.bytes().position(is_special) {
