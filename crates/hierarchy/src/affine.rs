@@ -1,11 +1,11 @@
 //! The matrix arithmetic that defines a world pose, to the bit.
 //!
-//! The vector kernel repeats these operations in this order. Changing either changes the results,
-//! and so breaks every recorded replay.
+//! Changing an operation or their order changes the results, and so breaks every recorded replay.
 
 use glam::{Mat4, Vec3};
 
-use crate::trig::sin_cos;
+use crate::real::Real;
+use crate::trig::sines;
 use crate::{Shear, Transform};
 
 /// The top three rows of an affine matrix for column vectors.
@@ -20,16 +20,7 @@ impl Affine {
     /// Returns `T * Ry * Rx * Rz * S`, times `H` if there is a shear.
     #[inline]
     pub(crate) fn local(transform: &Transform, shear: Option<&Shear>) -> Self {
-        let Transform { translation: t, rotation, scale: s } = *transform;
-        let (sx, cx) = sin_cos(rotation.x);
-        let (sy, cy) = sin_cos(rotation.y);
-        let (sz, cz) = sin_cos(rotation.z);
-        let (sxsz, sxcz) = (sx * sz, sx * cz);
-        let unsheared = Self([
-            [(cy * cz + sy * sxsz) * s.x, (sy * sxcz - cy * sz) * s.y, (sy * cx) * s.z, t.x],
-            [(cx * sz) * s.x, (cx * cz) * s.y, -sx * s.z, t.y],
-            [(cy * sxsz - sy * cz) * s.x, (sy * sz + cy * sxcz) * s.y, (cy * cx) * s.z, t.z],
-        ]);
+        let unsheared = Self(rows_of_euler(bytemuck::cast(*transform)));
         shear.map_or(unsheared, |shear| unsheared.sheared(shear))
     }
 
@@ -63,6 +54,32 @@ impl Affine {
     }
 }
 
+/// Returns `T * Ry * Rx * Rz * S`, given the translation, the rotation and the scale.
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn rows_of_euler<R: Real>([t, rotation, s]: [[R; 3]; 3]) -> [[R; 4]; 3] {
+    let [(sx, cx), (sy, cy), (sz, cz)] = sines(rotation);
+    let (sxsz, sxcz) = (sx * sz, sx * cz);
+    [
+        [(cy * cz + sy * sxsz) * s[0], (sy * sxcz - cy * sz) * s[1], (sy * cx) * s[2], t[0]],
+        [(cx * sz) * s[0], (cx * cz) * s[1], -sx * s[2], t[1]],
+        [(cy * sxsz - sy * cz) * s[0], (sy * sz + cy * sxcz) * s[1], (cy * cx) * s[2], t[2]],
+    ]
+}
+
+/// Returns `T * R * S`, for a quaternion of any length whose square is in range.
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn rows_of_quat<R: Real>(t: [R; 3], [x, y, z, w]: [R; 4], s: [R; 3]) -> [[R; 4]; 3] {
+    let (one, twice) = (x.constant(1.0), x.constant(2.0) / ((x * x + y * y) + (z * z + w * w)));
+    let (x2, y2, z2) = (x * twice, y * twice, z * twice);
+    let (xx, yy, zz, xy, xz, yz) = (x * x2, y * y2, z * z2, x * y2, x * z2, y * z2);
+    let (wx, wy, wz) = (w * x2, w * y2, w * z2);
+    [
+        [(one - (yy + zz)) * s[0], (xy - wz) * s[1], (xz + wy) * s[2], t[0]],
+        [(xy + wz) * s[0], (one - (xx + zz)) * s[1], (yz - wx) * s[2], t[1]],
+        [(xz - wy) * s[0], (yz + wx) * s[1], (one - (xx + yy)) * s[2], t[2]],
+    ]
+}
+
 impl Transform {
     /// Returns the local matrix, with the bits that propagation uses.
     pub fn matrix(&self) -> Mat4 {
@@ -74,7 +91,7 @@ impl Transform {
 pub(crate) const NAN: f32 = f32::from_bits(0x7fc0_0000);
 
 /// Maps every NaN to one NaN and both zeros to `+0`: processors disagree on the bits of a NaN.
-#[inline]
-pub(crate) fn canonical(value: f32) -> f32 {
-    if value.is_nan() { NAN } else { value + 0.0 }
+#[cfg_attr(optimized, inline(always))]
+pub(crate) fn canonical<R: Real>(value: R) -> R {
+    R::pick(value.equals(value), value + 0.0, value.constant(NAN))
 }

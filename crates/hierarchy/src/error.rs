@@ -34,7 +34,7 @@ pub enum EditError {
     /// The entity has a component, of the named type, that a copy would have lacked.
     #[error("entity {0} has a component of the unregistered type `{1}`")]
     Unregistered(Entity, &'static str),
-    /// A bulk write was given so many entities, and another number of values.
+    /// A bulk call was given so many entities, and another number of values.
     #[error("{0} entities were given {1} values")]
     Lengths(usize, usize),
 }

@@ -43,7 +43,8 @@ impl Interpolator {
     /// Costs in proportion to what changed since the last call.
     pub fn begin_tick(&mut self, world: &World) {
         let stores = PoseStores::of(world);
-        self.history.record(world, stores, &stores.changes(&mut self.cursor));
+        let [transforms, shears, ignoring] = stores.changes(&mut self.cursor);
+        self.history.record(world, stores, &[transforms, shears], &[ignoring]);
     }
 
     /// Returns the world matrix of `entity` at `alpha`: 0 is the start of the tick and 1 is now.

@@ -11,7 +11,9 @@ mod euler;
 mod fit;
 mod geometry;
 mod global;
+mod interpolated_scene;
 mod interpolation;
+mod lanes;
 mod listing;
 mod local_pose;
 mod meshes;
@@ -20,13 +22,16 @@ mod place;
 mod precise;
 mod propagate;
 mod quaternions;
+mod real;
 mod register;
 mod reparent;
 mod rotation;
 mod scene_graph;
+mod slices;
 mod space;
 mod transform;
 mod trig;
+mod tween;
 mod visibility;
 
 pub use glam;
@@ -47,6 +52,7 @@ pub use geometry::{
     Primvar, Subdivision,
 };
 pub use global::GlobalTransform;
+pub use interpolated_scene::InterpolatedScene;
 pub use interpolation::Interpolator;
 pub use listing::{ancestors_count, children, children_all, descendants, is_ancestor, roots};
 pub use local_pose::{LocalPose, PoseChanges, PoseCursor};
@@ -59,7 +65,10 @@ pub use place::{
     set_world_rotation, try_set_world_position,
 };
 pub use propagate::{Kernel, configure_propagation, update_globals};
-pub use quaternions::{QuatTransform, set_rotation, set_rotations, set_transform, set_transforms};
+pub use quaternions::{
+    QuatTransform, read_transform, read_transforms, read_world_transform, read_world_transforms,
+    set_rotation, set_rotations, set_transform, set_transforms,
+};
 pub use register::{built_ins, register_components};
 pub use renew_ecs::{Cursor, Entity, RegisterError, World};
 pub use renew_tree::{
@@ -72,6 +81,7 @@ pub use reparent::{
     try_set_parent_local,
 };
 pub use scene_graph::SceneGraph;
+pub use slices::{Poses, SliceError, SliceScene};
 pub use space::{convert_direction, convert_point, world_rotation};
 pub use transform::{IgnoreParentTransform, Shear, Transform};
 pub use visibility::{inherited_visibility, is_visible};

@@ -132,6 +132,11 @@ impl<'w> PoseStores<'w> {
         })
     }
 
+    #[inline]
+    pub(crate) fn has_shear(&self) -> bool {
+        self.shears.is_some_and(|shears| !shears.is_empty())
+    }
+
     /// This holds of an entity without a transform too.
     #[inline]
     pub(crate) fn ignores_parent(&self, entity: Entity) -> bool {

@@ -101,6 +101,9 @@ impl SceneGraph {
         fn ordered_roots() -> Vec<Entity>;
         fn parent_loops() -> Vec<Vec<Entity>>;
         fn parent_of(entity: Entity) -> Option<Entity>;
+        fn read_transform(entity: Entity) -> Result<QuatTransform, EditError>;
+        fn read_transforms(entities: &[Entity], out: &mut [QuatTransform]) -> Result<(), EditError>;
+        fn read_world_transform(entity: Entity) -> Result<QuatTransform, EditError>;
         fn roots() -> Vec<Entity>;
         fn sibling_index(entity: Entity) -> Option<usize>;
         fn world_bounds(root: Entity) -> Option<Aabb>;
@@ -114,6 +117,8 @@ impl SceneGraph {
         fn despawn_recursive(root: Entity) -> usize;
         fn look_at(entity: Entity, target: Vec3, up: Vec3) -> Result<(), EditError>;
         fn mark_teleported(entity: Entity) -> bool;
+        fn read_world_transforms(entities: &[Entity], out: &mut [QuatTransform])
+            -> Result<(), EditError>;
         fn reparent(child: Entity, parent: Option<Entity>, keep: Keep) -> Result<(), ReparentError>;
         fn reparent_at(child: Entity, parent: Option<Entity>, keep: Keep, index: usize)
             -> Result<(), ReparentError>;

@@ -63,6 +63,12 @@ impl Entities {
         self.alive.contains(entity)
     }
 
+    /// The place of the first of `entities` that is not alive, as fast as [`Store::get_each`].
+    #[inline]
+    pub fn first_dead(&self, entities: &[Entity]) -> Option<usize> {
+        self.alive.get_each(entities, |_, ()| ()).err()
+    }
+
     /// The living entity in a slot, if there is one.
     #[inline]
     pub fn at(&self, index: u32) -> Option<Entity> {

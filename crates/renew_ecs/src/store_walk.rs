@@ -1,7 +1,5 @@
 use std::{iter, mem, slice};
 
-use prefetch_index::prefetch_index;
-
 use crate::change_log::{ChangeLog, FAN, PAGE_SLOTS};
 use crate::store::{Page, Slot};
 use crate::{Entity, Store};
@@ -115,7 +113,6 @@ impl<'a, T> Iterator for WalkMut<'a, T> {
                 self.index += group.len() as u64;
                 let lanes = self.marks.lanes_of(first);
                 for (offset, slot) in group.iter_mut().enumerate() {
-                    prefetch_index(&*rest, offset + FAN);
                     if let Some(Slot { generation, value }) = slot {
                         let index = first + offset as u32;
                         *lanes |= 1 << (index % FAN as u32);

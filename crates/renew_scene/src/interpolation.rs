@@ -42,7 +42,7 @@ impl Interpolator {
     /// Costs in proportion to what changed since the last call.
     pub fn begin_tick(&mut self, world: &World) {
         let changes = [world.changes::<Local>(&mut self.locals).into_slots()];
-        self.history.record(world, Placements(world.store()), &changes);
+        self.history.record(world, Placements(world.store()), &changes, &[]);
     }
 
     /// Returns where a node is in the world at `alpha`: 0 is the start of the tick and 1 is now.

@@ -105,10 +105,10 @@ impl Plane<'_> {
             batch.write(
                 block,
                 #[inline(always)]
-                |at, parent| match parent {
+                |at, _, parent| match parent {
                     Some(parent) => {
-                        // Siblings share a sine and cosine. Among scattered nodes, asking would cost more.
-                        if !block.is_dense() || parent.rotation() != last.0 {
+                        // Siblings share a sine and cosine.
+                        if parent.rotation() != last.0 {
                             last = (parent.rotation(), Rotor::new(parent.rotation()));
                         }
                         parent.of_child_turned_by(last.1, locals[at])

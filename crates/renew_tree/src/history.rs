@@ -2,6 +2,7 @@
 
 use std::iter;
 
+use prefetch_index::prefetch_index;
 use renew_ecs::{ChangedSlots, Cursor, Entity, Store, World};
 
 use crate::ancestors::climb;
@@ -39,7 +40,10 @@ pub trait Blend {
 /// An entity that was spawned, reparented or teleported since then is drawn where it is now.
 #[derive(Debug)]
 pub struct PoseHistory<P> {
-    before: Store<Record<P>>,
+    /// By slot: the occupant, if it had a pose or handed one on, and that pose.
+    poses: Vec<(Entity, Option<P>)>,
+    /// Apart from the poses, which change far more often.
+    mounts: Vec<Mount>,
     parents: Cursor,
     teleports: Cursor,
 }
@@ -48,6 +52,12 @@ pub struct PoseHistory<P> {
 struct Record<P> {
     /// `None` for an entity that only hands its parent's pose on.
     pose: Option<P>,
+    mount: Mount,
+}
+
+/// What must stay the same for two poses of an entity to be blended.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+struct Mount {
     link: Option<Entity>,
     teleports: u32,
 }
@@ -61,40 +71,96 @@ struct Poses<T> {
 
 impl<P> Default for PoseHistory<P> {
     fn default() -> Self {
-        Self { before: Store::new(), parents: Cursor::new(), teleports: Cursor::new() }
+        Self {
+            poses: Vec::new(),
+            mounts: Vec::new(),
+            parents: Cursor::new(),
+            teleports: Cursor::new(),
+        }
     }
 }
 
 impl<P: Copy + PartialEq> PoseHistory<P> {
     /// Brings the record up to date, at a cost in proportion to what changed.
     ///
-    /// `changes` are those since the last call in every store that `poses` reads.
+    /// `changes` are those since the last call in every store that [`Blend::local`] reads, and
+    /// `relinked` in any that [`Blend::ignores_parent`] does.
     pub fn record(
         &mut self,
         world: &World,
         poses: impl Blend<Local = P>,
         changes: &[ChangedSlots<'_>],
+        relinked: &[ChangedSlots<'_>],
     ) {
         let own = [
             world.changes::<Parent>(&mut self.parents).into_slots(),
             world.changes::<Teleport>(&mut self.teleports).into_slots(),
         ];
-        let is_reset = own.iter().chain(changes).any(ChangedSlots::is_reset);
-        if is_reset {
-            self.before = Store::new();
+        let (scene, relinked) = (Scene::new(world, poses), own.iter().chain(relinked));
+        if relinked.clone().chain(changes).any(ChangedSlots::is_reset) {
+            self.poses.clear();
+            self.mounts.clear();
+            return (0..world.entities().slot_count()).for_each(|it| self.record_slot(&scene, it));
         }
-        let (scene, before) = (Scene::new(world, poses), &mut self.before);
-        let record = |slot| {
-            let entity = world.entities().at(slot);
-            match entity.and_then(|entity| Some((entity, scene.record(entity)?))) {
-                Some((entity, record)) => before.overwrite(entity, record),
-                None => before.at(slot).map(|(old, _)| old).and_then(|old| before.remove(old)),
-            };
-        };
-        if is_reset {
-            (0..world.entities().slot_count()).for_each(record);
-        } else {
-            own.iter().chain(changes).cloned().flatten().for_each(record);
+        relinked.cloned().flatten().for_each(|slot| self.record_slot(&scene, slot));
+        for slots in changes {
+            slots.clone().for_each(|slot| {
+                // Mostly the same entity has only moved.
+                if let Some((owner, old)) = self.poses.get_mut(slot as usize)
+                    && let Some(new) = scene.poses.local(*owner)
+                {
+                    *old = Some(new);
+                } else {
+                    self.record_slot(&scene, slot);
+                }
+            });
+        }
+    }
+
+    /// Returns the pose that was recorded in a slot, whoever was there. [`Jumps`](crate::Jumps) says
+    /// whether to blend from it.
+    #[inline]
+    pub fn before(&self, slot: u32) -> Option<&P> {
+        self.poses.get(slot as usize)?.1.as_ref()
+    }
+
+    /// Asks the CPU for the memory that [`before`](Self::before) will read.
+    #[inline(always)]
+    pub fn prefetch(&self, slot: u32) {
+        prefetch_index(&self.poses, slot as usize);
+    }
+
+    /// Returns whether a living entity has nothing to blend from, and so is drawn where it is now.
+    #[inline]
+    pub(crate) fn has_jumped<B: Blend<Local = P>>(
+        &self,
+        scene: &Scene<'_, B>,
+        entity: Entity,
+    ) -> bool {
+        scene.record(entity).is_some_and(|now| {
+            let old = self.continued(entity, &now);
+            old.is_none_or(|old| old.is_none() && now.pose.is_some())
+        })
+    }
+
+    /// The entity's pose or lack of one, if it was recorded and `now` follows on from that.
+    #[inline]
+    fn continued(&self, entity: Entity, now: &Record<P>) -> Option<Option<P>> {
+        let slot = entity.index() as usize;
+        let &(owner, pose) = self.poses.get(slot)?;
+        (owner == entity && self.mounts[slot] == now.mount).then_some(pose)
+    }
+
+    fn record_slot<B: Blend<Local = P>>(&mut self, scene: &Scene<'_, B>, slot: u32) {
+        let (owner, slot) = (scene.structure.entities.at(slot), slot as usize);
+        if let Some((owner, record)) = owner.and_then(|it| Some((it, scene.record(it)?))) {
+            if self.poses.len() <= slot {
+                self.poses.resize(slot + 1, (Entity::NULL, None));
+                self.mounts.resize(slot + 1, Mount::default());
+            }
+            (self.poses[slot], self.mounts[slot]) = ((owner, record.pose), record.mount);
+        } else if let Some(old) = self.poses.get_mut(slot) {
+            *old = (Entity::NULL, None);
         }
     }
 
@@ -150,9 +216,7 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
         alpha: B::Alpha,
     ) -> Option<Poses<B::Placed>> {
         let Some(record) = scene.record(entity) else { return parent };
-        let is_continuous =
-            |old: &&Record<P>| old.link == record.link && old.teleports == record.teleports;
-        let old = self.before.get(entity).filter(is_continuous);
+        let old = self.continued(entity, &record);
         let Some(pose) = record.pose else {
             return if old.is_some() {
                 parent
@@ -162,7 +226,7 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
         };
         let own = B::place(&pose);
         let now = parent.map_or(own, |parent| B::compose(&parent.now, &own));
-        let drawn = old.and_then(|old| old.pose).map_or(now, |old| {
+        let drawn = old.flatten().map_or(now, |old| {
             let own = if old == pose { own } else { B::blend(&old, &pose, alpha) };
             parent.map_or(own, |parent| B::compose(&parent.drawn, &own))
         });
@@ -171,22 +235,23 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
 }
 
 /// The world as it is now.
-struct Scene<'w, B> {
-    poses: B,
+pub(crate) struct Scene<'w, B> {
+    pub(crate) poses: B,
     structure: Structure<'w>,
     teleports: Option<&'w Store<Teleport>>,
 }
 
 impl<'w, B: Blend> Scene<'w, B> {
-    fn new(world: &'w World, poses: B) -> Self {
+    pub(crate) fn new(world: &'w World, poses: B) -> Self {
         Self { poses, structure: Structure::of(world), teleports: world.store() }
     }
 
+    #[inline]
     fn record(&self, entity: Entity) -> Option<Record<B::Local>> {
         let (pose, link) = (self.poses.local(entity), self.link(entity));
         let teleports = self.teleports.and_then(|store| store.get(entity)).map_or(0, |it| it.count);
         let is_placed = pose.is_some() || B::PASSES_THROUGH && link.is_some();
-        is_placed.then_some(Record { pose, link, teleports })
+        is_placed.then_some(Record { pose, mount: Mount { link, teleports } })
     }
 
     /// The handle, alive or not, that the entity's pose is relative to.

@@ -44,8 +44,6 @@ pub struct Propagator {
     planner: Planner,
     /// The slots to place again, with all below them.
     changed: Vec<u32>,
-    /// Changed slots, 32 to an entry, while it is not yet known whether they are few.
-    groups: Vec<(u32, u32)>,
     relinked: Cursor,
     globals: Cursor,
 }
@@ -114,11 +112,6 @@ impl Propagator {
     /// Children who gained or lost their parent by its becoming a node, or ceasing to, join those.
     fn review_roles<L: Locals>(&mut self, scene: &Scene<'_, L>, globals: &mut Store<L::Global>) {
         let Self { planner, changed, .. } = self;
-        for slot in scene.relinked.clone() {
-            scene.locals.store().prefetch(slot);
-            scene.structure.parents.inspect(|parents| parents.prefetch(slot));
-            globals.prefetch(slot);
-        }
         let mut review = |slot: u32, is_relinked: bool, changed: &mut Vec<u32>| {
             let role = scene.enrol(slot, globals);
             let old = planner.assign(scene.index, slot, role, is_relinked);
@@ -140,21 +133,10 @@ impl Propagator {
     /// The steps that place only what changed, or `None` where a full pass is better.
     fn changed_subtrees<L>(&mut self, scene: &Scene<'_, L>) -> Option<&[Step]> {
         let budget = self.planner.budget(scene.structure.entities.len());
-        self.groups.clear();
-        let mut count = 0;
-        for mut slots in scene.changes.iter().chain([&scene.relinked]).cloned() {
-            while let Some(group) = slots.next_group() {
-                self.groups.push(group);
-                count += group.1.count_ones() as usize;
-                if count > budget {
-                    return None;
-                }
-            }
-        }
-        for &(first, mut lanes) in &self.groups {
-            while lanes != 0 {
-                self.changed.push(first + lanes.trailing_zeros());
-                lanes &= lanes - 1;
+        for slots in scene.changes.iter().chain([&scene.relinked]) {
+            self.changed.extend(slots.clone().take(budget + 1));
+            if self.changed.len() > budget {
+                return None;
             }
         }
         self.planner.partial(scene.index, &self.changed, budget)

@@ -5,7 +5,7 @@ use std::env::consts::ARCH;
 use crate::plane::Plane;
 use crate::scenarios::{Outcome, churn, edits, propagation, rollback};
 use crate::volume::Volume;
-use crate::{Setup, arithmetic, quaternions};
+use crate::{Setup, arithmetic, bulk, quaternions};
 
 const PINNED: &str = include_str!("../digests.txt");
 
@@ -31,6 +31,9 @@ const SCENARIOS: &[Scenario] = &[
     ("rollback-2d", Uses::Threads, rollback::<Plane>),
     ("rollback-3d", Uses::KernelAndThreads, rollback::<Volume>),
     ("quaternions-3d", Uses::KernelAndThreads, quaternions::run),
+    ("read-back-3d", Uses::KernelAndThreads, bulk::read_back),
+    ("between-ticks-3d", Uses::KernelAndThreads, bulk::between_ticks),
+    ("slices-3d", Uses::KernelAndThreads, bulk::slices),
 ];
 
 /// Runs every scenario under `setups`, and returns a line that says what agreed.

@@ -7,6 +7,7 @@ pub mod digests;
 pub mod relabel;
 
 mod arithmetic;
+mod bulk;
 mod dimension;
 mod plane;
 mod quaternions;

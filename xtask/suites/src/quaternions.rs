@@ -40,7 +40,7 @@ pub(crate) fn run(setup: &Setup) -> Outcome {
 }
 
 /// Now and then at a pole, with a zero part, or of an extreme length.
-fn quat(rng: &mut Rng) -> Quat {
+pub(crate) fn quat(rng: &mut Rng) -> Quat {
     let ([x, y, z], w) = (rng.vec3(1.0).into(), rng.pick(&[-1.0, 1.0]) * (0.6 + rng.float(0.5)));
     let parts = match rng.below(8) {
         0 => [w, y, -y, w],

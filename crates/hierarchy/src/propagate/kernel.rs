@@ -1,14 +1,14 @@
 use std::fmt;
 
-use fearless_simd::{Level, dispatch};
-use renew_ecs::bulk::{Batch, LANES};
+use fearless_simd::{Level, Simd, dispatch};
+use renew_ecs::bulk::{Batch, Block};
 
-use super::lanes;
-use super::nodes::Nodes;
-use crate::GlobalTransform;
+use super::placed::Placed;
+use super::source::Source;
 use crate::affine::Affine;
+use crate::lanes::{Matrices, Quads};
 
-/// An implementation of the arithmetic of passes and bulk writes, for [`configure_propagation`].
+/// An implementation of the arithmetic of passes and bulk calls, for [`configure_propagation`].
 ///
 /// All give the same bits. The default is this CPU's fastest.
 ///
@@ -40,10 +40,14 @@ impl Kernel {
         [Self::SCALAR].into_iter().chain(vector.map(|(name, level)| Self { name, level })).collect()
     }
 
-    pub(super) fn place<'a>(self, nodes: &Nodes<'_>, batch: impl Batch<'a, GlobalTransform>) {
+    pub(crate) fn place<'a, L: Source + ?Sized>(
+        self,
+        source: &L,
+        batch: impl Batch<'a, L::Output>,
+    ) {
         match self.level {
-            Some(level) => dispatch!(level, simd => lanes::place(simd, nodes, batch)),
-            None => place_one_by_one(nodes, batch),
+            Some(level) => dispatch!(level, simd => place_in_lanes(simd, source, batch)),
+            None => place_one_by_one(source, batch),
         }
     }
 }
@@ -60,15 +64,66 @@ impl fmt::Debug for Kernel {
     }
 }
 
-fn place_one_by_one<'a>(nodes: &Nodes<'_>, mut batch: impl Batch<'a, GlobalTransform>) {
-    let bits = |matrix: Affine| bytemuck::cast::<_, [[u32; 4]; 3]>(matrix.0);
+fn place_one_by_one<'a, L: Source + ?Sized>(source: &L, mut batch: impl Batch<'a, L::Output>) {
+    let bits = |placed: L::Output| bytemuck::cast::<_, [u32; 12]>(placed.affine().0);
     while let Some(block) = batch.next_block() {
-        let mut matrices = [Affine::IDENTITY; LANES];
-        block.lanes().for_each(|(lane, slot)| matrices[lane] = nodes.matrix(slot));
         batch.write(
             block,
-            |lane, parent| parent.map_or(matrices[lane], |up| up.0.compose(&matrices[lane])),
-            |held, new| bits(std::mem::replace(&mut held.0, new)) != bits(new),
+            |_, step, parent| {
+                let (local, parent) = (source.matrix(step.slot), source.parent(step, parent));
+                Placed::of(parent.map_or(local, |parent| parent.affine().compose(&local)))
+            },
+            |held, new| bits(std::mem::replace(held, new)) != bits(new),
         );
+    }
+}
+
+/// Makes a block's local matrices with a lane for each node, and then multiplies each by its parent's.
+#[inline(always)]
+fn place_in_lanes<'a, S: Simd, L: Source + ?Sized>(
+    simd: S,
+    source: &L,
+    mut batch: impl Batch<'a, L::Output>,
+) {
+    let mut locals = Matrices([Quads::ZERO; 3]);
+    while let Some(block) = batch.next_block() {
+        convert(simd, source, block, &mut locals);
+        if source.has_shear() {
+            block.lanes().for_each(|(lane, slot)| shear(source, slot, &mut locals.0, lane));
+        }
+        let [top, middle, bottom] = &locals.0;
+        batch.write(
+            block,
+            #[inline(always)]
+            |lane, step, parent| {
+                let local = [&top.0[lane], &middle.0[lane], &bottom.0[lane]];
+                Placed::compose(simd, source.parent(step, parent), local)
+            },
+            #[inline(always)]
+            |held, new| held.replace(simd, new),
+        );
+    }
+}
+
+/// A function of its own, so that this, the bulk of the code, is not compiled for each kind of batch.
+#[inline(never)]
+fn convert<S: Simd, L: Source + ?Sized>(
+    simd: S,
+    source: &L,
+    block: Block<'_>,
+    into: &mut Matrices,
+) {
+    simd.vectorize(
+        #[inline(always)]
+        || source.convert(simd, block, into),
+    );
+}
+
+/// Shear is too rare to be worth lanes.
+#[inline]
+fn shear<L: Source + ?Sized>(source: &L, slot: u32, rows: &mut [Quads; 3], lane: usize) {
+    if let Some(shear) = source.shear(slot) {
+        let matrix = Affine(rows.each_ref().map(|row| row.0[lane])).sheared(&shear);
+        rows.iter_mut().zip(matrix.0).for_each(|(rows, row)| rows.0[lane] = row);
     }
 }

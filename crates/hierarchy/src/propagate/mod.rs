@@ -1,16 +1,19 @@
 //! The 3D pass: `renew_tree` picks the nodes, and a kernel does the arithmetic.
 
+mod blended;
 mod kernel;
-mod lanes;
 mod nodes;
+mod placed;
+mod source;
 
 use renew_ecs::bulk::Batch;
 use renew_ecs::{Entity, Store, World};
 use renew_tree::{ChildIndex, Locals, Parent, Propagated, Propagator, SiblingOrder, Structure};
 
+pub(crate) use self::blended::{Alpha, Blended};
 pub use self::kernel::Kernel;
-use self::nodes::Nodes;
-use crate::affine::Affine;
+pub(crate) use self::nodes::Nodes;
+pub(crate) use self::source::{Source, convert_transforms};
 use crate::local_pose::{PoseCursor, PoseStores};
 use crate::{GlobalTransform, IgnoreParentTransform, Shear, Transform};
 
@@ -25,7 +28,7 @@ use crate::{GlobalTransform, IgnoreParentTransform, Shear, Transform};
 /// as changed.
 pub fn update_globals(world: &mut World) -> Propagated {
     world.with_cache(|world, index: &mut ChildIndex| {
-        world.with_cache(|world, pass: &mut Pass| pass.run(world, index))
+        world.with_cache(|world, pass: &mut Pass| pass.run_on(world, index))
     })
 }
 
@@ -37,19 +40,19 @@ pub fn configure_propagation(world: &mut World, kernel: Kernel, propagator: Prop
     world.with_cache(|_, pass| *pass = Pass { kernel, propagator, cursor: PoseCursor::new() });
 }
 
-pub(crate) fn kernel_of(world: &mut World) -> Kernel {
-    world.with_cache(|_, pass: &mut Pass| pass.kernel)
+pub(crate) fn kernel_of(world: &World) -> Kernel {
+    world.cache(|_: &Pass| true, |_| ()).kernel
 }
 
-#[derive(Default)]
-struct Pass {
-    kernel: Kernel,
+#[derive(Debug, Default)]
+pub(crate) struct Pass {
+    pub(crate) kernel: Kernel,
     propagator: Propagator,
     cursor: PoseCursor,
 }
 
 impl Pass {
-    fn run(&mut self, world: &mut World, index: &mut ChildIndex) -> Propagated {
+    fn run_on(&mut self, world: &mut World, index: &mut ChildIndex) -> Propagated {
         let (entities, (parents, orders, transforms, shears, ignoring, globals)) = world.stores::<(
             &Parent,
             &SiblingOrder,
@@ -62,17 +65,36 @@ impl Pass {
         let structure = Structure::new(entities, parents, Some(orders));
         let (shears, ignoring) = (Some(shears), Some(ignoring));
         let poses = PoseStores { transforms: Some(transforms), shears, ignoring };
-        let scene = Scene { nodes: Nodes { transforms, poses }, kernel: self.kernel };
-        self.propagator.run(&scene, &poses.changes(&mut self.cursor), structure, index, globals)
+        self.run(Nodes { transforms, poses }, structure, index, globals)
+    }
+
+    #[inline]
+    pub(crate) fn run(
+        &mut self,
+        nodes: Nodes<'_>,
+        structure: Structure<'_>,
+        index: &mut ChildIndex,
+        globals: &mut Store<GlobalTransform>,
+    ) -> Propagated {
+        let scene = Scene { nodes, source: nodes, kernel: self.kernel };
+        self.propagator.run(
+            &scene,
+            &nodes.poses.changes(&mut self.cursor),
+            structure,
+            index,
+            globals,
+        )
     }
 }
 
-struct Scene<'a> {
-    nodes: Nodes<'a>,
-    kernel: Kernel,
+/// A world's nodes, with what makes and composes their matrices.
+pub(crate) struct Scene<'a, L> {
+    pub(crate) nodes: Nodes<'a>,
+    pub(crate) source: L,
+    pub(crate) kernel: Kernel,
 }
 
-impl Locals for Scene<'_> {
+impl<L: Source<Output = GlobalTransform> + Sync> Locals for Scene<'_, L> {
     type Local = Transform;
     type Global = GlobalTransform;
 
@@ -90,21 +112,10 @@ impl Locals for Scene<'_> {
     }
 
     fn place<'a>(&self, batch: impl Batch<'a, GlobalTransform>) {
-        self.kernel.place(&self.nodes, batch);
+        self.kernel.place(&self.source, batch);
     }
 
-    /// A climb from one node passes the rest of the list, and then the nodes before it. Prefix and
-    /// suffix products give every such climb in linear time.
-    fn place_loop(&self, nodes: &[u32], mut write: impl FnMut(u32, GlobalTransform)) {
-        let locals: Vec<Affine> = nodes.iter().map(|&slot| self.nodes.matrix(slot)).collect();
-        let mut rests = locals.clone();
-        for at in (1..rests.len()).rev() {
-            rests[at - 1] = rests[at].compose(&locals[at - 1]);
-        }
-        let mut before = Affine::IDENTITY;
-        for ((&slot, local), rest) in nodes.iter().zip(&locals).zip(&rests) {
-            write(slot, GlobalTransform(before.compose(rest)));
-            before = local.compose(&before);
-        }
+    fn place_loop(&self, nodes: &[u32], write: impl FnMut(u32, GlobalTransform)) {
+        self.source.place_loop(nodes, write);
     }
 }

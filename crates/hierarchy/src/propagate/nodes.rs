@@ -1,30 +1,55 @@
+use fearless_simd::Simd;
 use renew_ecs::Store;
+use renew_ecs::bulk::{Block, LANES};
 
+use super::source::{Source, convert_transforms};
 use crate::affine::Affine;
+use crate::lanes::Matrices;
 use crate::local_pose::PoseStores;
-use crate::{Shear, Transform};
+use crate::{GlobalTransform, Shear, Transform};
 
-/// The local poses of nodes, by slot.
-pub(super) struct Nodes<'a> {
-    pub(super) transforms: &'a Store<Transform>,
-    pub(super) poses: PoseStores<'a>,
+/// The local poses of a world's nodes, by slot.
+#[derive(Clone, Copy)]
+pub(crate) struct Nodes<'a> {
+    pub(crate) transforms: &'a Store<Transform>,
+    pub(crate) poses: PoseStores<'a>,
 }
 
-impl Nodes<'_> {
+impl<'a> Nodes<'a> {
     #[inline]
-    pub(super) fn has_shear(&self) -> bool {
-        self.poses.shears.is_some_and(|shears| !shears.is_empty())
+    pub(crate) fn transform(&self, slot: u32) -> &'a Transform {
+        self.transforms.at(slot).map_or(&Transform::IDENTITY, |(_, own)| own)
+    }
+
+    #[inline(always)]
+    pub(crate) fn gather(&self, block: Block<'_>) -> [&'a Transform; LANES] {
+        let mut transforms = [&Transform::IDENTITY; LANES];
+        block.gather(self.transforms, |lane, transform| transforms[lane] = transform);
+        transforms
+    }
+}
+
+impl Source for Nodes<'_> {
+    type Output = GlobalTransform;
+
+    #[inline]
+    fn unsheared(&self, slot: u32) -> Affine {
+        Affine::local(self.transform(slot), None)
+    }
+
+    #[inline(always)]
+    fn convert<S: Simd>(&self, simd: S, block: Block<'_>, matrices: &mut Matrices) {
+        convert_transforms(simd, &self.gather(block), block.width(), matrices);
+    }
+
+    #[inline(always)]
+    fn has_shear(&self) -> bool {
+        self.poses.has_shear()
     }
 
     #[inline]
-    pub(super) fn shear(&self, slot: u32) -> Option<&Shear> {
-        let (owner, shear) = self.poses.shears?.at(slot)?;
+    fn shear(&self, slot: u32) -> Option<Shear> {
+        let (owner, &shear) = self.poses.shears?.at(slot)?;
         self.transforms.contains(owner).then_some(shear)
-    }
-
-    #[inline]
-    pub(super) fn matrix(&self, slot: u32) -> Affine {
-        let transform = self.transforms.at(slot).map_or(&Transform::IDENTITY, |(_, own)| own);
-        Affine::local(transform, self.shear(slot))
     }
 }

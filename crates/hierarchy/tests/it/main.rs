@@ -3,12 +3,14 @@
 mod accuracy;
 mod geometry;
 mod history;
+mod interpolated_scene;
 mod interpolation;
 mod local_pose;
 mod poses;
 mod propagate;
 mod quaternions;
 mod queries;
+mod slices;
 mod state;
 mod structure;
 mod support;

@@ -10,6 +10,8 @@ use hierarchy::{
 use proptest::prelude::*;
 use renew_ecs::{Store, WorldSnapshot};
 
+use crate::support::number;
+
 fn add(world: &mut World, transform: Transform, parent: Option<Entity>) -> Entity {
     let entity = world.spawn();
     world.insert(entity, transform).unwrap();
@@ -179,17 +181,6 @@ impl History {
 fn frames() -> impl Strategy<Value = Vec<Vec<Edit>>> {
     let edit = (0..100_u8, any::<u16>(), any::<u16>(), any::<i8>());
     prop::collection::vec(prop::collection::vec(edit, 0..5), 60)
-}
-
-/// Mostly ordinary, so that the rest is met among ordinary lanes.
-fn number() -> impl Strategy<Value = f32> {
-    prop_oneof![
-        200 => -720.0..720.0_f32,
-        20 => (-8..8_i8).prop_map(|eighths| f32::from(eighths) * 45.0),
-        1 => 1.6e7..1.7e7_f32,
-        1 => any::<u32>().prop_map(f32::from_bits),
-        1 => prop::sample::select(vec![-0.0, 1e-42, f32::NAN, f32::INFINITY]),
-    ]
 }
 
 proptest! {

@@ -1,7 +1,8 @@
 //! Scene builders, and a double-precision reference that shares no code with the crate.
 
-use hierarchy::glam::{DMat4, DVec3, EulerRot, Mat4, Vec3};
+use hierarchy::glam::{DMat4, DQuat, DVec3, EulerRot, Mat4, Quat, Vec3};
 use hierarchy::{Entity, IgnoreParentTransform, Parent, SceneGraph, Shear, Transform, World};
+use proptest::prelude::*;
 
 pub(crate) fn scaled(x: f32, y: f32, z: f32) -> Transform {
     Transform::IDENTITY.with_scale(Vec3::new(x, y, z))
@@ -97,4 +98,34 @@ pub(crate) fn reference(world: &World, entity: Entity) -> DMat4 {
 
 pub(crate) fn axes(matrix: &DMat4) -> [DVec3; 3] {
     [0, 1, 2].map(|axis| matrix.col(axis).truncate())
+}
+
+pub(crate) fn matrix_bits(matrix: Mat4) -> [u32; 16] {
+    matrix.to_cols_array().map(f32::to_bits)
+}
+
+pub(crate) fn exact_quat(degrees: DVec3) -> DQuat {
+    let [pitch, yaw, roll] = degrees.to_array().map(f64::to_radians);
+    DQuat::from_euler(EulerRot::YXZ, yaw, pitch, roll)
+}
+
+/// Any rotation, often at or beside a pole, and of any length.
+pub(crate) fn quat() -> impl Strategy<Value = Quat> {
+    let pole = (any::<bool>(), -9.0..0.0_f64, -1..=1_i8).prop_map(|(up, power, side)| {
+        (if up { 90.0 } else { -90.0 }) + f64::from(side) * 10_f64.powf(power)
+    });
+    let length = prop_oneof![3 => Just(0), 1 => -140..127_i32].prop_map(|power| 2_f64.powi(power));
+    (prop_oneof![-90.0..90.0, pole], -360.0..360.0, -360.0..360.0, length)
+        .prop_map(|(x, y, z, length)| (exact_quat(DVec3::new(x, y, z)) * length).as_quat())
+}
+
+/// Mostly ordinary, so that the rest is met among ordinary lanes.
+pub(crate) fn number() -> impl Strategy<Value = f32> {
+    prop_oneof![
+        200 => -720.0..720.0_f32,
+        20 => (-8..8_i8).prop_map(|eighths| f32::from(eighths) * 45.0),
+        1 => 1.6e7..1.7e7_f32,
+        1 => any::<u32>().prop_map(f32::from_bits),
+        1 => prop::sample::select(vec![-0.0, 1e-42, f32::NAN, f32::INFINITY]),
+    ]
 }

@@ -31,12 +31,12 @@ pub trait Batch<'a, T> {
 
     /// Writes the block that [`next_block`](Self::next_block) gave, one step after another.
     ///
-    /// `derive` gets a step's lane, and the value of its source if it has one. `replace` puts the
+    /// `derive` gets a lane, its step, and the value of the source if it has one. `replace` puts the
     /// result in the step's slot, and returns whether that is to count as a change.
     fn write<V>(
         &mut self,
         block: Block<'a>,
-        derive: impl FnMut(usize, Option<&T>) -> V,
+        derive: impl FnMut(usize, Step, Option<&T>) -> V,
         replace: impl Fn(&mut T, V) -> bool,
     );
 }
@@ -45,36 +45,63 @@ pub trait Batch<'a, T> {
 #[derive(Clone, Copy, Debug)]
 pub struct Block<'a> {
     pub(super) steps: &'a [Step],
-    /// Of a dense block, the slot of lane 0. Other blocks give out their lanes in order.
+    pub(super) rest: &'a [Step],
+    /// Of a dense block, whose steps fill most of an aligned run of [`LANES`] slots, the slot of
+    /// lane 0. Other blocks give out their lanes in order.
     pub(super) first: Option<u32>,
+    /// Whether there is a step for each lane in turn, and none has a source.
+    pub(super) are_roots: bool,
 }
 
 impl<'a> Block<'a> {
+    /// Returns the first [`LANES`] of `steps`, wherever their slots are.
+    #[inline(always)]
+    pub(super) fn scattered(steps: &'a [Step]) -> Self {
+        let (steps, rest) = steps.split_at(steps.len().min(LANES));
+        Self { steps, rest, first: None, are_roots: false }
+    }
+
     /// Returns the first block of `steps` that write a store of `T`.
     #[inline(always)]
-    pub(super) fn first_of<T>(steps: &'a [Step]) -> Option<Self> {
-        let first = aligned(steps.first()?.slot);
-        let (steps, rest) = steps.split_at(steps.len().min(LANES));
+    pub(super) fn first_of<T>(all: &'a [Step]) -> Option<Self> {
+        let first = aligned(all.first()?.slot);
+        let Self { steps, rest, .. } = Self::scattered(all);
         // One look at the last step spares most scattered blocks the look at all.
-        let full = steps.first_chunk::<LANES>().filter(|all| aligned(all[LANES - 1].slot) == first);
-        let strays = full.map(|all| aligned(all.iter().fold(0, |any, it| any | it.slot ^ first)));
-        let near = match strays {
-            Some(0) => LANES,
+        let full = steps.first_chunk::<LANES>().filter(|it| aligned(it[LANES - 1].slot) == first);
+        let (strays, sources) = full.map_or((u32::MAX, 0), |steps| {
+            let pairs = (0..LANES as u32).zip(steps);
+            pairs.fold((0, 0), |(strays, sources), (lane, step)| {
+                (strays | step.slot ^ (first | lane), sources | !step.source)
+            })
+        });
+        let near = match aligned(strays) {
+            0 => LANES,
             _ => steps.iter().take_while(|step| aligned(step.slot) == first).count(),
         };
         if near >= LANES / 2 && Store::<T>::PAGE_LEN >= LANES {
-            return Some(Self { steps: &steps[..near], first: Some(first) });
+            let (steps, rest) = all.split_at(near);
+            return Some(Self {
+                steps,
+                rest,
+                first: Some(first),
+                are_roots: strays | sources == 0,
+            });
         }
         // Stop short of neighbours that go on, or no later block would be dense.
         let next = rest.first().map(|step| aligned(step.slot));
         let last = steps.iter().rposition(|step| Some(aligned(step.slot)) != next);
-        Some(Self { steps: &steps[..=last.unwrap_or(0)], first: None })
+        let (steps, rest) = all.split_at(last.unwrap_or(0) + 1);
+        Some(Self { steps, rest, first: None, are_roots: false })
     }
 
-    /// Returns whether the steps fill most of one aligned run of [`LANES`] slots, which is the
-    /// fastest kind to read and write.
+    /// Returns the steps after the block's, for a caller who fetches more memory ahead.
     #[inline(always)]
-    pub fn is_dense(&self) -> bool {
+    pub fn upcoming(&self) -> &'a [Step] {
+        self.rest
+    }
+
+    #[inline(always)]
+    fn is_dense(&self) -> bool {
         self.first.is_some()
     }
 

@@ -7,6 +7,8 @@
 //!
 //! Steps name slots, not handles: the caller must already know who occupies them. An empty slot is
 //! skipped. For threads, [`Store::batches`](crate::Store::batches) takes a [`Partition`].
+//! [`slice_batch`] does the same job on a plain array. To read or write by a list of handles, there
+//! are [`Store::get_each`](crate::Store::get_each) and its `_mut` twin.
 //!
 //! ```
 //! use renew_ecs::bulk::{Batch, LANES, Step};
@@ -26,7 +28,7 @@
 //!     block.gather(&lengths, |lane, &length| lanes[lane] = length);
 //!     batch.write(
 //!         block,
-//!         |lane, before| before.unwrap_or(&0) + lanes[lane],
+//!         |lane, _, before| before.unwrap_or(&0) + lanes[lane],
 //!         |total, new| std::mem::replace(total, new) != new,
 //!     );
 //! }
@@ -36,9 +38,12 @@
 //! ```
 
 mod block;
+mod handles;
 mod parallel;
 mod partition;
 mod serial;
+mod slice;
 
 pub use block::{Batch, Block, LANES, Step};
 pub use partition::{OverlapError, Partition};
+pub use slice::slice_batch;

@@ -78,7 +78,7 @@ impl<'a, T, U> Batch<'a, T> for Part<'a, T, U> {
     fn write<V>(
         &mut self,
         block: Block<'a>,
-        mut derive: impl FnMut(usize, Option<&T>) -> V,
+        mut derive: impl FnMut(usize, Step, Option<&T>) -> V,
         replace: impl Fn(&mut T, V) -> bool,
     ) {
         // The block could be another part's, so the steps are taken from this one.
@@ -93,7 +93,7 @@ impl<'a, T, U> Batch<'a, T> for Part<'a, T, U> {
             |lane, step: &Step, target: &Cell<Option<Slot<T>>>, tick: &Cell<u32>| {
                 // SAFETY: no other part writes a source of this one, and the reference ends here.
                 let source = cell(step.source).and_then(|it| unsafe { &*it.as_ptr() }.as_ref());
-                let new = derive(lane, source.map(|slot| &slot.value));
+                let new = derive(lane, *step, source.map(|slot| &slot.value));
                 // SAFETY: no other part uses this slot, and this one holds no other reference.
                 if let Some(slot) = unsafe { &mut *target.as_ptr() }
                     && replace(&mut slot.value, new)

@@ -38,29 +38,27 @@ impl<'a, T, U> Batch<'a, T> for Serial<'a, T, U> {
     #[inline(always)]
     fn write<V>(
         &mut self,
-        Block { steps, first }: Block<'a>,
-        mut derive: impl FnMut(usize, Option<&T>) -> V,
+        Block { steps, first, are_roots, .. }: Block<'a>,
+        mut derive: impl FnMut(usize, Step, Option<&T>) -> V,
         replace: impl Fn(&mut T, V) -> bool,
     ) {
         self.steps = &self.steps[steps.len()..];
         let Self { steps: ahead, pages, log, inputs } = self;
-        let (len, mut changed) = (Store::<T>::PAGE_LEN, [false; LANES]);
+        let (len, mut changed) = (Store::<T>::PAGE_LEN, 0_u64);
         let Some(first) = first else {
             for (lane, step) in (0..LANES).zip(steps) {
                 if let Some(soon) = ahead.get(lane) {
                     inputs.prefetch(soon.slot);
                     Store::prefetch_in(pages, soon.slot);
-                    Store::prefetch_in(pages, soon.source);
-                    log.prefetch(soon.slot);
                 }
                 let source = Store::slot_in(pages, step.source).map(|slot| &slot.value);
-                let new = derive(lane, source);
+                let new = derive(lane, *step, source);
                 if let Some(slot) = Store::slot_in(pages, step.slot) {
-                    changed[lane] = replace(&mut slot.value, new);
+                    changed |= u64::from(replace(&mut slot.value, new)) << lane;
                 }
             }
-            for (step, &is_changed) in steps.iter().zip(&changed) {
-                if is_changed {
+            for (lane, step) in (0..LANES).zip(steps) {
+                if changed >> lane & 1 != 0 {
                     log.mark(step.slot);
                 }
             }
@@ -75,31 +73,32 @@ impl<'a, T, U> Batch<'a, T> for Serial<'a, T, U> {
         let next = ahead.first().map_or(first, |step| aligned(step.slot));
         let next_inputs = inputs.neighbours(next).map_or(&[][..], |slots| slots);
         let next_page = other(next as usize / len).map(|page| &**page);
-        for (at, step) in steps.iter().enumerate() {
-            prefetch_index(next_inputs, at);
-            prefetch_index(next_page.unwrap_or(page), next as usize % len + at);
-            let (lane, source) = (step.slot as usize % LANES, step.source as usize);
-            let source = match page.get(source.wrapping_sub(number * len)) {
-                Some(near) => near.as_ref(),
-                None => other(source / len).and_then(|page| page.get(source % len)?.as_ref()),
-            };
-            let new = derive(lane, source.map(|slot| &slot.value));
-            if let Some(slot) = &mut page[offset..][..LANES][lane] {
-                changed[lane] |= replace(&mut slot.value, new);
+        if are_roots {
+            for (lane, slot) in page[offset..][..LANES].iter_mut().enumerate() {
+                prefetch_index(next_inputs, lane);
+                // The next block of roots is most likely the next in the page.
+                prefetch_index(std::slice::from_ref(slot), LANES);
+                if let Some(slot) = slot {
+                    let new = derive(lane, Step::new(first + lane as u32, None), None);
+                    changed |= u64::from(replace(&mut slot.value, new)) << lane;
+                }
+            }
+        } else {
+            for (at, step) in steps.iter().enumerate() {
+                prefetch_index(next_inputs, at);
+                prefetch_index(next_page.unwrap_or(page), next as usize % len + at);
+                let (lane, source) = (step.slot as usize % LANES, step.source as usize);
+                let source = match page.get(source.wrapping_sub(number * len)) {
+                    Some(near) => near.as_ref(),
+                    None => other(source / len).and_then(|page| page.get(source % len)?.as_ref()),
+                };
+                let new = derive(lane, *step, source.map(|slot| &slot.value));
+                if let Some(slot) = &mut page[step.slot as usize % len] {
+                    changed |= u64::from(replace(&mut slot.value, new)) << lane;
+                }
             }
         }
-        let lanes = pack(changed);
-        log.mark_group(first, lanes as u32);
-        log.mark_group(first + u32::BITS, (lanes >> u32::BITS) as u32);
+        log.mark_group(first, changed as u32);
+        log.mark_group(first + u32::BITS, (changed >> u32::BITS) as u32);
     }
-}
-
-/// A bit for each lane. The product gathers the lowest bits of eight bytes in the highest one.
-#[inline(always)]
-fn pack(lanes: [bool; LANES]) -> u64 {
-    let eights = lanes.as_chunks::<8>().0.iter().rev();
-    eights.fold(0, |bits, eight| {
-        let bytes = u64::from_le_bytes(eight.map(u8::from));
-        bits << 8 | bytes.wrapping_mul(0x0102_0408_1020_4080) >> 56
-    })
 }

@@ -120,11 +120,13 @@ impl ChangeLog {
         self.places[at].page.get_or_insert_default().mark_group(first, lanes, now);
     }
 
-    /// Asks the CPU for the memory that marking a slot will write.
-    #[inline(always)]
-    pub(crate) fn prefetch(&self, index: u32) {
-        if let Some(Place { page: Some(page), .. }) = self.places.get(index as usize / PAGE_SLOTS) {
-            page.prefetch(index);
+    /// Records a write to 32 slots from any `first`.
+    #[inline]
+    pub(crate) fn mark_run(&mut self, first: u32) {
+        let lane = first % FAN as u32;
+        self.mark_group(first - lane, u32::MAX << lane);
+        if lane != 0 {
+            self.mark_group(first - lane + FAN as u32, !(u32::MAX << lane));
         }
     }
 

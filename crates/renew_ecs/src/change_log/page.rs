@@ -1,5 +1,3 @@
-use prefetch_index::prefetch_index;
-
 use super::{FAN, PAGE_SLOTS};
 
 /// Zero stands for "never".
@@ -37,11 +35,6 @@ impl Page {
         }
     }
 
-    #[inline(always)]
-    pub(super) fn prefetch(&self, index: u32) {
-        prefetch_index(self.slots.as_flattened(), index as usize % PAGE_SLOTS);
-    }
-
     /// Raises every group's tick, and lends those of the slots.
     pub(super) fn open(&mut self, now: u32) -> &mut [u32] {
         self.groups = [now; FAN];
@@ -64,16 +57,9 @@ impl Page {
         [&mut self.groups, &mut self.wholes].into_iter().chain(&mut self.slots).flatten()
     }
 
-    /// A bit for each group with a newer tick. Their slots are asked for now, so the misses overlap.
+    /// A bit for each group with a newer tick.
     pub(super) fn newer_groups(&self, since: u32) -> u32 {
-        let groups = newer(&self.groups, since);
-        let mut rest = groups & !newer(&self.wholes, since);
-        while rest != 0 {
-            let ticks = self.slots[pop_lowest(&mut rest)].as_slice();
-            prefetch_index(ticks, 0);
-            prefetch_index(ticks, FAN / 2);
-        }
-        groups
+        newer(&self.groups, since)
     }
 
     /// A bit for each of a group's slots that was written after `since`.

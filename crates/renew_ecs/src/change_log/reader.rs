@@ -114,4 +114,15 @@ impl Iterator for ChangedSlots<'_> {
         self.lanes = lanes;
         Some(start + lane as u32)
     }
+
+    /// As a loop over `next`, but a group's bits stay in a register.
+    #[inline]
+    fn fold<B, F: FnMut(B, u32) -> B>(mut self, mut folded: B, mut visit: F) -> B {
+        while let Some((start, mut lanes)) = self.next_group() {
+            while lanes != 0 {
+                folded = visit(folded, start + pop_lowest(&mut lanes) as u32);
+            }
+        }
+        folded
+    }
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use proptest::prelude::*;
-use renew_ecs::bulk::{Batch, LANES, Partition, Step};
+use renew_ecs::bulk::{Batch, LANES, Partition, Step, slice_batch};
 use renew_ecs::{Cursor, Entity, Store};
 
 const SLOTS: u32 = 2_500;
@@ -32,7 +32,7 @@ fn write<'a, const N: usize, const M: usize>(
         block.gather(inputs, |lane, input| lanes[lane] = input[0]);
         batch.write(
             block,
-            |lane, source| derive(lanes[lane], source.map(|source| source[0])),
+            |lane, _, source| derive(lanes[lane], source.map(|source| source[0])),
             |held, new| std::mem::replace(&mut held[0], new) != new,
         );
     }
@@ -111,4 +111,57 @@ fn parts_that_overlap_are_refused() {
     assert_eq!(overlap((4, None), (5, Some(4))), Some(4));
     assert_eq!(overlap((4, Some(5)), (5, None)), Some(5));
     assert_eq!(overlap((4, Some(3)), (5, Some(3))), None);
+}
+
+#[test]
+fn blocks_of_roots_equal_a_plain_loop() {
+    let roots = |slots: std::ops::Range<u32>| slots.map(|slot| Step::new(slot, None));
+    let mut steps = Vec::from_iter(roots(0..1_100).chain(roots(1_130..SLOTS + 200)));
+    (steps[70].source, steps[140].slot) = (3, 141);
+    check::<1, 1>(&[steps], 9);
+}
+
+#[test]
+fn slice_is_written_in_order_and_within_its_range() {
+    let steps = Vec::from_iter((0..150).rev().map(|slot| Step::new(slot, Some(slot + 1))));
+    let mut values = [0; 100];
+    let mut batch = slice_batch(&mut values, &steps, &[(); 0]);
+    while let Some(block) = batch.next_block() {
+        let replace = |held: &mut u32, new| std::mem::replace(held, new) != new;
+        batch.write(block, |_, _, source| source.map_or(1, |source| source + 1), replace);
+    }
+    drop(batch);
+    assert!(values.into_iter().eq((1..=100).rev()));
+}
+
+proptest! {
+    #![proptest_config(crate::seeded(200))]
+
+    #[test]
+    fn lists_of_handles_equal_one_at_a_time(
+        runs in prop::collection::vec((0..SLOTS, 0..150_u32), 0..4),
+        stray in (0..600_usize, 0..3_u64, 0..2_u32),
+    ) {
+        let handle = |generation: u64, slot: u32| Entity::from_bits(generation << 32 | u64::from(slot));
+        let slots = runs.into_iter().flat_map(|(first, len)| first..first + len);
+        let mut entities = Vec::from_iter(slots.map(|slot| handle(1, slot)));
+        if let Some(entity) = entities.get_mut(stray.0) {
+            *entity = handle(stray.1, entity.index() + stray.2);
+        }
+        let (mut plain, mut cursor) = (filled::<1>(700), Cursor::new());
+        let mut store = plain.clone();
+        let _ = store.changes(&mut cursor);
+        let missing = entities.iter().position(|&entity| !plain.contains(entity));
+        let (outcome, reached) = (missing.map_or(Ok(()), Err), &entities[..missing.unwrap_or(entities.len())]);
+
+        let mut seen = Vec::new();
+        prop_assert_eq!(store.get_each(&entities, |at, value| seen.push((at, value))), outcome);
+        prop_assert!(seen.into_iter().eq(reached.iter().flat_map(|&it| plain.get(it)).enumerate()));
+
+        prop_assert_eq!(store.get_each_mut(&entities, |at, value| value[0] += at as u32), outcome);
+        (0..).zip(reached).for_each(|(at, &entity)| plain.get_mut(entity).unwrap()[0] += at);
+        prop_assert!(store == plain);
+        let written = BTreeSet::from_iter(reached.iter().map(|entity| entity.index()));
+        prop_assert!(store.changes(&mut cursor).into_slots().eq(written));
+    }
 }

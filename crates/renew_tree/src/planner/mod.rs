@@ -19,8 +19,8 @@ use crate::forest::Forest;
 #[derive(Debug, Default)]
 pub(crate) struct Planner {
     roles: Roles,
-    plan: Plan,
-    walk: Walk,
+    pub(crate) plan: Plan,
+    pub(crate) walk: Walk,
     /// Whether a slot came to or left a loop or its subtree, which can break it or move its cut.
     are_loops_stale: bool,
 }

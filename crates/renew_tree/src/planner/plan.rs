@@ -19,7 +19,7 @@ pub(crate) struct Plan {
     pub(crate) loops: Vec<Vec<u32>>,
     pub(crate) parts: Partition,
     /// The head, and then the tail.
-    serial: Vec<Step>,
+    pub(crate) serial: Vec<Step>,
     head_len: usize,
     /// How many nodes there were when the plan was made, or `None` while there is no plan.
     planned: Option<usize>,

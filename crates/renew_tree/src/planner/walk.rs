@@ -15,8 +15,8 @@ const ROUND: usize = 64;
 /// The search is breadth first, in many subtrees at once, and has no branch on their shapes. So its
 /// cache misses overlap, where a descent would wait for each in turn.
 #[derive(Debug, Default)]
-pub(super) struct Walk {
-    steps: Vec<Step>,
+pub(crate) struct Walk {
+    pub(crate) steps: Vec<Step>,
     /// The slots to search from, each marked `SEEN` until a search meets it.
     starts: Vec<Step>,
     /// Children that are still to visit, each standing for its later siblings too.

@@ -1,23 +1,13 @@
-//! Local poses written as quaternions, which is how animation and physics hand them over.
-
-use fearless_simd::{Level, dispatch};
+use fearless_simd::{Level, Simd, dispatch};
 use glam::{Quat, Vec3};
 use renew_ecs::bulk::LANES;
-use renew_ecs::{Entity, World};
+use renew_ecs::{Entity, Store, World};
 
+use super::check_nodes;
+use super::transform::{QuatTransform, is_rotation};
+use crate::lanes::{GROUP, Quads, load};
 use crate::propagate::kernel_of;
 use crate::{EditError, Transform, euler};
-
-/// A [`Transform`] whose rotation is a quaternion, for [`set_transforms`].
-#[derive(Clone, Copy, Debug, PartialEq)]
-pub struct QuatTransform {
-    /// The position in the parent's space.
-    pub translation: Vec3,
-    /// The rotation. It need not be normalised.
-    pub rotation: Quat,
-    /// The scale along each of the node's own axes.
-    pub scale: Vec3,
-}
 
 /// Sets the local rotation of each entity to the quaternion at the same place, in SIMD lanes.
 ///
@@ -85,7 +75,7 @@ pub fn set_transform(
 }
 
 /// What is written to one entity.
-trait Value {
+trait Value: Copy {
     fn quat(&self) -> [f32; 4];
     fn is_valid(&self) -> bool;
     fn store(&self, rotation: Vec3, held: &mut Transform);
@@ -99,7 +89,7 @@ impl Value for Quat {
 
     #[inline(always)]
     fn is_valid(&self) -> bool {
-        euler::is_rotation(self.to_array())
+        is_rotation(*self)
     }
 
     #[inline(always)]
@@ -116,7 +106,7 @@ impl Value for QuatTransform {
 
     #[inline(always)]
     fn is_valid(&self) -> bool {
-        self.rotation.is_valid() && self.translation.is_finite() && self.scale.is_finite()
+        Self::is_valid(self)
     }
 
     #[inline(always)]
@@ -132,55 +122,52 @@ fn write<V: Value>(
     entities: &[Entity],
     values: &[V],
 ) -> Result<(), EditError> {
-    check(world, entities, values)?;
-    let transforms = world.store_mut::<Transform>();
-    let mut store = |entity, value: &V, rotation: [f32; 3]| {
-        if let Some(held) = transforms.get_mut(entity) {
-            value.store(rotation.into(), held);
-        }
-    };
-    let Some(level) = level else {
-        let pairs = entities.iter().zip(values);
-        pairs.for_each(|(&entity, value)| store(entity, value, euler::from_quat(value.quat())));
-        return Ok(());
-    };
-    let mut angles = [[0.0; LANES]; 3];
-    for (entities, values) in entities.chunks(LANES).zip(values.chunks(LANES)) {
-        dispatch!(level, _simd => convert(values, &mut angles));
-        for (lane, (&entity, value)) in (0..LANES).zip(entities.iter().zip(values)) {
-            store(entity, value, [angles[0][lane], angles[1][lane], angles[2][lane]]);
+    if entities.len() == values.len()
+        && let Some(at) = values.iter().position(|value| !value.is_valid())
+    {
+        // An entity before it may be at fault too.
+        check_nodes(world, &entities[..=at], at + 1)?;
+        return Err(EditError::NonFinite(entities[at]));
+    }
+    check_nodes(world, entities, values.len())?;
+    let transforms = world.store_mut();
+    match level {
+        Some(level) => dispatch!(level, simd => in_lanes(simd, transforms, entities, values)),
+        None => {
+            _ = transforms.get_each_mut(entities, |at, held| {
+                values[at].store(euler::from_quat(values[at].quat()).into(), held);
+            });
         }
     }
     Ok(())
 }
 
-fn check<V: Value>(world: &World, entities: &[Entity], values: &[V]) -> Result<(), EditError> {
-    if entities.len() != values.len() {
-        return Err(EditError::Lengths(entities.len(), values.len()));
-    }
-    let transforms = world.store::<Transform>();
-    for (&entity, value) in entities.iter().zip(values) {
-        if !world.is_alive(entity) {
-            return Err(EditError::Dead(entity));
-        } else if !transforms.is_some_and(|transforms| transforms.contains(entity)) {
-            return Err(EditError::NoTransform(entity));
-        } else if !value.is_valid() {
-            return Err(EditError::NonFinite(entity));
-        }
-    }
-    Ok(())
-}
-
-/// Inlined into the dispatching function, whose CPU features it must inherit. With an array for each
-/// part of the quaternions and of the results, the second loop compiles to whole vectors.
 #[inline(always)]
-fn convert<V: Value>(values: &[V], [pitch, yaw, roll]: &mut [[f32; LANES]; 3]) {
-    let [mut x, mut y, mut z, mut w] = [[1.0; LANES]; 4];
-    for (lane, value) in (0..LANES).zip(values) {
-        [x[lane], y[lane], z[lane], w[lane]] = value.quat();
-    }
-    for lane in 0..LANES {
-        [pitch[lane], yaw[lane], roll[lane]] =
-            euler::from_quat([x[lane], y[lane], z[lane], w[lane]]);
+fn in_lanes<S: Simd, V: Value>(
+    simd: S,
+    transforms: &mut Store<Transform>,
+    entities: &[Entity],
+    values: &[V],
+) {
+    let mut angles = Quads::ZERO;
+    for (entities, values) in entities.chunks(LANES).zip(values.chunks(LANES)) {
+        let (whole, rest) = values.as_chunks::<GROUP>();
+        let padded =
+            rest.first().map(|&first| std::array::from_fn(|at| *rest.get(at).unwrap_or(&first)));
+        let span = entities[entities.len() - 1].index().abs_diff(entities[0].index());
+        for (group, values) in whole.iter().chain(&padded).enumerate() {
+            // Scattered slots arrive while their angles are worked out. The CPU foresees the others.
+            if span as usize >= LANES {
+                let soon = entities.iter().skip(group * GROUP).take(GROUP);
+                soon.for_each(|entity| transforms.prefetch(entity.index()));
+            }
+            let [pitch, yaw, roll] = euler::from_quat(load(simd, values, V::quat));
+            angles.store(group, [pitch, yaw, roll, roll]);
+        }
+        _ = transforms.get_each_mut(
+            entities,
+            #[inline(always)]
+            |at, held| values[at].store(Vec3::from_slice(&angles.0[at % LANES]), held),
+        );
     }
 }

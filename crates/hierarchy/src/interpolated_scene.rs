@@ -1,0 +1,187 @@
+//! Every world pose between two ticks, kept up to date in lanes.
+
+use renew_ecs::{ChangedSlots, Cursor, Entity, Store, World};
+use renew_tree::{Blend, ChildIndex, Jumps, PoseHistory, Propagated, Propagator, Structure};
+
+use crate::affine::Affine;
+use crate::local_pose::{LocalPose, PoseCursor, PoseStores};
+use crate::propagate::{Alpha, Blended, Nodes, Pass, Scene, kernel_of};
+use crate::{GlobalTransform, Parent, Teleport, Transform};
+
+/// The world pose of every node part of the way through a tick, at a cost that follows what moved.
+///
+/// It is [`update_globals`](crate::update_globals) for a renderer that draws between ticks. Local
+/// poses are blended and then composed. An entity that was spawned, reparented or
+/// [teleported](crate::mark_teleported) during the tick is drawn where it is now. The world is only
+/// ever read, and the bits are the same on every CPU.
+///
+/// Rotations take the shortest steady turn, within 2e-6 radians. It differs from an
+/// [`Interpolator`](crate::Interpolator) in two cases:
+///
+/// - **A wheel turns as its angle says.** If one angle changed by 180 degrees or more, and the two
+///   others by less than 90 in all, the stored angles are blended. An angle that seems to have
+///   wrapped still takes the short way: one that changed by more than 270 and up to 360 within
+///   ±360, or that stayed within ±180, as those of quaternions do, while another changed too.
+/// - **A mirror flips at once.** A scale that changes sign has its new sign and the node its new
+///   rotation throughout, and only the size is blended.
+///
+/// ```
+/// # use hierarchy::{*, glam::Vec3};
+/// let mut world = World::new();
+/// let wheel = spawn_named(&mut world, "wheel");
+/// let mut drawn = InterpolatedScene::new();
+///
+/// drawn.begin_tick(&world);
+/// world.get_mut::<Transform>(wheel).unwrap().rotation.z += 240.0;
+///
+/// drawn.update(&world, 0.375);
+/// assert_eq!(drawn.globals().get(wheel).unwrap().right(), Vec3::Y);
+/// ```
+#[derive(Debug, Default)]
+pub struct InterpolatedScene {
+    history: PoseHistory<LocalPose>,
+    had_shear: bool,
+    /// At the start of this tick, and of the one that the last update drew.
+    tick: Cursors,
+    drawn_tick: Cursors,
+    living: Cursor,
+    index: ChildIndex,
+    jumps: Jumps,
+    /// The poses as they are now, which only a jump below a parent needs.
+    present: (Pass, Store<GlobalTransform>),
+    propagator: Propagator,
+    globals: Store<GlobalTransform>,
+}
+
+impl InterpolatedScene {
+    /// Returns one that remembers nothing, and so draws everything where it is now.
+    pub fn new() -> Self {
+        Self::default()
+    }
+
+    /// Remembers the world as it is. Call it before each tick, those replayed after a rollback too.
+    ///
+    /// Costs in proportion to what changed since the last call.
+    pub fn begin_tick(&mut self, world: &World) {
+        let stores = PoseStores::of(world);
+        let [transforms, shears, ignoring, ..] = self.tick.read(world);
+        self.history.record(world, Tweened(stores), &[transforms, shears], &[ignoring]);
+        self.had_shear = stores.has_shear();
+    }
+
+    /// Brings the [`globals`](Self::globals) to `alpha`: 0 is the start of the tick and 1 is now.
+    ///
+    /// `alpha` is clamped to that range, and NaN counts as 1. At 1, and for a node that nothing moved,
+    /// the result is that of `update_globals`, which need not have run. The cost follows the subtrees
+    /// that changed in this tick, and in the last one drawn.
+    pub fn update(&mut self, world: &World, alpha: f32) -> Propagated {
+        let (poses, structure) = (PoseStores::of(world), Structure::of(world));
+        let (kernel, none) = (kernel_of(world), Store::<Transform>::new());
+        let nodes = Nodes { transforms: poses.transforms.unwrap_or(&none), poses };
+        self.index.update(structure);
+        self.forget_the_dead(world);
+        self.find_jumps(world, poses);
+
+        let Self { history, index, jumps, present: (pass, present), globals, .. } = self;
+        if jumps.slots().iter().any(|&slot| index.parent(slot).is_some()) {
+            pass.kernel = kernel;
+            pass.run(nodes, structure, index, present);
+        }
+        let has_shear = self.had_shear || poses.has_shear();
+        let source =
+            Blended { nodes, history, jumps, present, alpha: Alpha::new(alpha), has_shear };
+        // What moved in the tick that was drawn last has yet to arrive.
+        let changes = std::mem::replace(&mut self.drawn_tick, self.tick).read(world);
+        self.propagator.run(&Scene { nodes, source, kernel }, &changes, structure, index, globals)
+    }
+
+    /// Returns the pose of each node as of the last update. A cursor finds those whose bits changed.
+    pub fn globals(&self) -> &Store<GlobalTransform> {
+        &self.globals
+    }
+
+    /// Returns one entity's pose at `alpha`, with no need to update, at a cost of its depth.
+    ///
+    /// The bits are those that [`update`](Self::update) gives, except in and below a loop. An entity
+    /// without a transform passes its parent's pose on, and a stale handle gives the identity.
+    pub fn global_transform(&self, world: &World, entity: Entity, alpha: f32) -> GlobalTransform {
+        let poses = Tweened(PoseStores::of(world));
+        let drawn = self.history.pose(world, poses, entity, Alpha::new(alpha));
+        GlobalTransform(drawn.unwrap_or(Affine::IDENTITY))
+    }
+
+    /// A world drops the components of the dead, but these are not in it.
+    fn forget_the_dead(&mut self, world: &World) {
+        let changes = world.entities().changes(&mut self.living).into_slots();
+        if changes.is_reset() {
+            self.globals = Store::new();
+        }
+        for slot in changes {
+            let owner = self.globals.at(slot).map(|(owner, _)| owner);
+            owner.filter(|&it| !world.is_alive(it)).and_then(|dead| self.globals.remove(dead));
+        }
+    }
+
+    fn find_jumps(&mut self, world: &World, poses: PoseStores<'_>) {
+        let Self { history, index, jumps, .. } = self;
+        let (changes, poses) = ({ self.tick }.read(world), Tweened(poses));
+        if changes.iter().any(ChangedSlots::is_reset) {
+            return jumps.find(history, world, poses, index, 0..world.entities().slot_count());
+        }
+        let [transforms, _, ignoring, parents, teleports] = changes;
+        let newcomers = transforms.has_turnover().then_some(transforms).into_iter().flatten();
+        let suspects = newcomers.chain(ignoring).chain(parents).chain(teleports);
+        jumps.find(history, world, poses, index, suspects);
+    }
+}
+
+/// A place in the history of all that says where a node is drawn.
+#[derive(Clone, Copy, Debug, Default)]
+struct Cursors {
+    poses: PoseCursor,
+    parents: Cursor,
+    teleports: Cursor,
+}
+
+impl Cursors {
+    fn read<'w>(&mut self, world: &'w World) -> [ChangedSlots<'w>; 5] {
+        let [transforms, shears, ignoring] = PoseStores::of(world).changes(&mut self.poses);
+        let parents = world.changes::<Parent>(&mut self.parents).into_slots();
+        let teleports = world.changes::<Teleport>(&mut self.teleports).into_slots();
+        [transforms, shears, ignoring, parents, teleports]
+    }
+}
+
+/// A world's poses, which blend as the kernel blends them.
+#[derive(Clone, Copy)]
+struct Tweened<'w>(PoseStores<'w>);
+
+impl Blend for Tweened<'_> {
+    type Local = LocalPose;
+    type Placed = Affine;
+    type Alpha = Alpha;
+    const PASSES_THROUGH: bool = true;
+
+    #[inline]
+    fn local(&self, entity: Entity) -> Option<LocalPose> {
+        self.0.local(entity)
+    }
+
+    #[inline]
+    fn ignores_parent(&self, entity: Entity) -> bool {
+        self.0.ignores_parent(entity)
+    }
+
+    fn place(local: &LocalPose) -> Affine {
+        local.affine()
+    }
+
+    fn blend(before: &LocalPose, now: &LocalPose, alpha: Alpha) -> Affine {
+        let matrix = alpha.matrix(Some(&before.transform), &now.transform);
+        alpha.shear(Some(before.shear), now.shear).map_or(matrix, |shear| matrix.sheared(&shear))
+    }
+
+    fn compose(parent: &Affine, local: &Affine) -> Affine {
+        parent.compose(local)
+    }
+}
