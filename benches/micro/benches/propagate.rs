@@ -1,11 +1,14 @@
 //! Both passes with every node moved, writes included, and the 3D kernels beside their reference.
 
+use std::hint::black_box;
+
 use criterion::{BenchmarkGroup, BenchmarkId, Criterion, SamplingMode, Throughput, measurement};
-use fastrand::Rng;
-use hierarchy::glam::Quat;
 use hierarchy::renew_tree::Propagator;
-use hierarchy::{Kernel, Transform, configure_propagation, set_rotations};
-use renew_benches::{Contender, Ours2d, Ours3d, Scene, Shape};
+use hierarchy::{
+    GlobalTransform, Kernel, QuatTransform, Transform, World, configure_propagation,
+    read_transforms, read_world_transforms, set_rotations,
+};
+use renew_benches::{Contender, Edit, Frame, Ours2d, Ours3d, Scene, Shape};
 
 type Group<'a> = BenchmarkGroup<'a, measurement::WallTime>;
 
@@ -43,25 +46,31 @@ fn kernels(group: &mut Group<'_>) {
     }
 }
 
-/// A frame in which every node of the rigs gets a random quaternion, written in each of two ways.
+/// Quaternions for every node of the rigs, in and out, in bulk and by the calls for editors.
 fn quaternions(group: &mut Group<'_>) {
-    let (mut ours, mut rng) = (Ours3d::new(&Scene::new(Shape::Rigs, 100_000)), Rng::with_seed(3));
-    let mut quat = || Quat::from_array([(); 4].map(|()| rng.f32() - 0.5)).normalize();
-    let frames = [(); 2].map(|()| Vec::from_iter(ours.nodes.iter().map(|_| quat())));
-    let mut frames = frames.iter().cycle();
+    let scene = Scene::new(Shape::Rigs, 100_000);
+    let Ours3d { mut world, nodes } = Ours3d::new(&scene);
+    let [Edit::TurnAll(quats)] = &Frame::Turned.edits(&scene, 1)[..] else { unreachable!() };
+    let mut out = vec![QuatTransform::IDENTITY; nodes.len()];
     group.sampling_mode(SamplingMode::Flat).throughput(Throughput::Elements(100_000));
-    group.bench_function("set_rotations", |bencher| {
-        bencher.iter(|| {
-            set_rotations(&mut ours.world, &ours.nodes, frames.next().unwrap()).unwrap();
-            ours.propagate();
-        });
+    let mut time = |name: &str, work: &mut dyn FnMut(&mut World)| {
+        group.bench_function(name, |bencher| bencher.iter(|| work(&mut world)));
+    };
+    time("set_rotations", &mut |world| set_rotations(world, &nodes, quats).unwrap());
+    time("with_quat", &mut |world| {
+        let pairs = world.store_mut::<Transform>().iter_mut().zip(quats.iter());
+        pairs.for_each(|((_, held), &quat)| *held = held.with_quat(quat));
     });
-    group.bench_function("with_quat", |bencher| {
-        bencher.iter(|| {
-            let pairs = ours.world.store_mut::<Transform>().iter_mut().zip(frames.next().unwrap());
-            pairs.for_each(|((_, held), &quat)| *held = held.with_quat(quat));
-            ours.propagate();
-        });
+    time("read_transforms", &mut |world| read_transforms(world, &nodes, &mut out).unwrap());
+    time("quat", &mut |world| {
+        world.query::<&Transform>().for_each(|(_, it)| _ = black_box(it.quat()));
+    });
+    time("read_world_transforms", &mut |world| {
+        read_world_transforms(world, &nodes, &mut out).unwrap();
+    });
+    time("rotation", &mut |world| {
+        hierarchy::update_globals(world);
+        world.query::<&GlobalTransform>().for_each(|(_, it)| _ = black_box(it.rotation()));
     });
 }
 

@@ -1,4 +1,7 @@
+use std::sync::Arc;
+
 use fastrand::Rng;
+use hierarchy::glam::Quat;
 
 use crate::Scene;
 
@@ -7,6 +10,10 @@ use crate::Scene;
 pub enum Frame {
     /// Every node moves.
     All,
+    /// Every node gets a random rotation, as a quaternion.
+    Turned,
+    /// Both of those.
+    MovedAndTurned,
     /// One node in a hundred moves, others each time.
     Few,
     /// One node in a hundred gets another parent at the same depth, so the shape keeps its kind.
@@ -20,6 +27,10 @@ pub enum Frame {
 pub enum Edit {
     /// Adds to every node's local x.
     MoveAll(f32),
+    /// Gives each node the rotation at its number.
+    TurnAll(Arc<[Quat]>),
+    /// Both of those.
+    MoveAndTurnAll(f32, Arc<[Quat]>),
     /// Adds to the local x of these nodes.
     Move(Vec<usize>, f32),
     /// Puts each first node under the second, keeping its local placement.
@@ -27,14 +38,18 @@ pub enum Edit {
 }
 
 impl Frame {
-    /// Every kind of frame.
-    pub const ALL: [Self; 4] = [Self::All, Self::Few, Self::Idle, Self::Reparent];
+    /// The frames that a 2D scene can have.
+    pub const IN_2D: [Self; 4] = [Self::All, Self::Few, Self::Idle, Self::Reparent];
+    /// Those, and the frame of quaternions.
+    pub const IN_3D: [Self; 5] = [Self::Turned, Self::All, Self::Few, Self::Idle, Self::Reparent];
 
     /// The frame's name in reports.
     pub fn name(self) -> &'static str {
         match self {
-            Self::All => "all changed",
-            Self::Few => "1% changed",
+            Self::All => "all moved",
+            Self::Turned => "all turned",
+            Self::MovedAndTurned => "all moved and turned",
+            Self::Few => "1% moved",
             Self::Reparent => "1% reparented",
             Self::Idle => "idle",
         }
@@ -43,14 +58,15 @@ impl Frame {
     /// The edits of `count` such frames in a row, the same on every run.
     pub fn edits(self, scene: &Scene, count: usize) -> Vec<Edit> {
         let nodes = scene.parents.len();
-        let mut depths = vec![0; nodes];
-        let mut levels: Vec<Vec<usize>> = Vec::new();
-        for (node, parent) in scene.parents.iter().enumerate() {
-            depths[node] = parent.map_or(0, |parent| depths[parent] + 1);
-            levels.resize(levels.len().max(depths[node] + 1), Vec::new());
-            levels[depths[node]].push(node);
+        let (levels, mut depths) = (scene.levels(), vec![0; nodes]);
+        for (depth, level) in levels.iter().enumerate() {
+            level.iter().for_each(|&node| depths[node] = depth);
         }
         let children: Vec<usize> = scene.links().map(|(child, _)| child).collect();
+
+        let mut rng = Rng::with_seed(3);
+        let turns: [Arc<[Quat]>; 2] =
+            [(); 2].map(|()| (0..nodes).map(|_| quat(&mut rng)).collect());
 
         let mut rng = Rng::with_seed(2);
         let edit = |frame: usize| {
@@ -58,6 +74,8 @@ impl Frame {
             let few = 0..nodes / 100;
             match self {
                 Self::All => Edit::MoveAll(step),
+                Self::Turned => Edit::TurnAll(turns[frame % 2].clone()),
+                Self::MovedAndTurned => Edit::MoveAndTurnAll(step, turns[frame % 2].clone()),
                 Self::Few => Edit::Move(few.map(|_| rng.usize(..nodes)).collect(), step),
                 Self::Idle => Edit::Move(Vec::new(), step),
                 Self::Reparent => {
@@ -71,4 +89,9 @@ impl Frame {
         };
         (0..count).map(edit).collect()
     }
+}
+
+/// A rotation about any axis.
+fn quat(rng: &mut Rng) -> Quat {
+    Quat::from_array([(); 4].map(|()| rng.f32() - 0.5)).normalize()
 }

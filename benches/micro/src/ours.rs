@@ -1,9 +1,12 @@
-use hierarchy::{GlobalTransform, Transform, set_parent_local, update_globals};
+use hierarchy::glam::{DMat4, Quat};
+use hierarchy::{
+    GlobalTransform, InterpolatedScene, Transform, set_parent_local, set_rotations, update_globals,
+};
 use renew_scene::{
     Angle, Entities, Entity, Fixed, Global, Local, Parent, Scratch, Store, Vec2, World, propagate,
 };
 
-use crate::{Contender, Scene};
+use crate::{Contender, Scene, planar};
 
 /// A scene in `hierarchy`, linked through its checked reparenting.
 pub struct Ours3d {
@@ -39,6 +42,10 @@ impl Contender for Ours3d {
         transforms.for_each(|(_, transform)| transform.translation.x += step);
     }
 
+    fn turn_all(&mut self, rotations: &[Quat]) {
+        set_rotations(&mut self.world, &self.nodes, rotations).unwrap();
+    }
+
     fn move_some(&mut self, nodes: &[usize], step: f32) {
         let transforms = self.world.store_mut::<Transform>();
         for &node in nodes {
@@ -54,8 +61,50 @@ impl Contender for Ours3d {
         assert_eq!(update_globals(&mut self.world).nodes as usize, self.nodes.len());
     }
 
-    fn position(&self, node: usize) -> [f64; 3] {
-        self.world.get::<GlobalTransform>(self.nodes[node]).unwrap().position().as_dvec3().into()
+    fn matrix(&self, node: usize) -> DMat4 {
+        self.world.get::<GlobalTransform>(self.nodes[node]).unwrap().matrix().as_dmat4()
+    }
+}
+
+/// The same scene drawn part of the way through each frame's writes, which are its tick.
+pub struct Interpolated(Ours3d, InterpolatedScene);
+
+impl Interpolated {
+    /// Builds the scene, and does not draw it yet.
+    pub fn new(scene: &Scene) -> Self {
+        Self(Ours3d::new(scene), InterpolatedScene::new())
+    }
+}
+
+impl Contender for Interpolated {
+    fn move_all(&mut self, step: f32) {
+        self.0.move_all(step);
+    }
+
+    fn turn_all(&mut self, rotations: &[Quat]) {
+        self.0.turn_all(rotations);
+    }
+
+    fn move_some(&mut self, nodes: &[usize], step: f32) {
+        self.0.move_some(nodes, step);
+    }
+
+    fn reparent(&mut self, node: usize, parent: usize) {
+        self.0.reparent(node, parent);
+    }
+
+    /// Draws, and then begins the next tick, so that the time of both counts.
+    fn propagate(&mut self) {
+        self.1.update(&self.0.world, self.alpha());
+        self.1.begin_tick(&self.0.world);
+    }
+
+    fn matrix(&self, node: usize) -> DMat4 {
+        self.1.globals().get(self.0.nodes[node]).unwrap().matrix().as_dmat4()
+    }
+
+    fn alpha(&self) -> f32 {
+        0.3
     }
 }
 
@@ -115,8 +164,9 @@ impl Contender for Ours2d {
         assert_eq!(counts.nodes as usize, nodes.len());
     }
 
-    fn position(&self, node: usize) -> [f64; 3] {
-        let Vec2 { x, y } = self.globals.get(self.nodes[node]).unwrap().translation();
-        [x.to_f64(), y.to_f64(), 0.0]
+    fn matrix(&self, node: usize) -> DMat4 {
+        let global = self.globals.get(self.nodes[node]).unwrap();
+        let Vec2 { x, y } = global.translation();
+        planar([x.to_f64(), y.to_f64()], global.rotation().to_bits())
     }
 }

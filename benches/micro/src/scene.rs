@@ -1,4 +1,5 @@
 use fastrand::Rng;
+use hierarchy::glam::{DMat4, DQuat, DVec3, EulerRot};
 
 /// A named kind of hierarchy.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -36,7 +37,19 @@ pub struct Pose {
     pub scale: [f32; 3],
 }
 
+/// The matrix of a 2D placement, whose turn is a binary angle.
+pub fn planar([x, y]: [f64; 2], turn: u32) -> DMat4 {
+    let radians = f64::from(turn) / 2_f64.powi(32) * std::f64::consts::TAU;
+    DMat4::from_rotation_translation(DQuat::from_rotation_z(radians), DVec3::new(x, y, 0.0))
+}
+
 impl Pose {
+    /// The rotation as a quaternion.
+    pub fn quat(&self) -> DQuat {
+        let [x, y, z] = self.rotation.map(|degrees| f64::from(degrees).to_radians());
+        DQuat::from_euler(EulerRot::YXZ, y, x, z)
+    }
+
     /// The turn about Z as a binary angle.
     pub fn turn(&self) -> u32 {
         (f64::from(self.rotation[2]) / 360.0 * 2_f64.powi(32)) as i64 as u32
@@ -89,6 +102,17 @@ impl Scene {
         let mut handles = vec![None; self.poses.len()];
         self.spawn_order.iter().for_each(|&node| handles[node] = Some(spawn(self.poses[node])));
         handles.into_iter().flatten().collect()
+    }
+
+    /// The nodes at each depth.
+    pub fn levels(&self) -> Vec<Vec<usize>> {
+        let (mut depths, mut levels) = (vec![0; self.parents.len()], Vec::new());
+        for (node, parent) in self.parents.iter().enumerate() {
+            depths[node] = parent.map_or(0, |parent| depths[parent] + 1);
+            levels.resize(levels.len().max(depths[node] + 1), Vec::new());
+            levels[depths[node]].push(node);
+        }
+        levels
     }
 
     /// Every child with its parent, in the order in which to link them.

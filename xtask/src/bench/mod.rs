@@ -21,7 +21,7 @@ enum Bench {
     Export,
     /// A game's traffic in virtual time, and then replication beside bevy_replicon.
     Game,
-    /// Propagation beside Bevy and `renew-scene`. Draws the plots of docs/performance.md.
+    /// Propagation beside Bevy, `glam` and `renew-scene`. Draws the plots of docs/performance.md.
     Propagation,
     /// Replication beside bevy_replicon.
     Replication,

@@ -29,6 +29,21 @@ impl Cell {
         self.theirs.frame / self.ours.frame
     }
 
+    /// The least ratio that we aim for.
+    fn target(&self) -> Option<f64> {
+        Some(match self.key() {
+            ["3d", "all turned", "tree" | "rigs"] => 2.0,
+            ["3d", "all turned", "shuffled"] => 8.0,
+            ["3d", "all turned", "flat"] => 0.8,
+            ["3d", "all moved", "tree" | "rigs"] => 2.8,
+            ["3d", "all moved", "flat"] => 0.9,
+            ["3d", "1% moved", _] => 10.0,
+            ["slices", "all turned", "rigs"] => 1.25,
+            ["interpolated", "all moved and turned", _] => 1.0 / 3.0,
+            _ => return None,
+        })
+    }
+
     fn key(&self) -> [&str; 3] {
         [&self.race, &self.frame, &self.shape]
     }
@@ -48,24 +63,34 @@ pub(super) fn run() -> Result<()> {
         fs::copy(built, &kept)?;
         programs.push((kept, races));
     }
+    let memory =
+        cargo(["build", "--release", "-p", "renew_benches", "--bin", "memory"]).executable()?;
     let mut cells = Vec::new();
     for (program, races) in programs {
         parse(&command(program).args(races).read()?, &mut cells)?;
     }
     cells.sort_by(|a, b| a.key()[..2].cmp(&b.key()[..2]));
 
-    println!("| Race | Frame | Shape | Renew, µs (pass) | Peer, µs (pass) | Ratio | Peer |");
-    println!("| --- | --- | --- | ---: | ---: | ---: | --- |");
+    println!(
+        "| Race | Frame | Shape | Renew, µs (pass) | Peer, µs (pass) | Ratio (pass) | Target | Peer |"
+    );
+    println!("| --- | --- | --- | ---: | ---: | ---: | --- | --- |");
     let micros = |time: Time| format!("{:.2} ({:.2})", time.frame / 1e3, time.pass / 1e3);
     for cell in &cells {
         let (key, ours, theirs) = (cell.key().join(" | "), micros(cell.ours), micros(cell.theirs));
-        println!("| {key} | {ours} | {theirs} | {:.2} | {} |", cell.ratio(), cell.peer);
+        let ratios = format!("{:.2} ({:.2})", cell.ratio(), cell.theirs.pass / cell.ours.pass);
+        let target = cell.target().map_or(String::new(), |target| {
+            format!("{target:.2}, {}", if cell.ratio() >= target { "met" } else { "MISSED" })
+        });
+        println!("| {key} | {ours} | {theirs} | {ratios} | {target} | {} |", cell.peer);
     }
+    println!();
+    command(memory).run()?;
     draw(&cells, "3d", "Bevy at its best")?;
     draw(&cells, "2d", "renew-scene")
 }
 
-/// Adds a program's lines to `cells`, keeping the ratio that flatters us least.
+/// Adds a program's lines to `cells`, keeping of Bevy's settings the one that flatters us least.
 fn parse(output: &str, cells: &mut Vec<Cell>) -> Result<()> {
     let mut ours = None;
     for line in output.lines() {
@@ -81,7 +106,7 @@ fn parse(output: &str, cells: &mut Vec<Cell>) -> Result<()> {
         let [race, shape, frame, peer] = [race, shape, frame, name].map(String::from);
         let ours = ours.context("a peer's time came before ours")?;
         let cell = Cell { race, shape, frame, peer, ours, theirs: time };
-        match cells.iter_mut().find(|known| known.key() == cell.key()) {
+        match cells.iter_mut().find(|known| cell.race == "3d" && known.key() == cell.key()) {
             Some(known) if cell.ratio() < known.ratio() => *known = cell,
             Some(_) => {}
             None => cells.push(cell),

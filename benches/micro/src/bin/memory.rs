@@ -1,38 +1,52 @@
-//! Prints the heap that a million nodes hold, caches included, and fails above the budget.
+//! Prints the heap that a scene holds, caches included, and how often its steady frames allocate. It
+//! fails above the budget.
 
 use std::process::ExitCode;
 
-use renew_benches::{Contender, Edit, Frame, Ours2d, Ours3d, Scene, Shape};
+use allocation_counter::measure;
+use renew_benches::{Contender, Frame, Ours2d, Ours3d, Scene, Shape};
 
-const NODES: usize = 1_000_000;
-
-/// After every kind of frame has grown its buffers.
-fn bytes_a_node<C: Contender>(edits: &[Edit], build: impl FnOnce() -> C) -> f64 {
-    let mut held = None;
-    let heap = allocation_counter::measure(|| {
-        let contender = held.insert(build());
-        contender.propagate();
-        for edit in edits {
+/// After every kind of frame has grown its buffers. Returns whether the scene is within budget.
+fn weigh<C: Contender>(
+    name: &str,
+    scene: &Scene,
+    frames: &[Frame],
+    build: fn(&Scene) -> C,
+    budget: f64,
+) -> bool {
+    let edits = Vec::from_iter(frames.iter().flat_map(|frame| frame.edits(scene, 2)));
+    let play = |contender: &mut C| {
+        for edit in &edits {
             contender.apply(edit);
             contender.propagate();
         }
+    };
+    let mut held = None;
+    let heap = measure(|| {
+        let contender = held.insert(build(scene));
+        contender.propagate();
+        play(contender);
     });
-    let list_of_handles = size_of::<hierarchy::Entity>();
-    heap.bytes_current as f64 / NODES as f64 - list_of_handles as f64
+    let (nodes, list_of_handles) = (scene.poses.len(), size_of::<hierarchy::Entity>());
+    let bytes = heap.bytes_current as f64 / nodes as f64 - list_of_handles as f64;
+    held.iter_mut().for_each(play);
+    let allocations = measure(|| held.iter_mut().for_each(play)).count_total;
+    println!(
+        "{name}, {nodes} nodes: {bytes:.1} bytes a node, of a budget of {budget}; {allocations} \
+         allocations in {} steady frames",
+        edits.len()
+    );
+    bytes <= budget && allocations == 0
 }
 
 fn main() -> ExitCode {
     let mut fits = true;
-    for shape in [Shape::Tree, Shape::Rigs] {
-        let scene = Scene::new(shape, NODES);
-        let frames = [Frame::Few, Frame::Reparent, Frame::All];
-        let edits: Vec<Edit> = frames.iter().flat_map(|frame| frame.edits(&scene, 2)).collect();
-        for (space, bytes, budget) in [
-            ("2d", bytes_a_node(&edits, || Ours2d::new(&scene)), 128.0),
-            ("3d", bytes_a_node(&edits, || Ours3d::new(&scene)), 176.0),
-        ] {
-            println!("{space} {}: {bytes:.1} bytes a node, of a budget of {budget}", shape.name());
-            fits &= bytes <= budget;
+    for nodes in [100_000, 1_000_000] {
+        for shape in [Shape::Tree, Shape::Rigs] {
+            let (scene, shape) = (Scene::new(shape, nodes), shape.name());
+            let frames = [Frame::Few, Frame::Reparent, Frame::All, Frame::Turned];
+            fits &= weigh(&format!("2d {shape}"), &scene, &frames[..3], Ours2d::new, 128.0);
+            fits &= weigh(&format!("3d {shape}"), &scene, &frames, Ours3d::new, 176.0);
         }
     }
     if fits { ExitCode::SUCCESS } else { ExitCode::FAILURE }

@@ -2,14 +2,18 @@ use bevy_app::{App, PostUpdate, TaskPoolPlugin};
 use bevy_ecs::prelude::*;
 use bevy_transform::prelude::*;
 use bevy_transform::systems::StaticTransformOptimizations;
+use hierarchy::glam::{DMat4, Mat4, Quat};
 use renew_benches::{Contender, Scene};
 
-use crate::reference::quaternion;
+/// A node's number. With it a query writes rotations in Bevy's own order, which beats handles.
+#[derive(Component)]
+struct Number(u32);
 
 pub struct Bevy {
     app: App,
     nodes: Vec<Entity>,
     transforms: QueryState<&'static mut Transform>,
+    numbered: QueryState<(&'static Number, &'static mut Transform)>,
 }
 
 impl Bevy {
@@ -19,12 +23,15 @@ impl Bevy {
         let nodes = scene.spawn(|pose| {
             let mut transform = Transform::from_translation(pose.translation.into());
             let rotation = &mut transform.rotation;
-            [rotation.x, rotation.y, rotation.z, rotation.w] = quaternion(&pose).map(|c| c as f32);
+            [rotation.x, rotation.y, rotation.z, rotation.w] = pose.quat().as_quat().to_array();
             transform.scale = pose.scale.into();
-            app.world_mut().spawn(transform).id()
+            app.world_mut().spawn((transform, Number(0))).id()
         });
-        let transforms = app.world_mut().query();
-        let mut bevy = Self { app, nodes, transforms };
+        for (number, &node) in (0..).zip(&nodes) {
+            app.world_mut().entity_mut(node).insert(Number(number));
+        }
+        let (transforms, numbered) = (app.world_mut().query(), app.world_mut().query());
+        let mut bevy = Self { app, nodes, transforms, numbered };
         scene.links().for_each(|(child, parent)| bevy.reparent(child, parent));
         bevy
     }
@@ -34,6 +41,13 @@ impl Contender for Bevy {
     fn move_all(&mut self, step: f32) {
         let transforms = self.transforms.iter_mut(self.app.world_mut());
         transforms.for_each(|mut transform| transform.translation.x += step);
+    }
+
+    fn turn_all(&mut self, rotations: &[Quat]) {
+        self.numbered.iter_mut(self.app.world_mut()).for_each(|(number, mut transform)| {
+            let rotation = &mut transform.rotation;
+            [rotation.x, rotation.y, rotation.z, rotation.w] = rotations[number.0 as usize].into();
+        });
     }
 
     fn move_some(&mut self, nodes: &[usize], step: f32) {
@@ -52,8 +66,8 @@ impl Contender for Bevy {
         self.app.world_mut().clear_trackers();
     }
 
-    fn position(&self, node: usize) -> [f64; 3] {
+    fn matrix(&self, node: usize) -> DMat4 {
         let global = self.app.world().get::<GlobalTransform>(self.nodes[node]).unwrap();
-        global.translation().to_array().map(f64::from)
+        Mat4::from_cols_array(&global.to_matrix().to_cols_array()).as_dmat4()
     }
 }

@@ -4,6 +4,8 @@
 //! frame and of its pass alone, between tabs. Arguments pick races by name.
 
 mod bevy;
+mod ceiling;
+mod plain;
 mod pooled;
 mod reference;
 mod rival;
@@ -11,22 +13,24 @@ mod rival;
 use std::time::Instant;
 
 use bevy_transform::systems::StaticTransformOptimizations::{Disabled, Enabled};
+use hierarchy::SliceScene;
 use rayon::ThreadPoolBuilder;
-use renew_benches::{Contender, Edit, Frame, Ours2d, Ours3d, Scene, Shape};
+use renew_benches::{Contender, Edit, Frame, Interpolated, Ours2d, Ours3d, Scene, Shape, Slices};
 
 use crate::bevy::Bevy;
+use crate::plain::{AffineLoop, Mat4Loop};
 use crate::pooled::{Pooled, Shares};
 use crate::reference::Reference;
 use crate::rival::Rival;
 
 const SHAPES: [Shape; 4] = [Shape::Tree, Shape::Rigs, Shape::Shuffled, Shape::Flat];
 /// Contenders take turns this often, so that a busy moment cannot fall on one alone.
-const ROUNDS: usize = 4;
+const ROUNDS: usize = 5;
 const FRAMES_A_ROUND: usize = 7;
 
 type Entrant = (&'static str, Box<dyn Contender>);
 
-/// Prints each entrant's lowest median over the rounds, and checks its output after each round.
+/// Prints each entrant's lowest median over the rounds, and checks all its matrices after each round.
 fn race(
     title: &str,
     (shape, scene): (Shape, &Scene),
@@ -83,14 +87,31 @@ fn main() {
                 (skipping, Box::new(Bevy::new(scene, Enabled))),
                 (plain, Box::new(Bevy::new(scene, Disabled))),
             ];
-            race("3d", (shape, scene), &Frame::ALL, Reference::in_3d(scene), entrants);
+            race("3d", (shape, scene), &Frame::IN_3D, Reference::in_3d(scene), entrants);
+        }
+        if is_picked("slices") && shape != Shape::Shuffled {
+            let entrants: Vec<Entrant> = vec![
+                ("renew", Box::new(Slices::new(scene, SliceScene::new()))),
+                ("glam, Mat4", Box::new(Slices::new(scene, Mat4Loop::default()))),
+                ("glam, Affine3A", Box::new(Slices::new(scene, AffineLoop::default()))),
+            ];
+            let frames = [Frame::Turned, Frame::Few];
+            race("slices", (shape, scene), &frames, Reference::in_3d(scene), entrants);
+        }
+        if is_picked("interpolated") {
+            let entrants: Vec<Entrant> = vec![
+                ("renew", Box::new(Interpolated::new(scene))),
+                ("update_globals", Box::new(Ours3d::new(scene))),
+            ];
+            let frames = [Frame::MovedAndTurned, Frame::Few];
+            race("interpolated", (shape, scene), &frames, Reference::in_3d(scene), entrants);
         }
         if is_picked("2d") {
             let entrants: Vec<Entrant> = vec![
                 ("renew", Box::new(Ours2d::new(scene))),
                 ("renew-scene", Box::new(Rival::new(scene))),
             ];
-            race("2d", (shape, scene), &Frame::ALL, Reference::in_2d(scene), entrants);
+            race("2d", (shape, scene), &Frame::IN_2D, Reference::in_2d(scene), entrants);
         }
     }
     for shape in [Shape::Tree, Shape::Rigs].into_iter().filter(|_| is_picked("threads")) {
@@ -99,5 +120,8 @@ fn main() {
         race("3d threads", (shape, scene), &[Frame::All], Reference::in_3d(scene), entrants);
         let entrants = one_and_two_threads(|| Ours2d::new(scene));
         race("2d threads", (shape, scene), &[Frame::All], Reference::in_2d(scene), entrants);
+    }
+    if is_picked("threads") {
+        ceiling::race(1_000_000);
     }
 }

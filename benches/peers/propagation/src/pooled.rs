@@ -1,6 +1,7 @@
 //! Our own frame on two threads.
 
 use hierarchy::Transform;
+use hierarchy::glam::DMat4;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use renew_benches::{Contender, Ours2d, Ours3d};
@@ -52,7 +53,7 @@ impl<C: Shares> Contender for Pooled<C> {
         self.1.install(|| self.0.propagate());
     }
 
-    fn position(&self, node: usize) -> [f64; 3] {
-        self.0.position(node)
+    fn matrix(&self, node: usize) -> DMat4 {
+        self.0.matrix(node)
     }
 }

@@ -1,18 +1,34 @@
 //! Where each node belongs, in `f64`.
 
-use hierarchy::glam::{DQuat, DVec3, EulerRot, Vec3};
-use renew_benches::{Contender, Pose, Scene};
+use hierarchy::glam::{DMat4, DQuat, DVec3, Vec3};
+use renew_benches::{Contender, Edit, Scene};
 
-pub fn quaternion(pose: &Pose) -> [f64; 4] {
-    let [x, y, z] = pose.rotation.map(|degrees| f64::from(degrees).to_radians());
-    DQuat::from_euler(EulerRot::YXZ, y, x, z).to_array()
+#[derive(Clone, Copy)]
+struct Pose {
+    translation: DVec3,
+    rotation: DQuat,
+    scale: DVec3,
 }
 
-pub struct Reference(Scene);
+pub struct Reference {
+    parents: Vec<Option<usize>>,
+    /// Parents first. No edit changes a node's depth.
+    order: Vec<usize>,
+    before: Vec<Pose>,
+    now: Vec<Pose>,
+    /// How far an element of a matrix may be off.
+    tolerance: f64,
+}
 
 impl Reference {
     pub fn in_3d(scene: &Scene) -> Self {
-        Self(scene.clone())
+        let poses = scene.poses.iter().map(|pose| Pose {
+            translation: Vec3::from(pose.translation).as_dvec3(),
+            rotation: pose.quat(),
+            scale: Vec3::from(pose.scale).as_dvec3(),
+        });
+        let (now, order) = (Vec::from_iter(poses), scene.levels().concat());
+        Self { parents: scene.parents.clone(), order, before: now.clone(), now, tolerance: 2e-4 }
     }
 
     pub fn in_2d(scene: &Scene) -> Self {
@@ -22,39 +38,46 @@ impl Reference {
             pose.rotation[..2].fill(0.0);
             pose.scale = [1.0; 3];
         }
-        Self(scene)
+        // The rival has 16 bits of fraction.
+        Self { tolerance: 0.01, ..Self::in_3d(&scene) }
     }
 
-    /// Panics unless a sample of the contender's nodes are in place.
-    pub fn check(&self, name: &str, contender: &dyn Contender) {
-        for node in (0..self.0.poses.len()).step_by(97) {
-            let (got, want) = (DVec3::from(contender.position(node)), self.position(node).into());
-            assert!(got.distance(want) < 0.01, "{name} put node {node} at {got}, not {want}");
+    pub fn apply(&mut self, edit: &Edit) {
+        self.before.copy_from_slice(&self.now);
+        if let Edit::MoveAll(step) | Edit::MoveAndTurnAll(step, _) = edit {
+            self.now.iter_mut().for_each(|pose| pose.translation.x += f64::from(*step));
+        }
+        match edit {
+            Edit::MoveAll(_) => {}
+            Edit::TurnAll(quats) | Edit::MoveAndTurnAll(_, quats) => {
+                let pairs = self.now.iter_mut().zip(quats.iter());
+                pairs.for_each(|(pose, quat)| pose.rotation = quat.as_dquat().normalize());
+            }
+            Edit::Move(nodes, step) => {
+                nodes.iter().for_each(|&node| self.now[node].translation.x += f64::from(*step));
+            }
+            Edit::Reparent(links) => {
+                links.iter().for_each(|&(node, parent)| self.parents[node] = Some(parent));
+            }
         }
     }
-}
 
-impl Contender for Reference {
-    fn move_all(&mut self, step: f32) {
-        self.0.poses.iter_mut().for_each(|pose| pose.translation[0] += step);
-    }
-
-    fn move_some(&mut self, nodes: &[usize], step: f32) {
-        nodes.iter().for_each(|&node| self.0.poses[node].translation[0] += step);
-    }
-
-    fn reparent(&mut self, node: usize, parent: usize) {
-        self.0.parents[node] = Some(parent);
-    }
-
-    fn propagate(&mut self) {}
-
-    fn position(&self, node: usize) -> [f64; 3] {
-        let climb = std::iter::successors(Some(node), |&node| self.0.parents[node]);
-        let lift = |point: DVec3, pose: Pose| {
-            let scaled = point * Vec3::from(pose.scale).as_dvec3();
-            DQuat::from_array(quaternion(&pose)) * scaled + Vec3::from(pose.translation).as_dvec3()
-        };
-        climb.map(|node| self.0.poses[node]).fold(DVec3::ZERO, lift).into()
+    /// Panics unless every one of the contender's matrices is right.
+    pub fn check(&self, name: &str, contender: &dyn Contender) {
+        let (alpha, mut placed) = (contender.alpha().into(), vec![DMat4::NAN; self.now.len()]);
+        for &node in &self.order {
+            let (from, to) = (self.before[node], self.now[node]);
+            let local = DMat4::from_scale_rotation_translation(
+                to.scale,
+                from.rotation.slerp(to.rotation, alpha),
+                from.translation.lerp(to.translation, alpha),
+            );
+            placed[node] = self.parents[node].map_or(local, |parent| placed[parent] * local);
+            let (got, want) = (contender.matrix(node), placed[node]);
+            assert!(
+                got.abs_diff_eq(want, self.tolerance),
+                "{name} gave node {node} {got}, not {want}"
+            );
+        }
     }
 }

@@ -1,6 +1,7 @@
 //! The unrelated `renew-scene` crate from crates.io, whose numbers are Q47.16.
 
-use renew_benches::{Contender, Scene};
+use hierarchy::glam::DMat4;
+use renew_benches::{Contender, Scene, planar};
 use rival_ecs::{Entities, Entity, Store};
 use rival_fixed::{Angle, Fixed, Vec2};
 use rival_scene::{Global, Local, Parent, Scratch, propagate};
@@ -62,8 +63,9 @@ impl Contender for Rival {
         let _ = propagate(scratch, entities, parents, locals, globals);
     }
 
-    fn position(&self, node: usize) -> [f64; 3] {
-        let at = self.globals.get(self.nodes[node].index()).unwrap().translation();
-        [at.x.to_bits(), at.y.to_bits(), 0].map(|bits| bits as f64 / f64::from(ONE))
+    fn matrix(&self, node: usize) -> DMat4 {
+        let global = self.globals.get(self.nodes[node].index()).unwrap();
+        let Vec2 { x, y } = global.translation();
+        planar([x, y].map(|it| it.to_bits() as f64 / f64::from(ONE)), global.rotation().to_bits())
     }
 }
