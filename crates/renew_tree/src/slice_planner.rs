@@ -28,8 +28,7 @@ pub struct SlicePlanner {
 
 impl Default for SlicePlanner {
     fn default() -> Self {
-        // One list of steps, since a slice is written by one thread.
-        let (planner, forest) = (Planner::with_grain(usize::MAX), Forest::new());
+        let (planner, forest) = (Planner::for_slices(), Forest::new());
         Self { planner, forest, parents: Vec::new(), changed: Vec::new(), is_partial: false }
     }
 }

@@ -27,6 +27,8 @@ pub(crate) struct Plan {
     /// Kept, so that planning afresh allocates nothing.
     stack: Vec<Step>,
     grain: usize,
+    /// A slice is faster in plain slot order, in which the CPU foresees what it will read.
+    is_for_slices: bool,
 }
 
 impl Default for Plan {
@@ -38,7 +40,22 @@ impl Default for Plan {
 impl Plan {
     pub(super) fn with_grain(grain: usize) -> Self {
         let (loops, parts, serial, moved, stack) = Default::default();
-        Self { loops, parts, serial, head_len: 0, planned: None, moved, stack, grain: grain.max(1) }
+        Self {
+            loops,
+            parts,
+            serial,
+            head_len: 0,
+            planned: None,
+            moved,
+            stack,
+            grain: grain.max(1),
+            is_for_slices: false,
+        }
+    }
+
+    /// One list of steps, since a slice is written by one thread.
+    pub(super) fn for_slices() -> Self {
+        Self { is_for_slices: true, ..Self::with_grain(usize::MAX) }
     }
 
     pub(crate) fn head_and_tail(&self) -> (&[Step], &[Step]) {
@@ -111,6 +128,9 @@ impl Plan {
             self.partition(forest, roles);
         }
         self.serial.chunks_mut(self.grain).for_each(follow_memory);
+        if !self.is_for_slices {
+            order_blocks(&mut self.serial);
+        }
         self.head_len = self.serial.len();
         self.moved.reserve(self.tail_limit());
     }
@@ -132,6 +152,7 @@ impl Plan {
             let mut part = run.to_vec();
             part.retain(|step| !is_shared(step));
             follow_memory(&mut part);
+            order_blocks(&mut part);
             part
         });
         self.parts = Partition::new(parts.collect()).expect("runs share only their ancestors");
@@ -215,6 +236,9 @@ fn follow_memory(steps: &mut [Step]) {
     if steps.iter().all(|step| step.source < step.slot || step.source == NONE) {
         steps.sort_unstable_by_key(|step| step.slot);
     }
+}
+
+fn order_blocks(steps: &mut [Step]) {
     steps.chunk_by_mut(|a, b| is_same_block(a.slot, b.slot)).for_each(order_by_depth);
 }
 
