@@ -7,7 +7,8 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use anyhow::Context;
-use hierarchy::{Mesh, World, geometry_of};
+use hierarchy::renew_ecs::{Asset, AssetTable};
+use hierarchy::{GeometryTable, Mesh, World};
 use indicatif::HumanBytes;
 use replicate::{ClientOptions, SceneReplicator, Server};
 use replicate_quic::{ConnectionEvent, DisconnectError, ListenOptions, QuicServer};
@@ -152,8 +153,11 @@ fn past_limits(world: &World, source: &ImportedStage, limits: &ClientOptions) ->
         }
     };
     for (entity, &mesh) in world.query::<&Mesh>() {
-        if let Some(geometry) = geometry_of(world, entity).filter(|_| seen.insert(mesh)) {
-            let size = geometry.to_bytes().len() as u64;
+        let geometry =
+            world.resource::<GeometryTable>().and_then(|it| it.assets().get(mesh.into()));
+        if let Some(geometry) = geometry.filter(|_| seen.insert(mesh)) {
+            let mut size = 0;
+            geometry.write(&mut |bytes| size += bytes.len() as u64);
             let name = || format!("the mesh {}", source.path(entity).unwrap_or_default());
             check(&name, size, limits.max_message_bytes.into());
             total += size;

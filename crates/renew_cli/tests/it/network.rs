@@ -12,6 +12,7 @@ use tempfile::TempDir;
 const SCENE: &str = r#"#usda 1.0
 (
     upAxis = "Z"
+    defaultPrim = "A"
     startTimeCode = 0
     endTimeCode = 2400
 )
@@ -35,7 +36,7 @@ def Xform "Z" {
     def Camera "Eye" {}
     def RectLight "Lamp" {}
 }
-def "A" {}
+def "A" (kind = "assembly") {}
 "#;
 
 /// A folder that holds `scene.usda`, and in which `renew` runs.
@@ -139,7 +140,7 @@ fn join_prints_the_bytes_that_tree_prints() {
     for source in [&["scene.usda"][..], &[sample, "--time", "17.5"]] {
         let (_server, url) = folder.serve(source);
         assert!(url.starts_with("renew://127.0.0.1:"), "{url}");
-        for format in [&["--json"][..], &[]] {
+        for format in [&["--json"][..], &["--json", "--full"], &[]] {
             let listed = folder.run(&[&["tree"], source, format].concat());
             assert!(listed.lines().count() >= 7);
             assert_eq!(folder.run(&[&["join", &url, "--once"], format].concat()), listed);
@@ -155,7 +156,9 @@ fn join_writes_the_scene_that_export_writes() {
     folder.run(&["export", "scene.usda", "-o", "exported.usda"]);
     let [joined, exported] =
         ["joined.usda", "exported.usda"].map(|name| read(&folder.0.path().join(name)));
-    assert!(joined.contains("faceVertexIndices"));
+    for kept in ["faceVertexIndices", "defaultPrim = \"A\"", "kind = \"assembly\""] {
+        assert!(joined.contains(kept), "{kept} is not in {joined}");
+    }
     assert_eq!(joined, exported);
 }
 

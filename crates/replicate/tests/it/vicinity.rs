@@ -52,8 +52,8 @@ fn children_of_a_group_are_judged_in_the_plane_too() {
     let mut session = Session::new();
     let map = session.spawn(1e6, None);
     let [viewer, near, far] = [0, 9, 11].map(|y| {
-        let mut local = Local::default();
-        local.translation = Vec2::new(Fixed::ZERO, Fixed::from_ratio(y, 1));
+        let translation = Vec2::new(Fixed::ZERO, Fixed::from_ratio(y, 1));
+        let local = Local { translation, ..Local::default() };
         session.scene.spawn_with((local, renew_tree::Parent(map)))
     });
     session.server.set_interest(session.id, Interest::all().near_among(map, viewer, 10.0));
