@@ -15,8 +15,8 @@ use replicate::renew_ecs::{self, Entity, Persist, World};
 use replicate::renew_scene::Parent;
 use replicate::{
     Client, ClientId, ClientOptions, ComponentHash, ComponentSchema, Credential, Delivery,
-    Property, PropertyType, ProtocolError, Recipients, SceneReplicator, Server, ServerEvent,
-    ServerOptions,
+    InterpolationBuffer, Owner, Prediction, Property, PropertyType, ProtocolError, Recipients,
+    SceneReplicator, Server, ServerEvent, ServerOptions,
 };
 
 const MAX_STEPS: usize = 24;
@@ -66,6 +66,7 @@ struct Pair {
     is_admitted: bool,
     mirror: World,
     client: Client,
+    poses: InterpolationBuffer<Transform>,
     now: Duration,
 }
 
@@ -91,10 +92,16 @@ impl Pair {
         let mut server = Server::new(&replicator, options);
         let mut options = ClientOptions::default();
         (options.max_entities, options.credential) = (1 << 12, Some(Credential::new("key")));
-        let (client, now) = (Client::new(replicator, options), Duration::ZERO);
+        let (mut client, mut mirror) = (Client::new(replicator, options), World::new());
+        let push = |world: &mut World, entity, push: &Push| {
+            world.get_mut::<Transform>(entity).unwrap().translation.y += push.0;
+        };
+        client
+            .set_prediction(&mut mirror, Some(Prediction::new(push).with::<Transform>()))
+            .unwrap();
+        let (poses, now) = (InterpolationBuffer::new(), Duration::ZERO);
         let id = server.connect(now).unwrap();
-        let mut pair =
-            Self { scene, server, id, is_admitted: false, mirror: World::new(), client, now };
+        let mut pair = Self { scene, server, id, is_admitted: false, mirror, client, poses, now };
         (0..2).for_each(|_| pair.exchange(Damage::None, &[]));
         assert!(pair.client.is_synced());
         pair
@@ -151,6 +158,7 @@ impl Pair {
         let root = self.scene.entities().at(0).unwrap();
         self.scene.get_mut::<Transform>(root).unwrap().translation.x += 1.0;
         self.scene.insert(root, Order::Say(format!("{:?}", self.now))).unwrap();
+        self.scene.insert(root, Owner(self.id)).unwrap();
         for input in self.server.next_inputs::<Push>() {
             assert!(input.message.0.abs() <= 1.0);
         }
@@ -166,6 +174,9 @@ impl Pair {
 
         self.client.receive::<Order>();
         self.client.inputs_due();
+        let tick = self.client.clock().map_or(0.0, |clock| clock.arriving_tick);
+        self.poses.update(&self.client, &self.mirror, tick);
+        self.poses.draw(&mut self.mirror, |_| {});
         let order = Order::Move(
             self.client.local_entity(root).into_iter().collect(),
             Some(Transform::IDENTITY),
@@ -185,6 +196,8 @@ impl Pair {
         &mut self,
         deliver: impl FnOnce(&mut Client, &mut World) -> Result<(), ProtocolError>,
     ) {
+        // A batch starts by putting the predicted values aside.
+        _ = self.client.handle_stream(&mut self.mirror, &[]);
         let before = self.contents();
         if deliver(&mut self.client, &mut self.mirror).is_err() {
             assert_eq!(self.contents(), before);
