@@ -158,6 +158,11 @@ impl Descriptor {
         self.kind.put(world, Some(entity), None).is_some()
     }
 
+    /// Whether the world's store of this component holds any, at the cost of one look-up.
+    pub fn is_in(&self, world: &World) -> bool {
+        self.kind.is_in(world)
+    }
+
     /// Visits each slot that [`World::changes`] would give, and returns whether the cursor was reset.
     pub fn changes(&self, world: &World, cursor: &mut Cursor, mut visit: impl FnMut(u32)) -> bool {
         self.kind.changes(world, cursor, &mut visit)

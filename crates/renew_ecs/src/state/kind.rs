@@ -71,6 +71,9 @@ pub(crate) trait Kind: Sync + RefUnwindSafe {
         value: Option<AnyValue>,
     ) -> Option<AnyValue>;
 
+    /// Whether its store holds anything.
+    fn is_in(&self, world: &World) -> bool;
+
     /// Visits the slots that changed, and returns whether the cursor was reset.
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut dyn FnMut(u32)) -> bool;
 }
@@ -168,6 +171,10 @@ impl<T: Persist> Kind for Of<T> {
             (None, None) => world.remove_resource(),
         };
         Some(Box::new(old?))
+    }
+
+    fn is_in(&self, world: &World) -> bool {
+        world.store::<T>().is_some_and(|store| !store.is_empty())
     }
 
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut dyn FnMut(u32)) -> bool {

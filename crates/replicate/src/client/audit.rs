@@ -4,7 +4,7 @@ use std::iter;
 
 use renew_ecs::World;
 
-use super::binding::Bindings;
+use super::binding::{Binding, Bindings};
 use super::replica::{Kept, Replica};
 use crate::collections::BitSet;
 use crate::schema::Fnv;
@@ -13,10 +13,11 @@ use crate::wire::{Message, Outbox};
 
 /// Compares the world with what the server had at one tick.
 pub(super) struct Audit<'a> {
-    pub(super) tick: u64,
-    pub(super) world: &'a World,
-    pub(super) replica: &'a Replica,
-    pub(super) bindings: &'a Bindings,
+    tick: u64,
+    world: &'a World,
+    replica: &'a Replica,
+    /// The components that some entity may have, by the server's ids. A scene uses few of its schemas.
+    used: Vec<(u64, &'a Binding)>,
 }
 
 /// The ids whose hashes are not the server's.
@@ -31,7 +32,20 @@ pub(super) struct Findings {
     pub(super) edited: BitSet,
 }
 
-impl Audit<'_> {
+impl<'a> Audit<'a> {
+    pub(super) fn new(
+        tick: u64,
+        world: &'a World,
+        replica: &'a Replica,
+        bindings: &'a Bindings,
+    ) -> Self {
+        let is_used = |&(_, &Binding { position, .. }): &(u64, &Binding)| {
+            !replica.kept[position].is_untouched()
+                || replica.replicator.kind(position).column.is_in(world)
+        };
+        Self { tick, world, replica, used: bindings.iter().filter(is_used).collect() }
+    }
+
     pub(super) fn check(&self, groups: &[Group]) -> Findings {
         let mut findings = Findings::default();
         for group in groups {
@@ -72,14 +86,14 @@ impl Audit<'_> {
 
     /// Hashes what the world holds, in the server's terms. Returns whether it has such a form.
     fn hash(&self, group: &Group, id: u32, hash: &mut Fnv) -> bool {
-        let Self { world, replica, bindings, .. } = self;
+        let Self { world, replica, used, .. } = self;
         let Some(remote) = replica.tree.get(id).filter(|_| replica.tree.is_intact(world, id))
         else {
             return false;
         };
         let local = replica.tree.local(id);
         hash_entity(hash, remote.generation, remote.place);
-        for (component, binding) in bindings.iter() {
+        for &(component, binding) in used {
             let mask = binding.shared & !group.omitted(id, component as u32);
             let sent = match &replica.kept[binding.position][id] {
                 Some(Kept { bytes, is_refused: true }) => Some(bytes.into()),

@@ -352,7 +352,7 @@ impl Client {
         if connection.phase != Phase::Synced {
             return Ok(());
         }
-        let found = Audit { tick, world, replica, bindings: &connection.bindings }.check(&groups);
+        let found = Audit::new(tick, world, replica, &connection.bindings).check(&groups);
         if connection.features.has(Features::REPAIR) {
             audit::request(Message::Inspect, &found.suspects, &mut connection.outbox);
             // To send an overtaken entity again does no harm, but it is not reported.

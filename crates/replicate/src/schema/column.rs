@@ -23,6 +23,9 @@ pub(crate) trait Column: Send + Sync {
 
     fn remove(&self, world: &mut World, entity: Entity);
 
+    /// Returns false only if no entity has the component.
+    fn is_in(&self, world: &World) -> bool;
+
     /// Lends the store, if its components can be written in place.
     fn open<'w>(&self, _world: &'w mut World) -> Option<&'w mut dyn Slots> {
         None
@@ -60,6 +63,10 @@ impl<T: Pod> Slots for Store<T> {
     fn bytes_mut(&mut self, entity: Entity) -> Option<&mut [u8]> {
         self.get_mut(entity).map(bytemuck::bytes_of_mut)
     }
+}
+
+pub(super) fn holds_any<T: Component>(world: &World) -> bool {
+    world.store::<T>().is_some_and(|store| !store.is_empty())
 }
 
 pub(super) fn visit_changes<T: Component>(
@@ -106,6 +113,10 @@ impl<T: Pod + Component> Column for PodColumn<T> {
         world.remove::<T>(entity);
     }
 
+    fn is_in(&self, world: &World) -> bool {
+        holds_any::<T>(world)
+    }
+
     fn open<'w>(&self, world: &'w mut World) -> Option<&'w mut dyn Slots> {
         Some(world.store_mut::<T>())
     }
@@ -130,6 +141,10 @@ impl<T: Component + AsRef<str> + for<'a> From<&'a str>> Column for StringColumn<
 
     fn remove(&self, world: &mut World, entity: Entity) {
         world.remove::<T>(entity);
+    }
+
+    fn is_in(&self, world: &World) -> bool {
+        holds_any::<T>(world)
     }
 
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut Visitor<'_>) -> bool {

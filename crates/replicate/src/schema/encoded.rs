@@ -127,6 +127,10 @@ impl Column for EncodedColumn {
         self.descriptor.remove(world, entity);
     }
 
+    fn is_in(&self, world: &World) -> bool {
+        self.descriptor.is_in(world)
+    }
+
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut Visitor<'_>) -> bool {
         self.descriptor.changes(world, cursor, |slot| {
             let entity = world.entities().at(slot);

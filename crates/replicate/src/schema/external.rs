@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use renew_ecs::{Cursor, DecodeError, Entity, World, persist};
 
 use super::ComponentHash;
-use super::column::{Column, Visitor, visit_changes};
+use super::column::{Column, Visitor, holds_any, visit_changes};
 
 /// Holds those of an entity's components that have a schema but no Rust type.
 ///
@@ -49,6 +49,10 @@ impl Column for ExternalColumn {
         if held.0.is_empty() {
             world.remove::<ExternalComponents>(entity);
         }
+    }
+
+    fn is_in(&self, world: &World) -> bool {
+        holds_any::<ExternalComponents>(world)
     }
 
     fn changes(&self, world: &World, cursor: &mut Cursor, visit: &mut Visitor<'_>) -> bool {
