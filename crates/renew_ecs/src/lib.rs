@@ -12,6 +12,7 @@ pub mod description;
 mod entities;
 mod entity;
 mod filter;
+pub mod integers;
 mod patch;
 mod query;
 mod stable_id;

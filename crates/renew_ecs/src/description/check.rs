@@ -3,9 +3,9 @@
 use std::ops::RangeInclusive;
 
 use super::ty::{Field, Place};
-use super::value::widen;
 use super::{Reader, Type};
-use crate::{DecodeError, Decoder, Persist};
+use crate::integers::widen;
+use crate::{DecodeError, Persist};
 
 type Range<'a> = Option<&'a RangeInclusive<f64>>;
 
@@ -20,6 +20,43 @@ impl Type {
         let mut reader = Reader::new(bytes, 1, &[]);
         reader.check(Place::root(self), None)?;
         reader.finish().map(drop)
+    }
+
+    /// Returns what [`check`](Self::check) has against one number, boolean, choice, character or
+    /// text, such as "is not finite". A text is given without its length. Other types have no fault.
+    pub fn fault(&self, bytes: &[u8], range: Option<&RangeInclusive<f64>>) -> Option<&'static str> {
+        const FIXED_ONE: f64 = (1_u64 << 32) as f64;
+        let unsigned = || widen(bytes, false) as u128;
+        let number = match self {
+            Self::Unsigned(_) => unsigned() as f64,
+            Self::Signed(_) => widen(bytes, true) as f64,
+            Self::Fixed => widen(bytes, true) as f64 / FIXED_ONE,
+            Self::F32 => f32::from_bits(unsigned() as u32).into(),
+            Self::F64 => f64::from_bits(unsigned() as u64),
+            Self::Bool | Self::Flag => return (unsigned() > 1).then_some("is not a boolean"),
+            Self::Choice(names) => {
+                return (unsigned() >= names.len() as u128).then_some("is not a variant");
+            }
+            Self::Char => {
+                return char::from_u32(unsigned() as u32).is_none().then_some("is not a character");
+            }
+            Self::Text => return str::from_utf8(bytes).is_err().then_some("is not UTF-8"),
+            Self::PaddedText(_) => {
+                let end = bytes.iter().position(|&byte| byte == 0).unwrap_or(bytes.len());
+                let stray = bytes[end..].iter().any(|&byte| byte != 0);
+                let stray = stray.then_some("has bytes after its end");
+                return Self::Text.fault(&bytes[..end], None).or(stray);
+            }
+            _ => return None,
+        };
+        if !number.is_finite() {
+            return Some("is not finite");
+        }
+        // The `f32` that is written as 0.1 is a little more than the bound that is written so.
+        let round =
+            |&bound: &f64| if matches!(self, Self::F32) { (bound as f32).into() } else { bound };
+        let range = round(range?.start())..=round(range?.end());
+        (!range.contains(&number)).then_some("is out of its range")
     }
 }
 
@@ -45,38 +82,14 @@ impl Reader<'_> {
             }
             Type::Struct(it) => fields(reader, &it.fields),
             Type::Enum(it) => reader.variant(it).and_then(|it| fields(reader, &it.fields)),
+            Type::Text => check_leaf(at.ty, reader.input.bytes()?, range),
             leaf => check_leaf(leaf, reader.span(at)?, range),
         })
     }
 }
 
 fn check_leaf(ty: &Type, bytes: &[u8], range: Range<'_>) -> Result<(), DecodeError> {
-    const FIXED_ONE: f64 = (1_u64 << 32) as f64;
-    let require = |holds: bool, or: &'static str| holds.then_some(()).ok_or(DecodeError::new(or));
-    let input = &mut Decoder::new(bytes);
-    let number = match ty {
-        Type::Unsigned(_) => widen(bytes, false) as u128 as f64,
-        Type::Signed(_) => widen(bytes, true) as f64,
-        Type::Fixed => widen(bytes, true) as f64 / FIXED_ONE,
-        Type::F32 => f32::decode(input)?.into(),
-        Type::F64 => f64::decode(input)?,
-        Type::Bool | Type::Flag => return require(widen(bytes, false) <= 1, "it is not a boolean"),
-        Type::Choice(names) => {
-            return require(widen(bytes, false) < names.len() as i128, "it is not a variant");
-        }
-        Type::Char => return char::decode(input).map(drop),
-        Type::Text => return String::decode(input).map(drop),
-        Type::PaddedText(_) => {
-            let text = str::from_utf8(bytes).map(|text| text.trim_end_matches('\0'));
-            return require(text.is_ok_and(|text| !text.contains('\0')), "it is not text");
-        }
-        _ => return Ok(()),
-    };
-    require(number.is_finite(), "it is not finite")?;
-    // The `f32` that is written as 0.1 is a little more than the bound that is written so.
-    let round = |bound: &f64| if matches!(ty, Type::F32) { (*bound as f32).into() } else { *bound };
-    let holds = range.is_none_or(|it| (round(it.start())..=round(it.end())).contains(&number));
-    require(holds, "it is out of its range")
+    ty.fault(bytes, range).map_or(Ok(()), |fault| Err(DecodeError::new(format!("it {fault}"))))
 }
 
 #[cfg(test)]

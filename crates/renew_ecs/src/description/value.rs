@@ -2,6 +2,7 @@
 
 use super::ty::{Field, Place};
 use super::{Reader, Type};
+use crate::integers::widen;
 use crate::{AssetId, DecodeError, Decoder, Encoder, Entity, Persist};
 
 /// A value of some [`Type`], as a tree that an inspector or an exporter can walk.
@@ -108,12 +109,6 @@ fn read_leaf(ty: &Type, bytes: &[u8]) -> Result<Value, DecodeError> {
         Type::Asset => Value::Asset(AssetId::decode(input)?),
         _ => Value::Bytes(bytes.to_vec()),
     })
-}
-
-/// The integer that up to 16 little-endian bytes hold.
-pub(super) fn widen(bytes: &[u8], is_signed: bool) -> i128 {
-    let is_negative = is_signed && bytes.last().is_some_and(|&top| top >= 0x80);
-    bytes.iter().rev().fold(-i128::from(is_negative), |high, &byte| high << 8 | i128::from(byte))
 }
 
 pub(super) fn write(at: Place<'_>, value: &Value, output: &mut Encoder) -> Result<(), DecodeError> {

@@ -1,15 +1,11 @@
 //! Numbers in as few bytes as they need, for what stands around values: descriptions and indices.
 
+use crate::integers::{read_varint, write_varint};
 use crate::{DecodeError, Decoder, Encoder};
 
 impl Encoder {
-    /// Unsigned LEB128.
-    pub(crate) fn varint(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.raw(&[number as u8 | 0x80]);
-            number >>= 7;
-        }
-        self.raw(&[number as u8]);
+    pub(crate) fn varint(&mut self, number: u64) {
+        write_varint(number, |byte| self.raw(&[byte]));
     }
 
     pub(crate) fn short_bytes(&mut self, bytes: &[u8]) {
@@ -30,17 +26,10 @@ impl Encoder {
 
 impl<'a> Decoder<'a> {
     pub(crate) fn varint<N: TryFrom<u64>>(&mut self) -> Result<N, DecodeError> {
-        let mut number = 0_u128;
-        for shift in (0..u64::BITS).step_by(7) {
-            let [byte] = self.raw()?;
-            number |= u128::from(byte & 0x7f) << shift;
-            if byte < 0x80 {
-                let fitting = u64::try_from(number).ok().and_then(|it| it.try_into().ok());
-                return fitting
-                    .ok_or_else(|| DecodeError::new(format!("{number} is out of range")));
-            }
-        }
-        Err(DecodeError::new("a number is too long"))
+        let (number, length) =
+            read_varint(self.rest()).map_err(|error| DecodeError::new(error.to_string()))?;
+        self.take(length)?;
+        number.try_into().map_err(|_| DecodeError::new(format!("{number} is out of range")))
     }
 
     pub(crate) fn short_bytes(&mut self) -> Result<&'a [u8], DecodeError> {

@@ -4,7 +4,7 @@ use renew_ecs::{Entity, World};
 
 use super::{Mirror, Structure};
 use crate::collections::Paged;
-use crate::schema::{Fnv, Kind, unsigned};
+use crate::schema::{Fnv, Kind};
 use crate::{PropertyType, SceneReplicator};
 
 impl SceneReplicator {
@@ -45,7 +45,8 @@ impl SceneReplicator {
                 for property in schema.properties() {
                     let (mut part, value) = (Fnv::new(), property.slice(&bytes));
                     part.word(property.hash().0);
-                    if property.ty() != PropertyType::Entity || unsigned(value) != 0 {
+                    if property.ty() != PropertyType::Entity || value.iter().any(|&byte| byte != 0)
+                    {
                         part.bytes(value);
                     }
                     sum = sum.wrapping_add(part.finish());

@@ -24,7 +24,6 @@ pub(crate) use hash::Fnv;
 pub use hash::{ComponentHash, PropertyHash};
 pub(crate) use kind::Kind;
 pub use property::{Property, PropertyType};
-pub(crate) use property::{signed, unsigned};
 pub use registry::{ComponentTrustLevel, SchemaRegistry};
 pub(crate) use registry::{MAX_COMPONENTS, MAX_TABLES};
 pub(crate) use step::Step;

@@ -226,13 +226,3 @@ impl Property {
         }
     }
 }
-
-/// The number that up to 8 little-endian bytes hold.
-pub(crate) fn unsigned(bytes: &[u8]) -> u64 {
-    bytes.iter().rev().fold(0, |number, &byte| number << 8 | u64::from(byte))
-}
-
-pub(crate) fn signed(bytes: &[u8]) -> i64 {
-    let unused = 64 - 8 * bytes.len();
-    ((unsigned(bytes) << unused) as i64) >> unused
-}

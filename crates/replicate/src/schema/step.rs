@@ -1,7 +1,8 @@
 //! Quantisation: numbers that are whole multiples of a step.
 
+use renew_ecs::integers::widen;
+
 use super::PropertyType;
-use super::property::{signed, unsigned};
 
 /// How a number is stored.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -80,14 +81,13 @@ impl Step {
     }
 
     fn nearest(self, number: &[u8]) -> Option<i64> {
+        let bits = widen(number, matches!(self.storage, Storage::Signed(_))) as u64;
         // Below these counts a step is at least two of the type's own, so rounding twice is rounding once.
         let (value, most_steps, largest) = match self.storage {
-            Storage::F32 => {
-                (f32::from_bits(unsigned(number) as u32).into(), 1_u64 << 22, f32::MAX.into())
-            }
-            Storage::F64 => (f64::from_bits(unsigned(number)), 1 << 51, f64::MAX),
-            Storage::Signed(_) => (signed(number) as f64, 1 << 51, (1_u64 << 52) as f64),
-            Storage::Unsigned(_) => (unsigned(number) as f64, 1 << 51, (1_u64 << 52) as f64),
+            Storage::F32 => (f32::from_bits(bits as u32).into(), 1_u64 << 22, f32::MAX.into()),
+            Storage::F64 => (f64::from_bits(bits), 1 << 51, f64::MAX),
+            Storage::Signed(_) => (bits as i64 as f64, 1 << 51, (1_u64 << 52) as f64),
+            Storage::Unsigned(_) => (bits as f64, 1 << 51, (1_u64 << 52) as f64),
         };
         let count: f64 = (value / self.length).round();
         let fits = count.abs() < most_steps as f64 && (count * self.length).abs() <= largest;

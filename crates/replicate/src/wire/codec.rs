@@ -1,3 +1,5 @@
+use renew_ecs::integers::{VarintError, read_varint, write_varint};
+
 use super::ProtocolError;
 
 /// Reads a message from the front. Every read is checked against the bytes that remain.
@@ -35,7 +37,10 @@ impl<'a> Reader<'a> {
             self.0 = rest;
             return Ok(u64::from(*byte));
         }
-        let (number, length) = long_number(self.0)?;
+        let (number, length) = read_varint(self.0).map_err(|error| match error {
+            VarintError::Truncated => ProtocolError::Truncated,
+            VarintError::TooLong => TOO_LARGE,
+        })?;
         self.0 = &self.0[length..];
         Ok(number)
     }
@@ -86,20 +91,6 @@ fn narrow(number: u64) -> Result<u32, ProtocolError> {
     u32::try_from(number).map_err(|_| TOO_LARGE)
 }
 
-fn long_number(bytes: &[u8]) -> Result<(u64, usize), ProtocolError> {
-    let mut number = 0;
-    for (place, &byte) in bytes.iter().enumerate() {
-        if place == 9 && byte > 1 {
-            return Err(TOO_LARGE);
-        }
-        number |= u64::from(byte & 0x7f) << (7 * place);
-        if byte < 0x80 {
-            return Ok((number, place + 1));
-        }
-    }
-    Err(ProtocolError::Truncated)
-}
-
 /// How many bytes [`Put::put_number`] writes.
 #[inline]
 pub(super) fn number_length(number: u64) -> usize {
@@ -111,12 +102,8 @@ pub(crate) trait Put {
     fn put(&mut self, bytes: &[u8]);
 
     #[inline]
-    fn put_number(&mut self, mut number: u64) {
-        while number >= 0x80 {
-            self.put(&[number as u8 | 0x80]);
-            number >>= 7;
-        }
-        self.put(&[number as u8]);
+    fn put_number(&mut self, number: u64) {
+        write_varint(number, |byte| self.put(&[byte]));
     }
 
     fn put_numbers<const N: usize>(&mut self, numbers: [u64; N]) {

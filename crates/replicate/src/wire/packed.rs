@@ -4,10 +4,12 @@
 //! what the client has acknowledged, just as properties are. So a mover costs ten bits an axis however
 //! large its world is, and yet no side keeps a history for differences to be taken from.
 
+use renew_ecs::integers::widen;
+
 use super::{ProtocolError, Reader};
 use crate::Property;
 use crate::collections::ones;
-use crate::schema::{Step, unsigned};
+use crate::schema::Step;
 
 const PLACE_BITS: u32 = 10;
 
@@ -58,7 +60,9 @@ impl Bits {
     }
 
     fn bytes(&mut self, bytes: &[u8]) {
-        self.0.extend(bytes.chunks(8).map(|chunk| (unsigned(chunk), 8 * chunk.len() as u32)));
+        self.0.extend(
+            bytes.chunks(8).map(|chunk| (widen(chunk, false) as u64, 8 * chunk.len() as u32)),
+        );
     }
 
     /// Starts afresh, with a row's step from the id before.
@@ -181,8 +185,7 @@ impl<'a> BitReader<'a> {
     fn take(&mut self, width: u32) -> Result<u64, ProtocolError> {
         let end = self.position + width as usize;
         let bytes = self.bytes.get(self.position / 8..end.div_ceil(8));
-        let bytes = bytes.ok_or(ProtocolError::Truncated)?;
-        let wide = bytes.iter().rev().fold(0_u128, |wide, &byte| wide << 8 | u128::from(byte));
+        let wide = widen(bytes.ok_or(ProtocolError::Truncated)?, false);
         let number = wide >> (self.position % 8) & ((1 << width) - 1);
         self.position = end;
         Ok(number as u64)

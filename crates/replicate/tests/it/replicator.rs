@@ -213,3 +213,15 @@ fn text_holds_only_what_fits() {
     assert_eq!([Text::<2>::new("aé"), Text::new("a\0")], [None, None]);
     assert_eq!(bytemuck::cast::<_, Text<3>>(*b"a\xffb").as_str(), "a");
 }
+
+#[test]
+fn float_that_is_written_as_its_bound_is_within_its_range() {
+    let (mut replicator, mut world) = (SceneReplicator::new(), World::new());
+    let schema = component_schema!(Lamp = Lamp::zeroed(), "test.Lamp", 1, { colour in -0.1..=0.1 });
+    replicator.register_component::<Lamp>(schema, External).unwrap();
+    let entity = world.spawn_with((Lamp::zeroed(),));
+    let is_taken = [0.1, -0.1, 0.1_f32.next_up(), -0.1_f32.next_up()].map(|red| {
+        replicator.apply_property(&mut world, entity, LAMP, "colour", &(Vec3::X * red)).is_ok()
+    });
+    assert_eq!(is_taken, [true, true, false, false]);
+}
