@@ -31,7 +31,7 @@ pub use commands::Commands;
 pub use entities::Entities;
 pub use entity::{Entity, StaleEntityError};
 pub use filter::{With, Without};
-pub use patch::{FieldChange, History, Patch, PatchError};
+pub use patch::{FieldChange, History, Patch, PatchError, StepId};
 pub use query::{Query, ReadOnlyQuery, StoreSet};
 pub use renew_derive::Persist;
 pub use stable_id::StableId;

@@ -94,6 +94,12 @@ impl World {
         self.entities.spawn()
     }
 
+    /// Brings `dead` back to life, with no components, if a [`History`](crate::History) holds its
+    /// slot for it. Otherwise spawns a new entity. Use it only for what that handle stood for.
+    pub fn respawn(&mut self, dead: Entity) -> Entity {
+        self.entities.respawn(Some(dead)).0
+    }
+
     /// Destroys the entity and its components, and returns whether it was alive.
     ///
     /// It costs one look-up for each component type in the world.

@@ -1,10 +1,18 @@
-//! Freeing the assets that nothing names.
+//! The assets of a whole world, and freeing those that nothing names.
 
 use std::collections::BTreeSet;
 
 use crate::{AssetId, AssetTable, Component, Encoder, UnregisteredError, World};
 
 impl World {
+    /// Whether the asset is in any table that was [registered](crate::Descriptor::of_assets) as one.
+    pub fn has_asset(&self, id: AssetId) -> bool {
+        let mut all = self.registry.state.iter();
+        all.any(|it| {
+            it.assets.and_then(|table| table.get(it.kind.value(self, None)?, id)).is_some()
+        })
+    }
+
     /// Removes every asset that no component or resource of the state names, from each table that
     /// was [registered](crate::Descriptor::of_assets) as one. Returns how many they were.
     ///

@@ -58,6 +58,14 @@ impl Type {
         let range = round(range?.start())..=round(range?.end());
         (!range.contains(&number)).then_some("is out of its range")
     }
+
+    /// As [`check`](Self::check), for the field at `place`, or the whole of a type that has none.
+    pub(crate) fn check_field(&self, place: usize, bytes: &[u8]) -> Result<(), DecodeError> {
+        let Some(field) = self.fields().get(place) else { return self.check(bytes) };
+        let mut reader = Reader::new(bytes, 1, &[]);
+        let checked = reader.check(Place::root(self).inner(&field.ty), field.range.as_ref());
+        checked.and_then(|()| reader.finish().map(drop)).map_err(|it| it.within(field.name()))
+    }
 }
 
 impl Reader<'_> {

@@ -186,6 +186,11 @@ impl Type {
         self.contains(|ty| matches!(ty, Self::Asset | Self::Opaque(_)))
     }
 
+    /// Whether a value may hold an [`Entity`](crate::Entity). An opaque one may.
+    pub fn can_name_entities(&self) -> bool {
+        self.contains(|ty| matches!(ty, Self::Entity | Self::Opaque(_)))
+    }
+
     /// What a value of this type is, for an error.
     pub(super) fn in_words(&self) -> String {
         let words = match self {

@@ -1,5 +1,6 @@
 //! Applying a patch, whole or not at all.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::sync::Arc;
 
@@ -21,16 +22,61 @@ impl Patch {
     /// gone, an entity that it makes is there, or a value is not valid or breaks its type's
     /// [rule](Descriptor::with_rule), as a loop of parents does. The world is left as it was.
     pub fn apply(&self, world: &mut World) -> Result<(), PatchError> {
-        world.register_ids();
-        self.apply_as(Mode::Strict, world, &HashMap::new())
+        self.apply_if(world, |_, _| Ok(()))
     }
 
-    pub(super) fn apply_as(
+    /// As [`apply`](Self::apply), unless `allow` objects. That sees the world with all values written,
+    /// and the entities that were made or given a value, in order. The made ones have no id yet, the
+    /// removed ones are still alive, and the assets are yet to come.
+    ///
+    /// # Errors
+    /// As `apply`, or that of `allow`. The world is left as it was.
+    pub fn apply_if<E: From<PatchError>>(
+        &self,
+        world: &mut World,
+        allow: impl FnOnce(&World, &[Entity]) -> Result<(), E>,
+    ) -> Result<(), E> {
+        world.register_ids();
+        self.apply_as(Mode::Strict, world, &HashMap::new(), allow)
+    }
+
+    /// Writes its values wherever there is something to write them to, and makes and removes no entity.
+    /// So it can be done again and again, to show a change on top of a state that moves beneath it.
+    ///
+    /// # Errors
+    /// If a type is not registered, or a value is not valid or breaks its type's rule. The world is
+    /// left as it was.
+    pub fn overlay(&self, world: &mut World) -> Result<(), PatchError> {
+        self.apply_as(Mode::Overlaying, world, &HashMap::new(), |_, _| Ok(()))
+    }
+
+    /// Makes the checks for a patch from someone who is not trusted, which depend on the types that
+    /// `world` has registered and not on its state: each new value must pass [`Type::check`].
+    ///
+    /// # Errors
+    /// If a type is not registered or does not fit, or a value fails. The error names the field.
+    pub fn check(&self, world: &World) -> Result<(), PatchError> {
+        for (name, edits) in &self.types {
+            let ty = patched(world, name)?.ty();
+            let converter = edits.converter(&ty).map_err(unfit(name))?;
+            for edit in edits.by_owner.values() {
+                let edit = upgrade(edit, converter.as_ref()).map_err(unfit(name))?;
+                let mut fields = edit.after.iter().flat_map(Parts::iter);
+                fields
+                    .try_for_each(|(at, bytes)| ty.check_field(at, bytes))
+                    .map_err(unfit(name))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub(super) fn apply_as<E: From<PatchError>>(
         &self,
         mode: Mode,
         world: &mut World,
         former: &HashMap<StableId, Entity>,
-    ) -> Result<(), PatchError> {
+        allow: impl FnOnce(&World, &[Entity]) -> Result<(), E>,
+    ) -> Result<(), E> {
         let assets = self.missing_assets(world)?;
         let mut change = Transaction {
             world,
@@ -40,8 +86,10 @@ impl Patch {
             made: HashMap::new(),
             replaced: Vec::new(),
         };
-        match change.run(self) {
-            Ok(doomed) => {
+        let outcome = change.run(self).map_err(E::from);
+        match outcome.and_then(|it| allow(change.world, &it.written).map(|()| it)) {
+            Ok(Outcome { born, doomed, .. }) => {
+                born.into_iter().for_each(|(entity, id)| _ = world.insert(entity, id));
                 doomed.into_iter().for_each(|entity| _ = world.despawn(entity));
                 assets.into_iter().for_each(|(table, id, asset)| table.insert(world, id, asset));
                 Ok(())
@@ -73,6 +121,8 @@ type ReadyAsset = (&'static dyn AssetKind, AssetId, Arc<dyn AnyAsset>);
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Mode {
     Strict,
+    /// Only values are written, and what is gone is passed over.
+    Overlaying,
     /// The world is as the patch expects it. It returns to a state that it has had, rules or no rules.
     Retracing,
     /// What has changed since the patch was made is left alone.
@@ -92,24 +142,36 @@ struct Transaction<'a> {
     replaced: Vec<(Descriptor, Option<Entity>, Option<AnyValue>)>,
 }
 
-impl Transaction<'_> {
-    /// Returns the entities that are to be despawned.
-    fn run(&mut self, patch: &Patch) -> Result<Vec<Entity>, PatchError> {
-        let doomed = patch.removed().filter_map(|id| self.living(id).transpose());
-        let doomed = doomed.collect::<Result<Vec<_>, _>>()?;
-        let born = patch.made().map(|id| self.make(id)).collect::<Result<Vec<_>, _>>()?;
-        let written = patch.types.iter().map(|(name, edits)| self.write_all(name, edits));
-        let written = written.collect::<Result<Vec<_>, _>>()?;
+/// What is left to do once all values are written.
+struct Outcome {
+    born: Vec<(Entity, StableId)>,
+    doomed: Vec<Entity>,
+    /// Those that were made or given a value, in order.
+    written: Vec<Entity>,
+}
 
-        if self.mode != Mode::Retracing {
-            for (descriptor, owners) in written {
-                let Some(rule) = descriptor.rule else { continue };
+impl Transaction<'_> {
+    fn run(&mut self, patch: &Patch) -> Result<Outcome, PatchError> {
+        let has_lives = self.mode != Mode::Overlaying;
+        let (removed, made) = (patch.removed().filter(|_| has_lives), patch.made());
+        let doomed = removed.filter_map(|id| self.living(id).transpose());
+        let doomed = doomed.collect::<Result<Vec<_>, _>>()?;
+        let born = made.filter(|_| has_lives).filter_map(|id| self.make(id).transpose());
+        let born = born.collect::<Result<Vec<_>, _>>()?;
+        let by_type = patch.types.iter().map(|(name, edits)| self.write_all(name, edits));
+        let by_type = by_type.collect::<Result<Vec<_>, _>>()?;
+
+        let mut written: Vec<_> = born.iter().map(|&(entity, _)| entity).collect();
+        for (descriptor, owners) in by_type {
+            if let Some(rule) = descriptor.rule.filter(|_| self.mode != Mode::Retracing) {
                 doomed.iter().for_each(|&entity| self.remove(descriptor, Some(entity)));
                 rule(self.world, &owners).map_err(unfit(descriptor.name))?;
             }
+            written.extend(owners);
         }
-        born.into_iter().flatten().for_each(|(entity, id)| _ = self.world.insert(entity, id));
-        Ok(doomed)
+        written.sort_unstable();
+        written.dedup();
+        Ok(Outcome { born, doomed, written })
     }
 
     fn roll_back(self) {
@@ -150,11 +212,9 @@ impl Transaction<'_> {
         name: &str,
         edits: &Edits,
     ) -> Result<(Descriptor, Vec<Entity>), PatchError> {
-        let descriptor = self.world.descriptor(name).filter(Descriptor::is_patched);
-        let descriptor = descriptor.ok_or_else(|| PatchError::UnknownName(name.to_owned()))?;
+        let descriptor = patched(self.world, name)?;
         let ty = descriptor.ty();
-        let converter = (ty != *edits.ty).then(|| FieldConverter::new(&edits.ty, &ty));
-        let converter = converter.transpose().map_err(unfit(name))?;
+        let converter = edits.converter(&ty).map_err(unfit(name))?;
         let mut written = Vec::new();
         for (&id, edit) in &edits.by_owner {
             let owner = match id {
@@ -164,10 +224,8 @@ impl Transaction<'_> {
                     entity => entity,
                 },
             };
-            let upgraded = converter.as_ref().map(|converter| upgrade(edit, converter));
-            let upgraded = upgraded.transpose().map_err(unfit(name))?;
-            self.write(descriptor, &ty, owner, upgraded.as_ref().unwrap_or(edit))
-                .map_err(unfit(name))?;
+            let edit = upgrade(edit, converter.as_ref()).map_err(unfit(name))?;
+            self.write(descriptor, &ty, owner, &edit).map_err(unfit(name))?;
             written.extend(owner.filter(|_| edit.after.is_some()));
         }
         Ok((descriptor, written))
@@ -185,7 +243,7 @@ impl Transaction<'_> {
             descriptor.kind.encode(value, &mut |entity| entity, &mut output);
             Parts::of(ty, &output.bytes)
         });
-        let is_foreign = self.mode == Mode::Strict;
+        let is_foreign = matches!(self.mode, Mode::Strict | Mode::Overlaying);
         let read = |whole: &Parts| {
             let bytes = whole.joined();
             let value = descriptor.kind.read(&bytes)?;
@@ -197,7 +255,7 @@ impl Transaction<'_> {
         };
         // Parts with handles in place of ids. Only a whole value can be decoded to find them.
         let localise = |parts: &Parts| -> Result<Parts, DecodeError> {
-            if !ty.contains(|ty| matches!(ty, Type::Entity | Type::Opaque(_))) {
+            if !ty.can_name_entities() {
                 return Ok(parts.clone());
             }
             let value = now.as_ref().map_or_else(|| read(parts), |now| read(&parts.over(now)))?;
@@ -246,15 +304,34 @@ impl Transaction<'_> {
     }
 }
 
-/// Rewrites an edit that was made before its type changed.
-fn upgrade(edit: &Edit, converter: &FieldConverter<'_>) -> Result<Edit, DecodeError> {
+fn patched(world: &World, name: &str) -> Result<Descriptor, PatchError> {
+    let descriptor = world.descriptor(name).filter(Descriptor::is_patched);
+    descriptor.ok_or_else(|| PatchError::UnknownName(name.to_owned()))
+}
+
+impl Edits {
+    /// Returns `None` if their type is still the `present` one.
+    fn converter<'a>(
+        &'a self,
+        present: &'a Type,
+    ) -> Result<Option<FieldConverter<'a>>, DecodeError> {
+        (*present != *self.ty).then(|| FieldConverter::new(&self.ty, present)).transpose()
+    }
+}
+
+/// Rewrites an edit, if it was made before its type changed.
+fn upgrade<'a>(
+    edit: &'a Edit,
+    converter: Option<&FieldConverter<'_>>,
+) -> Result<Cow<'a, Edit>, DecodeError> {
+    let Some(converter) = converter else { return Ok(Cow::Borrowed(edit)) };
     let is_whole = edit.before.is_none() || edit.after.is_none();
     let side = |parts: &Option<Parts>| -> Result<_, DecodeError> {
         let Some(parts) = parts else { return Ok(None) };
         let fields = converter.convert(&parts.iter().collect::<Vec<_>>(), is_whole)?;
         Ok(Some(fields.iter().map(|(place, bytes)| (*place, &**bytes)).collect()))
     };
-    Ok(Edit { before: side(&edit.before)?, after: side(&edit.after)? })
+    Ok(Cow::Owned(Edit { before: side(&edit.before)?, after: side(&edit.after)? }))
 }
 
 fn unfit(name: &str) -> impl Fn(DecodeError) -> PatchError {

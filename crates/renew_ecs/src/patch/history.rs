@@ -48,10 +48,21 @@ pub struct History {
     assets: Retained<AssetId, usize>,
     memory: usize,
     budget: usize,
+    steps_made: u64,
+}
+
+/// Names one step of a [`History`], whether it is done or undone.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub struct StepId(u64);
+
+#[derive(Clone)]
+struct Label {
+    id: StepId,
+    name: String,
 }
 
 struct Step {
-    name: String,
+    label: Label,
     /// What was last done: the step itself, or its undoing.
     recording: Recording,
     /// The assets that it would bring back.
@@ -72,11 +83,12 @@ impl History {
             undone,
             pending,
             open: None,
-            latest: |history| &mut history.done,
+            latest: Stack::Done,
             era: 0,
             assets,
             memory: 0,
             budget: 256 << 20,
+            steps_made: 0,
         }
     }
 
@@ -124,11 +136,11 @@ impl History {
         self.look(world);
         let recording = mem::take(&mut self.pending);
         let patch = recording.patch.clone();
-        match (self.latest)(self).pop_back() {
+        match self.steps(self.latest).pop_back() {
             Some(mut step) => {
                 self.discount(&step);
                 self.recorder.append(&mut step.recording, recording);
-                self.push(world, step.name, step.recording, self.latest);
+                self.push(world, step.label, step.recording, self.latest);
             }
             None => self.recorder.forget(world, recording),
         }
@@ -158,7 +170,7 @@ impl History {
     pub fn undo(&mut self, world: &mut World) -> Result<Option<Patch>, PatchError> {
         self.commit(world, "")?;
         let step = self.done.pop_back();
-        step.map(|step| self.reverse(world, step, |history| &mut history.undone)).transpose()
+        step.map(|step| self.reverse(world, step, Stack::Undone)).transpose()
     }
 
     /// Takes back the last undo, as [`undo`](Self::undo) takes back a step.
@@ -168,7 +180,7 @@ impl History {
     pub fn redo(&mut self, world: &mut World) -> Result<Option<Patch>, PatchError> {
         self.commit(world, "")?;
         let step = self.undone.pop_back();
-        step.map(|step| self.reverse(world, step, |history| &mut history.done)).transpose()
+        step.map(|step| self.reverse(world, step, Stack::Done)).transpose()
     }
 
     /// Takes back the changes that have not been committed, as when a drag is abandoned. What could
@@ -184,6 +196,30 @@ impl History {
         Ok(())
     }
 
+    /// Returns the changes that have not been committed, such as a drag so far.
+    pub fn uncommitted(&mut self, world: &mut World) -> &Patch {
+        self.look(world);
+        &self.pending.patch
+    }
+
+    /// The step that was last committed, undone or redone, straight after that.
+    pub fn latest_step(&self) -> Option<StepId> {
+        let steps = if self.latest == Stack::Done { &self.done } else { &self.undone };
+        steps.back().map(|step| step.label.id)
+    }
+
+    /// Forgets one step, as when a server has refused it, and leaves the world as it is.
+    pub fn forget_step(&mut self, world: &mut World, id: StepId) {
+        for stack in [Stack::Done, Stack::Undone] {
+            let steps = self.steps(stack);
+            let place = steps.iter().rposition(|step| step.label.id == id);
+            if let Some(step) = place.and_then(|place| steps.remove(place)) {
+                (self.open, self.era) = (None, self.era + 1);
+                self.forget(world, step);
+            }
+        }
+    }
+
     /// Forgets every step.
     pub fn clear(&mut self, world: &mut World) {
         self.open = None;
@@ -194,12 +230,12 @@ impl History {
 
     /// The names of the steps that can be undone, the next first.
     pub fn undo_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.done.iter().rev().map(|step| &*step.name)
+        self.done.iter().rev().map(|step| &*step.label.name)
     }
 
     /// The names of the steps that can be redone, the next first.
     pub fn redo_names(&self) -> impl ExactSizeIterator<Item = &str> {
-        self.undone.iter().rev().map(|step| &*step.name)
+        self.undone.iter().rev().map(|step| &*step.label.name)
     }
 
     /// About how many bytes the steps take, with the assets that they would bring back.
@@ -232,18 +268,19 @@ impl History {
         while let Some(step) = self.undone.pop_back() {
             self.forget(world, step);
         }
-        let mut name = name.to_owned();
+        self.steps_made += 1;
+        let mut label = Label { id: StepId(self.steps_made), name: name.to_owned() };
         if let Some(mut first) = self.done.pop_back_if(|_| key.is_some() && key == self.open) {
             self.discount(&first);
             self.recorder.append(&mut first.recording, recording);
-            (name, recording) = (first.name, first.recording);
+            (label, recording) = (first.label, first.recording);
         }
         // A drag that has come back to its start is no step.
         self.open = key.filter(|_| !recording.patch.is_empty());
         if recording.patch.is_empty() {
             self.recorder.forget(world, recording);
         } else {
-            self.push(world, name, recording, |history| &mut history.done);
+            self.push(world, label, recording, Stack::Done);
         }
         Ok(patch)
     }
@@ -257,10 +294,10 @@ impl History {
     ) -> Result<Patch, PatchError> {
         let outcome = step.recording.take_back(world, self.era);
         let recording = Recording { era: self.era, ..self.recorder.record(world) };
-        let (name, patch) = (step.name.clone(), recording.patch.clone());
+        let (label, patch) = (step.label.clone(), recording.patch.clone());
         self.forget(world, step);
         match outcome {
-            Ok(()) => self.push(world, name, recording, other),
+            Ok(()) => self.push(world, label, recording, other),
             Err(_) => {
                 // To the steps before it, what it did is now someone else's doing.
                 self.era += 1;
@@ -270,8 +307,12 @@ impl History {
         outcome.map(|()| patch)
     }
 
-    fn push(&mut self, world: &mut World, name: String, recording: Recording, stack: Stack) {
-        let memory = name.len() + recording.footprint();
+    fn steps(&mut self, stack: Stack) -> &mut VecDeque<Step> {
+        if stack == Stack::Done { &mut self.done } else { &mut self.undone }
+    }
+
+    fn push(&mut self, world: &mut World, label: Label, recording: Recording, stack: Stack) {
+        let memory = label.name.len() + recording.footprint();
         self.memory += memory;
         let assets = recording.patch.assets_named_by(|edit| &edit.before);
         for id in &assets {
@@ -279,7 +320,7 @@ impl History {
             self.memory += self.assets.add(*id, size).unwrap_or(0);
         }
         self.latest = stack;
-        stack(self).push_back(Step { name, recording, assets, memory });
+        self.steps(stack).push_back(Step { label, recording, assets, memory });
         self.trim(world);
     }
 
@@ -304,8 +345,11 @@ impl History {
     }
 }
 
-/// Picks the steps that are done, or those that are undone.
-type Stack = fn(&mut History) -> &mut VecDeque<Step>;
+#[derive(Clone, Copy, PartialEq)]
+enum Stack {
+    Done,
+    Undone,
+}
 
 impl fmt::Debug for History {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {

@@ -13,11 +13,11 @@ use std::sync::Arc;
 use std::{fmt, iter, mem};
 
 pub use self::error::PatchError;
-pub use self::history::History;
+pub use self::history::{History, StepId};
 use self::parts::Parts;
 use crate::asset::AnyAsset;
-use crate::description::Type;
-use crate::{AssetId, StableId};
+use crate::description::{Field, Type};
+use crate::{AssetId, DecodeError, Descriptor, Entity, StableId, World};
 
 /// A change to a world: the entities that were made or removed, and the fields that differ, before
 /// and after. A [`History`] makes them from ordinary writes.
@@ -93,6 +93,38 @@ pub struct FieldChange<'a> {
 }
 
 impl Patch {
+    /// The patch that gives an entity of `world` the component whose bytes are `value`, or takes it
+    /// away. If the entity has one, only the fields that `is_written` names are written, but those even
+    /// where they hold the same now. It carries no assets.
+    ///
+    /// # Errors
+    /// If the entity has no [`StableId`], or the bytes are anything but one value.
+    pub fn writing(
+        world: &World,
+        entity: Entity,
+        component: Descriptor,
+        value: Option<&[u8]>,
+        is_written: impl Fn(&str) -> bool,
+    ) -> Result<Self, DecodeError> {
+        let id_of = |entity| world.get::<StableId>(entity).copied();
+        let owner = id_of(entity).ok_or(DecodeError::new("the entity has no stable id"))?;
+        let (ty, now) = (Arc::new(component.ty()), component.get(world, entity));
+        let is_whole = now.is_none() || value.is_none();
+        let side = |bytes: &[u8]| {
+            let id_for = |it| Entity::from_bits(id_of(it).unwrap_or_default().0);
+            let parts = Parts::of(&ty, &component.map_entities(bytes, id_for)?);
+            let field = |place| ty.fields().get(place).map(Field::name);
+            Ok(parts.only(|place| is_whole || field(place).is_none_or(&is_written)))
+        };
+        let (before, after) = (now.as_deref().map(side).transpose()?, value.map(side).transpose()?);
+        let mut patch = Self::default();
+        if before.iter().chain(&after).any(|parts| parts.places().next().is_some()) {
+            let by_owner = [(owner, Edit { before, after })].into();
+            patch.types.insert(component.name().into(), Edits { ty, by_owner });
+        }
+        Ok(patch)
+    }
+
     /// Whether it changes nothing.
     pub fn is_empty(&self) -> bool {
         self.lives.is_empty() && self.types.is_empty()
@@ -106,6 +138,17 @@ impl Patch {
     /// The entities that it removes, in order.
     pub fn removed(&self) -> impl Iterator<Item = StableId> {
         self.lives.iter().filter(|(_, is_made)| !**is_made).map(|(&id, _)| id)
+    }
+
+    /// The entities that it makes, removes or changes.
+    pub fn entities(&self) -> BTreeSet<StableId> {
+        let changed = self.types.values().flat_map(|edits| edits.by_owner.keys());
+        self.lives.keys().chain(changed).copied().filter(|&id| id != StableId::NULL).collect()
+    }
+
+    /// The assets that it carries, in order.
+    pub fn assets(&self) -> impl Iterator<Item = AssetId> {
+        self.assets.keys().copied()
     }
 
     /// The fields that it changes, by type and then by entity, those of made and removed entities too.
@@ -137,6 +180,22 @@ impl Patch {
         let edits = inverse.types.values_mut().flat_map(|edits| edits.by_owner.values_mut());
         edits.for_each(|edit| mem::swap(&mut edit.before, &mut edit.after));
         inverse
+    }
+
+    /// Leaves out the entities, and with `None` the resources, that `keeps_owner` refuses, and the
+    /// types whose names `keeps_type` refuses.
+    pub fn retain(
+        &mut self,
+        keeps_owner: impl Fn(Option<StableId>) -> bool,
+        keeps_type: impl Fn(&str) -> bool,
+    ) {
+        let keeps = |id: StableId| keeps_owner(Some(id).filter(|&id| id != StableId::NULL));
+        self.lives.retain(|&id, _| keeps(id));
+        self.types.retain(|name, edits| {
+            edits.by_owner.retain(|&id, _| keeps(id));
+            keeps_type(name) && !edits.by_owner.is_empty()
+        });
+        self.drop_unnamed_assets();
     }
 
     /// Leaves out the assets for which `keep` returns false, such as those that a receiver has.

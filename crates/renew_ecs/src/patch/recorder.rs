@@ -33,7 +33,7 @@ impl Recording {
     pub(super) fn take_back(&self, world: &mut World, era: u64) -> Result<(), PatchError> {
         let mode = if era == self.era { Mode::Retracing } else { Mode::Yielding };
         let former = self.handles.iter().map(|(&entity, &id)| (id, entity)).collect();
-        self.patch.inverse().apply_as(mode, world, &former)
+        self.patch.inverse().apply_as(mode, world, &former, |_, _| Ok(()))
     }
 }
 

@@ -219,3 +219,76 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn an_objection_to_the_result_changes_nothing() {
+    let (mut world, patch, [hero, _, scout]) = change();
+    let before = world.digest();
+    let outcome = patch.apply_if(&mut world, |world, written| {
+        assert!(written.len() == 2 && written.contains(&hero) && world.is_alive(scout));
+        assert_eq!(world.get::<Unit>(hero).unwrap().x, 4);
+        Err(PatchError::Newer(7))
+    });
+    assert_eq!((outcome, world.digest()), (Err(PatchError::Newer(7)), before));
+}
+
+#[test]
+fn an_overlay_writes_values_any_number_of_times_and_no_lives() {
+    let (mut world, patch, [hero, guard, scout]) = change();
+    world.despawn(guard);
+    for _ in 0..2 {
+        unit(&mut world, hero).x = 9;
+        patch.overlay(&mut world).unwrap();
+        assert_eq!(unit(&mut world, hero).x, 4);
+        assert!(world.entities().iter().eq([hero, scout]));
+    }
+}
+
+#[test]
+fn a_check_refuses_what_only_a_trusted_peer_may_write() {
+    let (mut world, mut history, _) = editor();
+    world.resource_or_default::<Score>().best[0] = 1.0;
+    assert!(history.commit(&mut world, "").unwrap().check(&world).is_err(), "one is infinite");
+    world.resource_or_default::<Score>().best[1] = 1.0;
+    let patch = history.commit(&mut world, "").unwrap();
+    assert_eq!(patch.check(&world), Ok(()));
+    let error = patch.inverse().check(&world).unwrap_err().to_string();
+    assert_eq!(error, r#""game.Score" does not fit: in "best": it is not finite"#);
+    assert!(matches!(patch.check(&World::new()), Err(PatchError::UnknownName(_))));
+}
+
+#[test]
+fn a_written_field_wins_even_if_it_seemed_to_be_so_already() {
+    let (mut world, _, [hero, ..]) = change();
+    let (descriptor, was) =
+        (world.descriptor("game.Unit").unwrap(), unit(&mut world, hero).clone());
+    let value = descriptor.get(&world, hero);
+    let patch = Patch::writing(&world, hero, descriptor, value.as_deref(), |field| field != "y");
+    *unit(&mut world, hero) = Unit { x: 70, y: 80, friends: Default::default() };
+    Patch::from_bytes(&patch.unwrap().to_bytes()).unwrap().apply(&mut world).unwrap();
+    assert_eq!(*unit(&mut world, hero), Unit { y: 80, ..was });
+}
+
+#[test]
+fn a_patch_can_be_cut_down_to_some_entities_and_types() {
+    let (world, mut patch, [hero, guard, _]) = change();
+    let [hero, guard] = [hero, guard].map(|it| *world.get::<StableId>(it).unwrap());
+    patch.retain(|owner| [Some(hero), Some(guard)].contains(&owner), |name| name != "game.Order");
+    assert_eq!(patch.entities(), [hero].into());
+    assert!(patch.changes().all(|it| it.component == "game.Unit"));
+}
+
+#[test]
+fn a_forgotten_step_is_passed_over_and_the_others_stay() {
+    let (mut world, mut history, [hero, ..]) = editor();
+    let steps = ["first", "second", "third"].map(|name| {
+        unit(&mut world, hero).x += 1;
+        assert_eq!(history.uncommitted(&mut world).changes().count(), 1);
+        history.commit(&mut world, name).unwrap();
+        history.latest_step().unwrap()
+    });
+    history.undo(&mut world).unwrap();
+    assert_eq!(history.latest_step(), Some(steps[2]));
+    steps[1..].iter().for_each(|&step| history.forget_step(&mut world, step));
+    assert!(history.undo_names().eq(["first"]) && history.redo_names().len() == 0);
+}

@@ -14,6 +14,8 @@ use crate::wire::{Message, Outbox, ProtocolError, Put, Reader};
 #[derive(Debug, Default)]
 pub(super) struct Incoming {
     pub(super) unread: Unread,
+    /// Stands for the server's, if it is lower.
+    pub(super) max_message_bytes: Option<u32>,
     assembler: Assembler,
     bytes: Credit,
     messages: Credit,
@@ -61,7 +63,9 @@ impl Incoming {
         piece: Reader<'_>,
     ) -> Result<(), ProtocolError> {
         self.bytes.spend(piece.0.len())?;
-        let limit = shared.options.max_message_bytes.saturating_add(Envelope::MAX_BYTES as u32);
+        let limit =
+            self.max_message_bytes.unwrap_or(u32::MAX).min(shared.options.max_message_bytes);
+        let limit = limit.saturating_add(Envelope::MAX_BYTES as u32);
         self.assembler.receive(piece, limit, |body| {
             self.messages.spend(1)?;
             self.unread.push(shared, view, body, true)

@@ -102,6 +102,14 @@ impl Server {
         departed.chain(present).flat_map(take).collect()
     }
 
+    /// Lowers [`max_message_bytes`](crate::ServerOptions::max_message_bytes) for one client that has no
+    /// reason to send much. It is not told, and is closed if it sends more on the stream.
+    pub fn limit_messages(&mut self, client: ClientId, max_bytes: u32) {
+        if let Some(peer) = self.peers.get_mut(&client) {
+            peer.exchange.incoming.max_message_bytes = Some(max_bytes);
+        }
+    }
+
     /// Takes the next input of each client that has one waiting. The next tick tells the client that
     /// it was applied. A type that is not the registered input has none.
     ///
