@@ -9,9 +9,8 @@ use renew_visual::{
     Abstract, Input, MaterialBinding, PreviewSurface, PrimvarReader, Subset, Texture, material_of,
     posed_bounds, purpose_of, surface_of,
 };
+use usd_sync::listing::write_json_string;
 use usd_sync::{is_geometry, outline};
-
-use crate::listing::write_json_string;
 
 pub(crate) struct Full<'w> {
     world: &'w World,

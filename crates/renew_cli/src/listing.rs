@@ -3,13 +3,10 @@
 use std::io::{self, BufWriter, Write};
 
 use anyhow::Context;
-use hierarchy::glam::{Mat4, Vec3};
-use hierarchy::{
-    Camera, Entity, GlobalTransform, Light, Mesh, Shape, Transform, TypeName, Visibility, World,
-    decompose,
-};
+use hierarchy::glam::Vec3;
+use hierarchy::{Camera, Entity, Light, Mesh, Shape, Transform, World, decompose};
+use usd_sync::listing::{Line, list, write_json};
 use usd_sync::usd_stage::Escaped;
-use usd_sync::{OutlineEntry, outline};
 
 use crate::full::Full;
 use crate::messages::STDOUT_FAILS;
@@ -35,18 +32,10 @@ pub(crate) struct Listing {
     pub(crate) depth: Option<u32>,
 }
 
-struct Row<'w> {
-    entry: OutlineEntry<'w>,
-    type_name: &'w str,
-    visible: bool,
-    /// A node without a transform has its parent's.
-    placed: Option<&'w GlobalTransform>,
-}
-
 impl Listing {
     /// Prints `world`, whose globals must be up to date, to stdout.
     pub(crate) fn print(&self, world: &World) -> anyhow::Result<()> {
-        let rows = rows(world);
+        let rows = list(world);
         let path = self.subtree.as_deref().unwrap_or("/");
         let chosen = subtree(&rows, path).with_context(|| format!("no prim at {path}"))?;
         let top = chosen.first().map_or(0, |row| row.entry.depth);
@@ -58,7 +47,9 @@ impl Listing {
         let written = if self.json {
             let above = names(path).take(top).collect();
             let full = self.full.then(|| Full::of(world));
-            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]), full.as_ref())
+            write_json(&mut out, above, chunks.map(|chunk| &chunk[0]), |out, entity| {
+                full.as_ref().map_or(Ok(()), |full| full.write(out, entity))
+            })
         } else {
             write_text(&mut out, chunks, top)
                 .and_then(|()| write_summary(&mut out, world, chosen, top))
@@ -67,81 +58,24 @@ impl Listing {
     }
 }
 
-fn rows(world: &World) -> Vec<Row<'_>> {
-    let mut rows = Vec::with_capacity(world.entities().len());
-    let mut ancestors = Vec::new();
-    for entry in outline(world) {
-        ancestors.truncate(entry.depth);
-        let (visible, placed) = ancestors.last().copied().unwrap_or((true, None));
-        let entity = entry.entity;
-        let visible = visible && world.get(entity).is_none_or(|own: &Visibility| own.is_visible());
-        let placed = world.get(entity).or(placed);
-        ancestors.push((visible, placed));
-        let type_name = world.get(entity).map_or("", TypeName::as_str);
-        rows.push(Row { entry, type_name, visible, placed });
-    }
-    rows
-}
-
 fn names(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|name| !name.is_empty())
 }
 
-fn subtree<'a, 'w>(rows: &'a [Row<'w>], path: &str) -> Option<&'a [Row<'w>]> {
+fn subtree<'a, 'w>(rows: &'a [Line<'w>], path: &str) -> Option<&'a [Line<'w>]> {
     names(path).enumerate().try_fold(rows, |rows, (depth, name)| {
         let mut subtrees = rows.chunk_by(|_, next| next.entry.depth > depth);
         subtrees.find(|rows| rows[0].entry.depth == depth && rows[0].entry.name == name)
     })
 }
 
-impl Row<'_> {
-    fn matrix(&self) -> Mat4 {
-        self.placed.map_or(Mat4::IDENTITY, GlobalTransform::matrix)
-    }
-}
-
-/// `path` starts as the names above the first row.
-fn write_json<'a>(
-    out: &mut impl Write,
-    mut path: Vec<&'a str>,
-    rows: impl Iterator<Item = &'a Row<'a>>,
-    full: Option<&Full<'_>>,
-) -> io::Result<()> {
-    for row in rows {
-        path.truncate(row.entry.depth);
-        path.push(&row.entry.name);
-        write!(out, r#"{{"path":"/{}","type":"#, path.join("/"))?;
-        write_json_string(out, row.type_name)?;
-        write!(out, r#","visible":{},"world":"#, row.visible)?;
-        serde_json::to_writer(&mut *out, &row.matrix().to_cols_array())?;
-        full.map_or(Ok(()), |full| full.write(out, row.entry.entity))?;
-        out.write_all(b"}\n")?;
-    }
-    Ok(())
-}
-
-/// JSON lets through much that a terminal obeys, such as bidi overrides, so that is escaped too.
-pub(crate) fn write_json_string(out: &mut impl Write, text: &str) -> io::Result<()> {
-    if text.bytes().all(|byte| byte.is_ascii_graphic()) {
-        return Ok(serde_json::to_writer(out, text)?);
-    }
-    for c in serde_json::to_string(text)?.chars() {
-        if Escaped(c).to_string().starts_with(c) {
-            write!(out, "{c}")?;
-        } else {
-            c.encode_utf16(&mut [0; 2]).iter().try_for_each(|unit| write!(out, r"\u{unit:04x}"))?;
-        }
-    }
-    Ok(())
-}
-
 fn write_text<'a>(
     out: &mut impl Write,
-    chunks: impl Iterator<Item = &'a [Row<'a>]> + Clone,
+    chunks: impl Iterator<Item = &'a [Line<'a>]> + Clone,
     top: usize,
 ) -> io::Result<()> {
-    let indent = |row: &Row<'_>| 2 * (row.entry.depth - top).min(MOST_INDENT);
-    let widest = |width: &dyn Fn(&Row<'_>) -> usize| {
+    let indent = |row: &Line<'_>| 2 * (row.entry.depth - top).min(MOST_INDENT);
+    let widest = |width: &dyn Fn(&Line<'_>) -> usize| {
         chunks.clone().map(|chunk| width(&chunk[0])).max().unwrap_or(0).min(WIDEST_COLUMN)
     };
     let names = widest(&|row| indent(row) + row.entry.name.chars().count());
@@ -151,7 +85,7 @@ fn write_text<'a>(
         let (row, below) = (&chunk[0], chunk.len() - 1);
         let name = format!("{}{}", " ".repeat(indent(row)), Escaped(&row.entry.name));
         let type_name = Escaped(row.type_name).to_string();
-        let matrix = row.matrix();
+        let matrix = row.matrix;
         write!(out, "{name:names$}  {type_name:types$}  at {}", triple(matrix.w_axis.truncate()))?;
         if let Some((pose, shear)) = decompose(matrix.as_dmat4(), &Transform::IDENTITY) {
             for (label, value, plain) in
@@ -194,7 +128,7 @@ fn triple(vector: Vec3) -> String {
 fn write_summary(
     out: &mut impl Write,
     world: &World,
-    rows: &[Row<'_>],
+    rows: &[Line<'_>],
     top: usize,
 ) -> io::Result<()> {
     fn has<T: Send + Sync + 'static>(world: &World, entity: Entity) -> bool {
@@ -228,10 +162,10 @@ mod tests {
     fn a_type_name_is_shown_escaped_and_keeps_its_value_in_json() {
         let (mut world, name) = (World::new(), "É\"\n\x7f\u{202e}\u{e0041}");
         let entity = hierarchy::spawn_named(&mut world, "A");
-        world.insert(entity, TypeName::new(name)).unwrap();
-        let (rows, mut text, mut json) = (rows(&world), Vec::new(), Vec::new());
+        world.insert(entity, hierarchy::TypeName::new(name)).unwrap();
+        let (rows, mut text, mut json) = (list(&world), Vec::new(), Vec::new());
         write_text(&mut text, rows.chunks(1), 0).unwrap();
-        write_json(&mut json, Vec::new(), rows.iter(), None).unwrap();
+        write_json(&mut json, Vec::new(), rows.iter(), |_, _| Ok(())).unwrap();
         let [text, json] = [text, json].map(|bytes| String::from_utf8(bytes).unwrap());
         assert!(text.starts_with(r#"A  É"\n\u{7f}\u{202e}\u{e0041}  "#), "{text}");
         assert!(json.contains(r#""É\"\n\u007f\u202e\udb40\udc41""#), "{json}");

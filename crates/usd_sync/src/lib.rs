@@ -10,6 +10,8 @@ mod file;
 mod import;
 mod instancer;
 mod left_out;
+#[cfg(feature = "json")]
+pub mod listing;
 mod look;
 mod mapping;
 mod names;
@@ -32,7 +34,7 @@ pub use export::{
 };
 pub use file::{is_stream, write_file};
 pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_usd_into_world};
-pub use outline::{OutlineEntry, outline};
+pub use outline::{OutlineEntry, outline, prim_name};
 pub use report::{Note, Report};
 pub use schema::is_geometry;
 pub use sync::{AssetReference, Composition, Editor, Synced, UsdSyncService, register_components};

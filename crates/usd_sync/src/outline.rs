@@ -39,6 +39,12 @@ pub fn outline(world: &World) -> impl Iterator<Item = OutlineEntry<'_>> {
     walk(world, |parent| in_order(world, parent))
 }
 
+/// Returns the name that `entity` has in an [`outline`], unless a sibling has that too. Its
+/// `SourceName` counts, while that is its `Name` made legal, with or without a number.
+pub fn prim_name(world: &World, entity: Entity) -> Cow<'_, str> {
+    names::preferred(world, entity)
+}
+
 /// As [`outline`], with the transient subtrees that an `Abstract` entity heads.
 pub(crate) fn outline_with_abstract(world: &World) -> impl Iterator<Item = OutlineEntry<'_>> {
     let mut shown = BTreeSet::new();
