@@ -1,6 +1,7 @@
 //! A history for a world that is synced.
 
 use std::collections::BTreeSet;
+use std::ops::Range;
 
 use hierarchy::glam::DAffine3;
 use hierarchy::{LocalPose, Parent, Shear, Transform, despawn_recursive, parent_of};
@@ -14,6 +15,9 @@ use super::{Synced, UsdSyncService};
 use crate::SyncError;
 use crate::node::show;
 use crate::pose::set_pose;
+
+/// How far a product of matrices in doubles may be from what it was worked out from.
+const NOISE: f64 = 1e-9;
 
 /// A [`UsdSyncService`] and a [`History`] that work together. Make any ordinary writes, or choices
 /// through [`sync_mut`](Self::sync_mut), and [`commit`](Self::commit) them as a step.
@@ -29,14 +33,17 @@ pub struct Editor {
     moments: [Vec<Moment>; 2],
     /// The source's version when the present step began.
     version: u32,
+    /// The versions that reloads replaced, as against choices.
+    reloads: BTreeSet<u32>,
     held: Cursor,
 }
 
 /// When a step was made.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Debug)]
 struct Moment {
     time: f64,
-    version: u32,
+    /// The source's, before and after it was last done or undone.
+    versions: Range<u32>,
 }
 
 /// The user's edits to what an entity plays. Playback rewrites its pose and visibility, which a history
@@ -48,10 +55,9 @@ struct Held {
     visible: Option<bool>,
 }
 
-/// An [`ExactPose`] at one time.
+/// An [`ExactPose`].
 #[derive(Clone, Debug, PartialEq, Persist)]
 struct HeldPose {
-    time: f64,
     transform: Transform,
     shear: Option<Shear>,
     ignores_parent: bool,
@@ -76,7 +82,14 @@ impl Editor {
     pub fn new(world: &mut World, sync: UsdSyncService) -> Self {
         register_components(world);
         let (version, history) = (sync.origins.latest, History::new(world));
-        Self { sync, history, moments: Default::default(), version, held: Cursor::new() }
+        Self {
+            sync,
+            history,
+            moments: Default::default(),
+            version,
+            reloads: BTreeSet::new(),
+            held: Cursor::new(),
+        }
     }
 
     /// Returns the sync, which is up to date as of the last commit, undo or redo: to save, say.
@@ -124,7 +137,10 @@ impl Editor {
             match self.history.undo_names().len() {
                 now if now + 1 == steps && drag.is_some() => _ = done.pop(),
                 now if now == steps && drag.is_some() => {}
-                _ => done.push(Moment { time: self.sync.source.time(), version: self.version }),
+                _ => done.push(Moment {
+                    time: self.sync.source.time(),
+                    versions: self.version..self.sync.origins.latest,
+                }),
             }
         }
         self.version = self.sync.origins.latest;
@@ -166,6 +182,7 @@ impl Editor {
         let is_between_steps =
             self.hold(world)?.changed == 0 && self.version == self.sync.origins.latest;
         let synced = self.history.outside(world, |world| self.sync.sync_stage_to_world(world))?;
+        self.reloads.insert(self.sync.origins.latest - 1);
         if is_between_steps {
             self.version = self.sync.origins.latest;
         }
@@ -182,13 +199,15 @@ impl Editor {
     ) -> Result<Option<Patch>, SyncError> {
         self.commit(world, "", None)?;
         let (now, version) = (self.sync.source.time(), self.version);
-        let moment = self.moments[side].pop().unwrap_or(Moment { time: now, version });
+        let moment =
+            self.moments[side].pop().unwrap_or(Moment { time: now, versions: version..version });
         self.go_to(world, moment.time)?;
         let outcome =
             reverse(&mut self.history, world).map_err(SyncError::from).and_then(|patch| {
                 let Some(mut patch) = patch else { return Ok(None) };
-                self.moments[1 - side].push(moment);
-                let settled = self.settle(world, moment.version);
+                let settled = self.settle(world, &moment.versions);
+                let versions = version..self.sync.origins.latest;
+                self.moments[1 - side].push(Moment { versions, ..moment });
                 patch.append(self.history.amend(world));
                 settled.map(|()| Some(patch))
             });
@@ -212,7 +231,7 @@ impl Editor {
             let Key::Prim(prim) = Key::of(source, entity) else { continue };
             let (node, edit) = (&source.nodes[prim], self.sync.edits.get(Key::Prim(prim)));
             let own = edit.and_then(|it| it.own_pose.as_ref()).filter(|_| node.pose_varies);
-            let pose = own.map(|own| HeldPose::new(own.now, source.time_of(prim)));
+            let pose = own.map(|own| HeldPose::new(own.now));
             let old = world.get(entity).and_then(|it: &Held| it.pose.clone());
             let is_same = |old: &HeldPose| {
                 pose.as_ref().is_some_and(|new| {
@@ -229,14 +248,14 @@ impl Editor {
         Ok(synced)
     }
 
-    /// Makes the world whole after an undo or a redo of a step that was made at the source's `version`.
-    fn settle(&mut self, world: &mut World, version: u32) -> Result<(), SyncError> {
+    /// Makes the world whole after an undo or a redo of a step that was made between `versions`.
+    fn settle(&mut self, world: &mut World, versions: &Range<u32>) -> Result<(), SyncError> {
         let slots = Vec::from_iter(world.changes::<Held>(&mut self.held).map(|it| it.index));
         self.sync.watch.gather(world);
         let touched = self.sync.watch.pending.clone();
         for &slot in &touched {
             let Some(prim) = self.sync.source.prim_in_slot(slot) else { continue };
-            self.remove_late_children(world, prim, version);
+            self.remove_late_children(world, prim, versions.end);
             if self.sync.source.is_played(prim) {
                 // Playing held it still for the edit, at whatever time that was made.
                 self.sync.source.rewind(prim, self.sync.source.time_of(prim))?;
@@ -248,7 +267,9 @@ impl Editor {
         };
 
         let touched = living(touched, world);
-        self.retake(world, &touched, version);
+        if self.reloads.last().is_some_and(|&it| it >= versions.start) {
+            self.retake(world, &touched, versions);
+        }
         for entity in living(slots, world) {
             self.release(world, entity);
         }
@@ -257,15 +278,18 @@ impl Editor {
         Ok(())
     }
 
-    /// A value or an order that came back may be one that the source had at `version`, and has since
-    /// changed. So those changes are merged again.
-    fn retake(&self, world: &mut World, touched: &BTreeSet<Entity>, version: u32) {
+    /// A value or an order that came back may be one that the source had at the time of the step,
+    /// and that a reload has since changed. So those changes are merged again.
+    fn retake(&self, world: &mut World, touched: &BTreeSet<Entity>, versions: &Range<u32>) {
         let UsdSyncService { source, origins, edits, .. } = &self.sync;
         let parents = BTreeSet::from_iter(touched.iter().map(|&it| parent_of(world, it)));
+        let is_outdated = |until| {
+            versions.contains(&until) || until >= versions.start && self.reloads.contains(&until)
+        };
         let since = |entity: Option<Entity>| {
             let prim = entity.map_or(Key::ROOT, |it| Key::of(source, it)).prim();
             let past = origins.past.get(&entity.unwrap_or(Entity::NULL)).into_iter().flatten();
-            past.filter(move |it| it.until >= version)
+            past.filter(move |it| is_outdated(it.until))
                 .filter_map(move |it| Some((prim?, &it.reading)))
         };
         let mut merge = Merge::new(world, (source, edits), source);
@@ -304,11 +328,12 @@ impl Editor {
         let mut edit = edits.get(key).cloned().unwrap_or_else(Edit::default);
         if node.pose_varies {
             edit.own_pose = held.pose.map(|pose| {
-                let mut own = OwnPose::new(pose.exact(), parent_of(world, entity));
-                if pose.time != source.time_of(prim) {
-                    own.follow(source, prim);
-                }
-                Box::new(own)
+                let held = OwnPose::new(pose.exact(), parent_of(world, entity));
+                let mut played = held.clone();
+                played.follow(source, prim);
+                // Where the source is as it was then, the user's own numbers are better than ours.
+                let is_current = played.now.matrix.abs_diff_eq(held.now.matrix, NOISE);
+                Box::new(if is_current { held } else { played })
             });
             set_pose(world, entity, edit.own_pose.as_ref().map(|own| own.now.pose).or(node.pose));
         }
@@ -322,10 +347,10 @@ impl Editor {
 }
 
 impl HeldPose {
-    fn new(ExactPose { pose, matrix, offset }: ExactPose, time: f64) -> Self {
+    fn new(ExactPose { pose, matrix, offset }: ExactPose) -> Self {
         let LocalPose { transform, shear, ignores_parent, .. } = pose;
         let (matrix, offset) = (matrix.to_cols_array(), offset.map(|it| it.to_cols_array()));
-        Self { time, transform, shear, ignores_parent, matrix, offset }
+        Self { transform, shear, ignores_parent, matrix, offset }
     }
 
     fn exact(&self) -> ExactPose {
