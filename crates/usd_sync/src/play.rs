@@ -66,12 +66,23 @@ impl ImportedStage {
         Ok(Frame { contents, geometry: meshes.table, parts, assets })
     }
 
+    fn read_prim_frame(&self, prim: usize, time: f64) -> Result<Frame, ImportError> {
+        let among = |all: &[usize]| all.binary_search(&prim).ok().map(|_| prim);
+        let [content, look] = [&self.animated_contents, &self.looks.animated].map(|it| among(it));
+        self.read_frame_of(time, content.as_slice(), look.as_slice())
+    }
+
+    /// Gives one prim's entity the stage's own values of all this, whatever it has.
+    pub(crate) fn replay(&mut self, world: &mut World, prim: usize) -> Result<(), ImportError> {
+        let frame = self.read_prim_frame(prim, self.time_of(prim))?;
+        self.play(world, frame, Edited::Overwritten);
+        Ok(())
+    }
+
     /// Reads one prim again at `time`, and leaves the world alone. It takes the stage's own values
     /// even where playing has held them still for an edit.
     pub(crate) fn rewind(&mut self, prim: usize, time: f64) -> Result<(), ImportError> {
-        let among = |all: &[usize]| all.binary_search(&prim).ok().map(|_| prim);
-        let [content, look] = [&self.animated_contents, &self.looks.animated].map(|it| among(it));
-        let frame = self.read_frame_of(time, content.as_slice(), look.as_slice())?;
+        let frame = self.read_prim_frame(prim, time)?;
         (self.nodes[prim].pose, self.nodes[prim].visible) = self.read_sample(prim, time)?;
         self.lagging.remove(&prim);
         self.lagging.extend((time != self.time()).then_some((prim, time)));

@@ -53,6 +53,8 @@ struct Moment {
 struct Held {
     pose: Option<HeldPose>,
     visible: Option<bool>,
+    /// Whether any other attribute is edited.
+    has_values: bool,
 }
 
 /// An [`ExactPose`].
@@ -124,7 +126,7 @@ impl Editor {
         name: &str,
         drag: Option<u64>,
     ) -> Result<(Patch, Synced), SyncError> {
-        let synced = self.hold(world)?;
+        let synced = hold(world, &mut self.sync, &mut self.held)?;
         let steps = self.history.undo_names().len();
         let patch = match drag {
             Some(key) => self.history.commit_merging(world, name, key),
@@ -169,8 +171,8 @@ impl Editor {
     /// # Errors
     /// As that.
     pub fn set_time(&mut self, world: &mut World, time: f64) -> Result<Synced, SyncError> {
-        let synced = self.hold(world)?;
-        self.history.outside(world, |world| self.sync.set_time(world, time))?;
+        let synced = hold(world, &mut self.sync, &mut self.held)?;
+        self.outside(world, |sync, world| sync.set_time(world, time))?;
         Ok(synced)
     }
 
@@ -179,9 +181,9 @@ impl Editor {
     /// # Errors
     /// As that.
     pub fn reload(&mut self, world: &mut World) -> Result<Synced, SyncError> {
-        let is_between_steps =
-            self.hold(world)?.changed == 0 && self.version == self.sync.origins.latest;
-        let synced = self.history.outside(world, |world| self.sync.sync_stage_to_world(world))?;
+        let is_between_steps = hold(world, &mut self.sync, &mut self.held)?.changed == 0
+            && self.version == self.sync.origins.latest;
+        let synced = self.outside(world, UsdSyncService::sync_stage_to_world)?;
         self.reloads.insert(self.sync.origins.latest - 1);
         if is_between_steps {
             self.version = self.sync.origins.latest;
@@ -218,41 +220,29 @@ impl Editor {
 
     fn go_to(&mut self, world: &mut World, time: f64) -> Result<(), SyncError> {
         if time != self.sync.source.time() || !self.sync.source.lagging.is_empty() {
-            self.history.outside(world, |world| self.sync.set_time(world, time))?;
+            self.outside(world, |sync, world| sync.set_time(world, time))?;
         }
         Ok(())
     }
 
-    /// Syncs, and writes into the world what the sync alone knows of the user's edits.
-    fn hold(&mut self, world: &mut World) -> Result<Synced, SyncError> {
-        let synced = self.sync.refresh(world)?;
-        let source = &self.sync.source;
-        for entity in std::mem::take(&mut self.sync.replayed) {
-            let Key::Prim(prim) = Key::of(source, entity) else { continue };
-            let (node, edit) = (&source.nodes[prim], self.sync.edits.get(Key::Prim(prim)));
-            let own = edit.and_then(|it| it.own_pose.as_ref()).filter(|_| node.pose_varies);
-            let pose = own.map(|own| HeldPose::new(own.now));
-            let old = world.get(entity).and_then(|it: &Held| it.pose.clone());
-            let is_same = |old: &HeldPose| {
-                pose.as_ref().is_some_and(|new| {
-                    new.offset.is_some()
-                        && (new.offset, new.ignores_parent) == (old.offset, old.ignores_parent)
-                })
-            };
-            let visible = edit.and_then(|it| it.own_visible).filter(|_| node.visibility_varies);
-            let held = Held { pose: old.filter(is_same).or(pose), visible };
-            _ = world.set_or_remove(entity, Some(held).filter(|it| *it != Held::default()));
-        }
-        // Only what an undo does to these is news.
-        _ = world.changes::<Held>(&mut self.held);
-        Ok(synced)
+    /// Runs `change` in no step, with all that follows from it. Left for the next commit, that would be
+    /// a step of its own, and nothing could be redone.
+    fn outside(
+        &mut self,
+        world: &mut World,
+        change: impl FnOnce(&mut UsdSyncService, &mut World) -> Result<Synced, SyncError>,
+    ) -> Result<Synced, SyncError> {
+        self.history.outside(world, |world| {
+            let synced = change(&mut self.sync, world)?;
+            hold(world, &mut self.sync, &mut self.held).and(Ok(synced))
+        })
     }
 
     /// Makes the world whole after an undo or a redo of a step that was made between `versions`.
     fn settle(&mut self, world: &mut World, versions: &Range<u32>) -> Result<(), SyncError> {
-        let slots = Vec::from_iter(world.changes::<Held>(&mut self.held).map(|it| it.index));
         self.sync.watch.gather(world);
-        let touched = self.sync.watch.pending.clone();
+        let mut touched = self.sync.watch.pending.clone();
+        touched.extend(world.changes::<Held>(&mut self.held).map(|it| it.index));
         for &slot in &touched {
             let Some(prim) = self.sync.source.prim_in_slot(slot) else { continue };
             self.remove_late_children(world, prim, versions.end);
@@ -262,20 +252,15 @@ impl Editor {
             }
         }
         self.sync.refresh(world)?;
-        let living = |slots: Vec<u32>, world: &World| -> BTreeSet<Entity> {
-            slots.into_iter().filter_map(|slot| world.entities().at(slot)).collect()
-        };
 
-        let touched = living(touched, world);
+        let touched = BTreeSet::from_iter(touched.iter().filter_map(|&it| world.entities().at(it)));
         if self.reloads.last().is_some_and(|&it| it >= versions.start) {
             self.retake(world, &touched, versions);
         }
-        for entity in living(slots, world) {
-            self.release(world, entity);
+        for entity in touched {
+            self.release(world, entity)?;
         }
-        self.sync.sync_world_to_stage(world)?;
-        self.sync.replayed.clear();
-        Ok(())
+        hold(world, &mut self.sync, &mut self.held).map(drop)
     }
 
     /// A value or an order that came back may be one that the source had at the time of the step,
@@ -319,13 +304,19 @@ impl Editor {
         }
     }
 
-    /// Gives an entity the pose and the visibility that its [`Held`] says, or else the source's.
-    fn release(&mut self, world: &mut World, entity: Entity) {
+    /// Gives an entity what its [`Held`] says, and else what the source plays now.
+    fn release(&mut self, world: &mut World, entity: Entity) -> Result<(), SyncError> {
         let UsdSyncService { source, edits, watch, .. } = &mut self.sync;
-        let key @ Key::Prim(prim) = Key::of(source, entity) else { return };
-        let (node, held) =
-            (&source.nodes[prim], world.get::<Held>(entity).cloned().unwrap_or_default());
+        let key @ Key::Prim(prim) = Key::of(source, entity) else { return Ok(()) };
+        if !source.is_played(prim) {
+            return Ok(());
+        }
+        let held = world.get::<Held>(entity).cloned().unwrap_or_default();
         let mut edit = edits.get(key).cloned().unwrap_or_else(Edit::default);
+        if has_values(&edit) && !held.has_values {
+            source.replay(world, prim)?;
+        }
+        let node = &source.nodes[prim];
         if node.pose_varies {
             edit.own_pose = held.pose.map(|pose| {
                 let held = OwnPose::new(pose.exact(), parent_of(world, entity));
@@ -343,7 +334,45 @@ impl Editor {
         }
         edits.set(key, edit);
         watch.pending.push(entity.index());
+        Ok(())
     }
+}
+
+fn has_values(edit: &Edit) -> bool {
+    edit.opinions.type_name.is_some() || !edit.opinions.attributes.is_empty()
+}
+
+/// Syncs, and writes into the world what the sync alone knows of the user's edits.
+fn hold(
+    world: &mut World,
+    sync: &mut UsdSyncService,
+    seen: &mut Cursor,
+) -> Result<Synced, SyncError> {
+    let synced = sync.refresh(world)?;
+    let source = &sync.source;
+    for entity in std::mem::take(&mut sync.replayed) {
+        let Key::Prim(prim) = Key::of(source, entity) else { continue };
+        let (node, edit) = (&source.nodes[prim], sync.edits.get(Key::Prim(prim)));
+        let own = edit.and_then(|it| it.own_pose.as_ref()).filter(|_| node.pose_varies);
+        let pose = own.map(|own| HeldPose::new(own.now));
+        let old = world.get(entity).and_then(|it: &Held| it.pose.clone());
+        let is_same = |old: &HeldPose| {
+            pose.as_ref().is_some_and(|new| {
+                new.offset.is_some()
+                    && (new.offset, new.ignores_parent) == (old.offset, old.ignores_parent)
+            })
+        };
+        let visible = edit.and_then(|it| it.own_visible).filter(|_| node.visibility_varies);
+        let held = Held {
+            pose: old.filter(is_same).or(pose),
+            visible,
+            has_values: edit.is_some_and(has_values),
+        };
+        _ = world.set_or_remove(entity, Some(held).filter(|it| *it != Held::default()));
+    }
+    // Only what an undo does to these is news.
+    _ = world.changes::<Held>(seen);
+    Ok(synced)
 }
 
 impl HeldPose {

@@ -123,7 +123,7 @@ impl UsdSyncService {
                 queue.extend(children.map(|child| (depth + 1, Key::of(&self.source, child))));
             }
             self.rename(key, edit.place.as_ref(), None);
-            if key.prim().is_some_and(|prim| self.source.animated.binary_search(&prim).is_ok()) {
+            if key.prim().is_some_and(|prim| self.source.is_played(prim)) {
                 self.replayed.insert(entity);
             }
             synced.changed += usize::from(self.edits.set(key, edit));

@@ -29,6 +29,20 @@ pub(super) struct Next {
     owed: Vec<usize>,
 }
 
+impl Next {
+    /// Returns whether a prim is as `last` has it, at the time at which that was read.
+    fn agrees_with(&mut self, prim: usize, last: &Reading) -> Result<bool, SyncError> {
+        let Some(then) = last.time.filter(|_| self.source.is_played(prim)) else {
+            return Ok(false);
+        };
+        let now = self.source.time_of(prim);
+        self.source.rewind(prim, then)?;
+        let agrees = Reading::of(&self.source, prim, &self.structure.nursery) == *last;
+        self.source.rewind(prim, now)?;
+        Ok(agrees)
+    }
+}
+
 /// For each prim whose entity is behind, the reading that it has.
 type Behind = BTreeMap<usize, Reading>;
 
@@ -154,12 +168,13 @@ impl UsdSyncService {
         let mut next = self.prepare(world, self.structure.clone(), None)?;
         next.source.looks.recognise(world, &next.source.entities);
         let behind = self.behind(world, &mut next)?;
-        // Two readings at different times differ in any case.
-        let differs = |&(&prim, last): &(&usize, &Reading)| {
-            last.time.is_none() || last.time == Some(next.source.time_of(prim))
-        };
-        let late = next.owed.first().or(behind.iter().find(differs).map(|it| it.0));
-        let late = late.map(|&prim| next.source.prim(prim).path().to_string());
+        let mut late = next.owed.first().copied();
+        for (&prim, last) in &behind {
+            if late.is_none() && !next.agrees_with(prim, last)? {
+                late = Some(prim);
+            }
+        }
+        let late = late.map(|prim| next.source.prim(prim).path().to_string());
         if let Some(path) =
             late.or_else(|| Some(self.name_in_reports(*next.binding.dropped.first()?)))
         {
@@ -309,7 +324,11 @@ impl UsdSyncService {
             let key = Key::of(&self.source, entity);
             let (mut own_pose, own_visible) = (edit.own_pose.clone(), edit.own_visible);
             if let (Some(own), Some(prim)) = (&mut own_pose, key.prim()) {
-                own.reload(world, &self.source, prim);
+                // One that was moved up from under a dropped prim has yet to be compared as a move.
+                match own.parent == hierarchy::parent_of(world, entity) {
+                    true => own.reload(world, &self.source, prim),
+                    false => _ = own.follow(&self.source, prim),
+                }
             }
             let place = edit.place.as_ref().and_then(|Place { parent, name }| {
                 let above = (*parent != Key::ROOT).then(|| parent.entity(old));

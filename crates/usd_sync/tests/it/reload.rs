@@ -3,8 +3,8 @@ use std::{fs, thread};
 
 use hierarchy::glam::Vec3;
 use hierarchy::{
-    DefaultPrim, GeometryTable, Kind, Light, Shape, Transform, Visibility, World, is_visible,
-    set_parent_local, set_sibling_index, spawn_named, world_position,
+    DefaultPrim, GeometryTable, Keep, Kind, Light, Shape, Transform, Visibility, World, is_visible,
+    reparent, set_parent_local, set_sibling_index, spawn_named, world_position,
 };
 use usd_sync::{ImportOptions, Synced, UsdSyncService, export_world_to_usd};
 
@@ -102,6 +102,22 @@ fn what_the_world_put_under_a_dropped_prim_survives_in_place() {
     assert_eq!(s.sync.layer_path(mine).unwrap(), "/A/Mine_1");
     assert_near(world_position(&s.world, mine), [3.0, 0.0, 0.0]);
     assert_eq!(synced.report.notes()[0].subject, "/A/B");
+}
+
+#[test]
+fn an_animation_under_a_dropped_prim_plays_on_in_place() {
+    let ball = r#"def Sphere "Ball" {; uniform token[] xformOpOrder = ["xformOp:translate"]
+        double3 xformOp:translate.timeSamples = {0: (0, 0, 0), 10: (10, 0, 0)};}"#;
+    let shelf = r#"def Xform "Shelf" {; uniform token[] xformOpOrder = ["xformOp:translate"]
+        double3 xformOp:translate = (0, 3, 0);}"#;
+    let mut s = Session::new(&format!("{ball}; {shelf}"));
+    let (moved, parent) = (s.at("/Ball"), s.at("/Shelf"));
+    reparent(&mut s.world, moved, Some(parent), Keep::WorldWithShear).unwrap();
+    s.rewrite(ball);
+    s.sync.sync_stage_to_world(&mut s.world).unwrap();
+    s.sync.set_time(&mut s.world, 5.0).unwrap();
+    assert_near(world_position(&s.world, moved), [5.0, 0.0, 0.0]);
+    s.round_trip();
 }
 
 #[test]

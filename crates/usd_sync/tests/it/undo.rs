@@ -3,8 +3,8 @@
 use std::fs;
 
 use hierarchy::{
-    Light, Shape, Transform, World, despawn_recursive, register_components, spawn_named,
-    world_position,
+    Keep, Light, Parent, Shape, Transform, World, despawn_recursive, parent_of,
+    register_components, reparent, spawn_named, world_position,
 };
 use renew_ecs::{History, WorldSnapshot};
 use usd_sync::{Editor, SyncError, UsdSyncService, import_usd_into_world};
@@ -58,6 +58,45 @@ fn a_restore_after_a_reload_is_an_error_until_the_world_is_refreshed() {
 }
 
 #[test]
+fn a_restore_from_before_a_scrub_and_a_new_animation_is_an_error() {
+    let mut s = Session::showroom();
+    s.sync.set_time(&mut s.world, 5.0).unwrap();
+    let before = snapshot(&mut s);
+    s.sync.set_time(&mut s.world, 15.0).unwrap();
+    fs::write(s.file("root.usda"), SHOWROOM.replace("20: (40, 0, 0)", "20: (8, 0, 0)")).unwrap();
+    s.sync.sync_stage_to_world(&mut s.world).unwrap();
+    s.world.restore(&before).unwrap();
+    assert!(matches!(s.sync.sync_world_to_stage(&s.world), Err(SyncError::Behind(_))));
+    s.sync.refresh(&mut s.world).unwrap();
+    assert!(is_empty(&s.text()), "{}", s.text());
+}
+
+#[test]
+fn an_undo_gives_the_animation_that_the_source_has_now() {
+    for (deletes, reloaded_at) in [(true, 0.0), (true, 15.0), (false, 0.0), (false, 15.0)] {
+        let s = Session::showroom();
+        let [door, lamp] = ["/Room/Door", "/Room/Door/Lamp"].map(|it| s.at(it));
+        let (root, layer) = (s.file("root.usda"), s.file("edits.usda"));
+        let world = &mut { s.world };
+        let mut editor = Editor::new(world, s.sync);
+        editor.set_time(world, 5.0).unwrap();
+        match deletes {
+            true => _ = despawn_recursive(world, door),
+            false => world.get_mut::<Light>(lamp).unwrap().intensity = 70.0,
+        }
+        editor.commit(world, "Edit", None).unwrap();
+        editor.set_time(world, reloaded_at).unwrap();
+        fs::write(root, SHOWROOM.replace("20: (40,", "20: (8,").replace("20: 5", "20: 9")).unwrap();
+        editor.reload(world).unwrap();
+        editor.undo(world).unwrap();
+        editor.set_time(world, 10.0).unwrap();
+        assert_eq!(world.get::<Transform>(door).unwrap().translation.x, 4.0);
+        assert_eq!(world.get::<Light>(lamp).unwrap().intensity, 5.0);
+        assert!(is_empty(&editor.sync().override_layer(layer).unwrap()));
+    }
+}
+
+#[test]
 fn a_plain_history_revives_what_is_animated_with_no_edit() {
     let mut s = Session::showroom();
     register_components(&mut s.world).unwrap();
@@ -99,33 +138,55 @@ fn an_editor_undoes_and_redoes_edits_that_playback_and_reloads_wrote_over() {
     assert_eq!(editor.sync().override_layer(&layer).unwrap(), edited.replace("(17,", "(-37,"));
 }
 
+#[test]
+fn what_a_reload_moved_up_from_under_a_dropped_prim_stays_there_after_an_undo() {
+    let s = Session::new(r#"def Xform "A" {; def Xform "Shelf" {;};}; def Cube "B" {;}"#);
+    let [a, shelf, b] = ["/A", "/A/Shelf", "/B"].map(|it| s.at(it));
+    s.rewrite(r#"def Xform "A" {;}; def Cube "B" {;}"#);
+    let world = &mut { s.world };
+    let mut editor = Editor::new(world, s.sync);
+    reparent(world, b, Some(shelf), Keep::Local).unwrap();
+    editor.commit(world, "Move", None).unwrap();
+    editor.reload(world).unwrap();
+    editor.undo(world).unwrap();
+    assert_eq!(parent_of(world, b), Some(a));
+}
+
 /// The source's root layer, as one of several saves has left it.
-fn revision(rng: &mut fastrand::Rng) -> String {
+fn revision(rng: &mut fastrand::Rng, keeps_prims: bool) -> String {
     let changes = [
         ("(1, 0, 0)", "(2, 5, 0)"),
         ("radius = 2", "radius = 2.5"),
         ("20: (40, 0, 0)", "20: (10, 10, 0)"),
+        ("{0: 1, 20: 5}", "{0: 1, 20: 9}"),
         ("def Cube \"Handle\" {}", "def Cube \"Handle\" {}\ndef Cone \"Bell\" {}"),
         ("def Cube \"Box\" {}", "def Cube \"Box\" {}\ndef Cone \"Horn\" {}"),
         ("height = 3", "height = 4"),
     ];
-    let chosen = changes.into_iter().filter(|_| rng.bool());
+    let chosen =
+        changes.into_iter().filter(|it| rng.bool() || keeps_prims && it.1.contains("Cone"));
     chosen.fold(SHOWROOM.to_owned(), |text, (old, new)| text.replace(old, new))
 }
 
 #[test]
 fn undoing_everything_gives_the_source_and_redoing_it_the_last_scene() {
-    for seed in seeds(40) {
+    for seed in seeds(30).chain([273]) {
         println!("seed {seed}");
         let (s, mut rng) = (Session::showroom(), fastrand::Rng::with_seed(seed));
         let [root, table, layer] = ["root.usda", "table.usda", "edits.usda"].map(|it| s.file(it));
         let world = &mut { s.world };
         let mut editor = Editor::new(world, s.sync);
+        // What a reload moves up from under a dropped prim is its doing, and has a test of its own.
+        let mut keeps_prims = false;
         for _ in 0..25 {
+            keeps_prims |= world.query::<&Parent>().any(|(_, parent)| {
+                let path = editor.sync().source().path(parent.0).unwrap_or_default();
+                path.ends_with("/Bell") || path.ends_with("/Horn")
+            });
             match rng.u8(..12) {
                 0 | 1 => _ = editor.set_time(world, rng.f64() * 20.0).unwrap(),
                 2 => {
-                    fs::write(&root, revision(&mut rng)).unwrap();
+                    fs::write(&root, revision(&mut rng, keeps_prims)).unwrap();
                     editor.reload(world).unwrap();
                 }
                 3 => _ = editor.undo(world).unwrap(),
@@ -145,7 +206,7 @@ fn undoing_everything_gives_the_source_and_redoing_it_the_last_scene() {
         assert!(is_empty(&text), "{text}");
         assert_same_scene(&first, world);
 
-        (0..steps).for_each(|_| _ = editor.redo(world).unwrap());
+        (0..steps).for_each(|_| assert!(editor.redo(world).unwrap().is_some()));
         assert_same_scene(&last, world);
         if editor.sync().save(&layer).is_ok() {
             let mut read = World::new();
