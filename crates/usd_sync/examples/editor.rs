@@ -21,12 +21,14 @@ fn main() -> Result<(), Box<dyn Error>> {
         false => UsdSyncService::open(world, scene, &options)?,
     };
     let mut editor = Editor::new(world, sync);
+    let mut is_clean = true;
     for line in std::io::stdin().lines() {
         if let Err(error) = obey(&mut editor, world, layer, &line?) {
             eprintln!("error: {error}");
+            is_clean = false;
         }
     }
-    Ok(())
+    if is_clean { Ok(()) } else { Err("some commands failed".into()) }
 }
 
 fn obey(
