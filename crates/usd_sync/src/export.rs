@@ -6,9 +6,7 @@ use std::io;
 use std::iter::successors;
 use std::path::Path;
 
-use hierarchy::{
-    DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_loops, parent_of,
-};
+use hierarchy::{DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_loops};
 use renew_ecs::{Descriptor, Entity, World};
 use renew_visual::Abstract;
 use replicate::SchemaRegistry;
@@ -20,7 +18,7 @@ use crate::attribute::{Attribute, add_unless_named, difference};
 use crate::content::{Content, api_schemas};
 use crate::custom::Schemas;
 use crate::file::{is_stream, write_file, write_layer};
-use crate::look::{Images, Look, Part};
+use crate::look::{Images, Look, Part, is_group, lift_nested_shaders};
 use crate::names::{REAL_NAME, name_of};
 use crate::node::{DEFAULT_PRIM, KIND, VISIBILITY, is_shown, kind_of};
 use crate::outline::outline_with_abstract;
@@ -137,27 +135,34 @@ fn export(
     images: &mut Images,
     mut drain: impl FnMut(&mut UsdaWriter) -> io::Result<()>,
 ) -> Result<(UsdaWriter, Report), ExportError> {
-    let entries: Vec<_> = outline_with_abstract(world).collect();
+    let mut entries: Vec<_> = outline_with_abstract(world).collect();
     if entries.len() < world.entities().len()
         && let Some(entity) = in_loop(world)
     {
         return Err(ExportError::Loop(entity));
     }
+    if matches!(images, Images::Packed(_)) {
+        lift_nested_shaders(world, &mut entries);
+    }
     let mut writer = header(default_prim(world, &entries).as_deref(), options.units);
     let mut report = Report::default();
     let schemas = Schemas::new(&options.components, options.schemas.as_ref())?;
-    let names_by_entity = LazyCell::new(|| -> HashMap<_, _> {
-        entries.iter().map(|it| (it.entity, &*it.name)).collect()
-    });
+    let places = LazyCell::new(|| places(&entries));
     let path_of = |entity| {
-        let lineage = successors(Some(entity), |&entity| parent_of(world, entity));
-        let mut names =
-            lineage.map(|it| names_by_entity.get(&it).copied()).collect::<Option<Vec<_>>>()?;
+        let lineage = successors(Some(places.get(&entity)?), |(parent, _)| places.get(parent));
+        let mut names = Vec::from_iter(lineage.map(|&(_, name)| name));
         names.reverse();
         Some(format!("/{}", names.join("/")))
     };
     let styled = Part::owners(world);
-    let mut prims = PrimWriter { world, images, units: options.units, styled, path_of: &path_of };
+    let mut prims = PrimWriter {
+        world,
+        images,
+        units: options.units,
+        styled,
+        path_of: &path_of,
+        material_at: None,
+    };
     let nesting = Limits::default().prim_nesting;
     let mut open: Vec<&str> = Vec::new();
     // The depth of the open prim that the units are folded into.
@@ -190,6 +195,17 @@ fn export(
     }
     open.iter().for_each(|_| writer.close());
     Ok((writer, report))
+}
+
+/// Returns the parent and the name of each entry's prim. A root's parent is null.
+fn places<'a>(entries: &'a [OutlineEntry<'_>]) -> HashMap<Entity, (Entity, &'a str)> {
+    let mut lineage = vec![Entity::NULL];
+    let place = |entry: &'a OutlineEntry<'_>| {
+        lineage.truncate(entry.depth + 1);
+        lineage.push(entry.entity);
+        (entry.entity, (lineage[entry.depth], &*entry.name))
+    };
+    entries.iter().map(place).collect()
 }
 
 fn header(default_prim: Option<&str>, units: Units) -> UsdaWriter {
@@ -234,6 +250,8 @@ struct PrimWriter<'a> {
     /// The entities that have a look.
     styled: BTreeSet<Entity>,
     path_of: &'a dyn Fn(Entity) -> Option<String>,
+    /// The depth of the open material.
+    material_at: Option<usize>,
 }
 
 impl PrimWriter<'_> {
@@ -242,11 +260,12 @@ impl PrimWriter<'_> {
     fn open(
         &mut self,
         writer: &mut UsdaWriter,
-        &OutlineEntry { entity, ref name, .. }: &OutlineEntry<'_>,
+        &OutlineEntry { entity, depth, ref name }: &OutlineEntry<'_>,
         custom: &mut Vec<Attribute>,
         mut note: impl FnMut(&str),
     ) -> Class {
-        let Self { world, ref mut images, units, ref styled, path_of } = *self;
+        let Self { world, ref mut images, units, ref styled, path_of, ref mut material_at } = *self;
+        material_at.take_if(|it| *it >= depth);
         let Description { type_name, mut attributes } = Description::of(world, entity, &mut note);
         let look = match styled.contains(&entity) {
             true => Look::of(world, entity, &mut note).for_new_prim(world, &mut note),
@@ -259,11 +278,14 @@ impl PrimWriter<'_> {
                 twin.name
             ));
         }
-        let type_name = look.type_name().unwrap_or(match type_name {
-            // A package is held to Pixar's validators, which refuse a shader that has no id.
-            "Shader" if matches!(images, Images::Packed(_)) => "NodeGraph",
-            _ => type_name,
-        });
+        // A package is held to Pixar's validators, which refuse a shader with no id, or such a group.
+        let is_graph = matches!(images, Images::Packed(_))
+            && (type_name == "Shader"
+                || material_at.is_some() && is_group(world, entity, type_name));
+        let type_name = look.type_name().unwrap_or(if is_graph { "NodeGraph" } else { type_name });
+        if type_name == "Material" {
+            material_at.get_or_insert(depth);
+        }
         let mut schemas = Vec::from_iter(api_schemas(&attributes).map(|(schema, _)| schema));
         schemas.sort_unstable();
         schemas.dedup();

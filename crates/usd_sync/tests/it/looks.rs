@@ -10,8 +10,8 @@ use hierarchy::{
 use renew_ecs::{Assets, Entity, History, World};
 use renew_visual::{
     Channel, DrawList, Image, ImageFolder, Input, Instance, Instancer, Instances, Joints,
-    MaterialBinding, PreviewSurface, Purpose, SkeletonPose, Texture, UvSets, Wrap, asset,
-    material_of, posed_points, purpose_of, spawn_material, surface_of, uv_mapping,
+    MaterialBinding, PreviewSurface, Purpose, SkeletonPose, Texture, UvSets, UvTransform, Wrap,
+    asset, material_of, posed_points, purpose_of, spawn_material, surface_of, uv_mapping,
 };
 use usd_sync::{
     ExportOptions, ImportOptions, ImportedStage, export_world_to_file, export_world_to_usd,
@@ -123,6 +123,27 @@ fn a_textured_material_is_seen_through_its_graph_and_survives_a_layer_and_a_pack
     }
     assert!(fs::read_to_string(session.file("a.usda")).unwrap().contains("@./wood.png@"));
     exported(&session.world);
+}
+
+#[test]
+fn a_package_holds_shaders_only_in_node_graphs() {
+    let nested = WOOD
+        .replace("def NodeGraph", "def Scope")
+        .replace("float outputs:alpha.connect = </Wood/Graph/Grain.outputs:a>", "")
+        .replace("</Wood/Graph.outputs:alpha>", "</Wood/Graph/Grain.outputs:a>")
+        .replace("Graph/Uv.outputs:result>\n        }", "Graph/Place/Uv.outputs:result>")
+        .replace("\"grain\"\n        }", "\"grain\";};}; def Shader \"Uv_1\" {;}");
+    let s = Session::new(&format!("{nested} def Scope \"Props\" {{;}}"));
+    assert!(export_world_to_usd(&s.world).unwrap().contains("/Wood/Graph/Place/Uv."));
+    export_world_to_file(&s.world, s.file("a.usdz"), &ExportOptions::default()).unwrap();
+
+    let mut world = World::new();
+    let read = import_usd_into_world(&mut world, s.file("a.usdz"), &s.options).unwrap();
+    let types = ["/Wood/Graph", "/Props"].map(|it| read.stage().prim(it).unwrap().type_name());
+    assert_eq!(types, ["NodeGraph", "Scope"]);
+    let place = world.get::<UvTransform>(at(&read, "/Wood/Graph/Place")).unwrap();
+    assert_eq!(place.coordinates, at(&read, "/Wood/Graph/Uv_2"));
+    assert_eq!(name_of(&world, place.coordinates), "Uv");
 }
 
 #[test]
