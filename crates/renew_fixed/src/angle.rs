@@ -1,7 +1,7 @@
 //! The binary angle.
 
 use core::fmt;
-use core::ops::{Add, AddAssign, Neg, Sub, SubAssign};
+use core::ops::{Add, AddAssign, Mul, Neg, Sub, SubAssign};
 
 use bytemuck::{Pod, Zeroable};
 
@@ -134,6 +134,13 @@ impl Angle {
         }
     }
 
+    /// This angle times an integer: exact, and wrapped. `factor * self` is the same.
+    #[inline]
+    #[must_use]
+    pub const fn mul_int(self, factor: i32) -> Self {
+        Self(self.0.wrapping_mul(factor as u32))
+    }
+
     /// This angle turned towards `target` by `step` at most, the way that [`lerp`](Self::lerp) goes.
     /// It is exact, and stops at the target.
     #[inline]
@@ -202,6 +209,16 @@ impl Neg for Angle {
     #[inline]
     fn neg(self) -> Self {
         Self(self.0.wrapping_neg())
+    }
+}
+
+/// As [`Angle::mul_int`].
+impl Mul<Angle> for i32 {
+    type Output = Angle;
+
+    #[inline]
+    fn mul(self, angle: Angle) -> Angle {
+        angle.mul_int(self)
     }
 }
 

@@ -98,7 +98,14 @@ impl Vec2 {
         Self::new(scale(self.x), scale(self.y))
     }
 
-    /// This vector turned a quarter turn counter-clockwise.
+    /// This vector times an integer: exact, or clamped. `factor * self` is the same.
+    #[inline]
+    #[must_use]
+    pub fn mul_int(self, factor: i32) -> Self {
+        Self::new(self.x.mul_int(factor), self.y.mul_int(factor))
+    }
+
+    /// This vector turned a quarter turn counter-clockwise: exact, or clamped.
     #[inline]
     #[must_use]
     pub fn perp(self) -> Self {
@@ -224,12 +231,13 @@ impl Neg for Vec2 {
     }
 }
 
+/// As [`Vec2::mul_int`].
 impl Mul<Vec2> for i32 {
     type Output = Vec2;
 
     #[inline]
     fn mul(self, vector: Vec2) -> Vec2 {
-        Vec2::new(self * vector.x, self * vector.y)
+        vector.mul_int(self)
     }
 }
 

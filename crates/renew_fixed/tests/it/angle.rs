@@ -24,9 +24,10 @@ proptest! {
         if a.cos() == Fixed::ZERO {
             prop_assert_eq!(counted(|| a.tan()), (if a == Angle::QUARTER { Fixed::MAX } else { Fixed::MIN }, 1));
         } else {
-            let exact = nearest(sin << 32, cos);
-            let error = (big(a.tan()) - &exact).magnitude().clone();
-            prop_assert!(BigInt::from(error) <= 1 + ((&exact * &exact) >> (32 + 56)));
+            let (exact, (found, count)) = (nearest(sin << 64, cos), counted(|| a.tan()));
+            let error = ((big(found) << 32_u32) - &exact).magnitude().clone();
+            prop_assert!(BigInt::from(error) <= one(32) + ((&exact * &exact) >> (64 + 56)));
+            prop_assert_eq!(count, 0);
         }
     }
 
@@ -40,7 +41,7 @@ proptest! {
         let [below, above] = [a - step, a + step].map(|it| sin_cos(it.clamp(-Angle::QUARTER, Angle::QUARTER)).0);
         let slack = one(8);
         prop_assert!((below - &slack..=above + slack).contains(&(big(inside) << (PLACES - 32))));
-        prop_assert_eq!(Angle::acos(x) + a, Angle::QUARTER);
+        prop_assert_eq!(counted(|| Angle::acos(x)), (Angle::QUARTER - a, count));
     }
 
     #[test]
@@ -49,6 +50,14 @@ proptest! {
         let turn = arc.clamp(-step.to_degrees(), step.to_degrees());
         prop_assert_eq!(a.turn_towards(b, step), a + Angle::from_fixed_degrees(turn));
         prop_assert_eq!(Angle::from_fixed_degrees(arc), b - a);
+    }
+
+    #[test]
+    fn products_with_integers_and_conversions_to_degrees_are_exact(a in angle(), n: i32, x in fixed()) {
+        prop_assert_eq!(counted(|| n * a), (wrapped(BigInt::from(a.to_bits()) * n), 0));
+        prop_assert_eq!(Angle::from_fixed_degrees(x), wrapped(nearest(big(x), 360.into())));
+        let signed = BigInt::from(a.to_bits()) - if a < Angle::HALF { 0.into() } else { one(32) };
+        prop_assert_eq!(big(a.to_signed_degrees()), signed * 360);
     }
 
     #[test]

@@ -43,12 +43,18 @@ proptest! {
     #[test]
     fn exp_ln_and_pow_agree_with_wide_arithmetic(x in number(), y in number()) {
         check(exp(&(big(x) << (PLACES - 32))), || x.exp());
-        let x = x.abs().max(Fixed::EPSILON);
-        check(ln(x), || x.ln());
+        let x = if x == Fixed::ZERO { Fixed::EPSILON } else { x };
+        let positive = x.abs();
+        check(ln(positive), || positive.ln());
+
+        let y = if x < Fixed::ZERO { y.trunc() } else { y };
+        let size = exp(&((ln(x) * big(y)) >> 32));
+        let exact = if x < Fixed::ZERO && y.to_int() % 2 != 0 { -size } else { size };
         let (power, count) = counted(|| x.pow(y));
-        let expected = clamped(&nearest(exp(&((ln(x) * big(y)) >> 32)), one(PLACES - 32)));
+        let expected = clamped(&nearest(exact.clone(), one(PLACES - 32)));
         // An exact power can lie just between two steps.
-        prop_assert!(power.to_bits().abs_diff(expected.0.to_bits()) <= 1 && count == expected.1);
+        let is_near = ((big(power) << (PLACES - 32)) - exact).magnitude() < one(PLACES - 32).magnitude();
+        prop_assert!((is_near || power == expected.0) && count == expected.1);
     }
 }
 

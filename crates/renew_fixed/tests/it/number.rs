@@ -24,6 +24,13 @@ proptest! {
     }
 
     #[test]
+    fn ratios_round_to_nearest(above: i32, below: i32, shift in 0..32) {
+        let below: i32 = below >> shift;
+        let exact = (below != 0).then(|| nearest(BigInt::from(above) << 32, below.into()));
+        prop_assert_eq!(counted(|| Fixed::checked_from_ratio(above, below)), (exact.as_ref().and_then(fit), 0));
+    }
+
+    #[test]
     fn operators_round_once_then_clamp(a in fixed(), b in fixed()) {
         check(big(a) + big(b), || a + b, || a.checked_add(b));
         check(big(a) - big(b), || a - b, || a.checked_sub(b));

@@ -91,16 +91,23 @@ proptest! {
     #![proptest_config(config(2000))]
 
     #[test]
-    fn distances_sums_and_corners_are_exact(u in vec2(), v in vec2()) {
+    fn distances_sums_and_corners_are_exact(u in vec2(), v in vec2(), n: i32) {
         let square = |x: BigInt, y: BigInt| &x * &x + &y * &y;
         let apart = square(big(u.x) - big(v.x), big(u.y) - big(v.y));
         prop_assert_eq!(counted(|| u.distance(v)), clamped(&apart.sqrt()));
         let own = nearest(square(big(u.x), big(u.y)), one(32));
         prop_assert_eq!(counted(|| u.length_squared()), clamped(&own));
-        prop_assert_eq!(u.perp(), u.rotate(Angle::QUARTER));
-        prop_assert_eq!([u.min(v), u.max(v)].iter().sum::<Vec2>(), u + v);
-        prop_assert!(u.min(v).x <= v.x && u.max(v).y >= v.y);
-        prop_assert_eq!(2 * u, u + u);
+        let both = |x: BigInt, y: BigInt| {
+            let [x, y] = [clamped(&x), clamped(&y)];
+            (Vec2::new(x.0, y.0), x.1 + y.1)
+        };
+        let [ux, uy, vx, vy] = [u.x, u.y, v.x, v.y].map(big);
+        prop_assert_eq!(counted(|| u.perp()), both(-&uy, ux.clone()));
+        prop_assert_eq!(counted(|| n * u), both(&ux * n, &uy * n));
+        prop_assert_eq!(counted(|| [u, u, v].iter().sum()), both(2 * &ux + &vx, 2 * &uy + &vy));
+        prop_assert_eq!(counted(|| u.min(v)), both(ux.clone().min(vx.clone()), uy.clone().min(vy.clone())));
+        prop_assert_eq!(counted(|| u.max(v)), both(ux.max(vx), uy.max(vy)));
+        prop_assert_eq!([u.dot(Vec2::X), u.dot(Vec2::Y)], [u.x, u.y]);
     }
 
     #[test]
