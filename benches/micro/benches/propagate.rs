@@ -77,6 +77,7 @@ fn quaternions(group: &mut Group<'_>) {
 fn main() {
     let mut criterion = Criterion::default().sample_size(10).configure_from_args();
     shapes(&mut criterion.benchmark_group("2d"), Ours2d::new);
+    shapes(&mut criterion.benchmark_group("flipped"), Ours2d::flipped);
     shapes(&mut criterion.benchmark_group("3d"), Ours3d::new);
     kernels(&mut criterion.benchmark_group("kernel_on_rigs"));
     quaternions(&mut criterion.benchmark_group("quaternions_on_rigs"));

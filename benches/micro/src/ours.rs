@@ -3,7 +3,8 @@ use hierarchy::{
     GlobalTransform, InterpolatedScene, Transform, set_parent_local, set_rotations, update_globals,
 };
 use renew_scene::{
-    Angle, Entities, Entity, Fixed, Global, Local, Parent, Scratch, Store, Vec2, World, propagate,
+    Angle, Entities, Entity, Fixed, Global, GlobalScale, Local, Parent, Scale, Scratch, Store,
+    Vec2, World, propagate, propagate_scaled,
 };
 
 use crate::{Contender, Scene, planar};
@@ -118,6 +119,7 @@ pub struct Ours2d {
     entities: Entities,
     parents: Store<Parent>,
     globals: Store<Global>,
+    scales: Option<(Store<Scale>, Store<GlobalScale>)>,
     scratch: Scratch,
 }
 
@@ -139,6 +141,13 @@ impl Ours2d {
         scene.links().for_each(|(child, parent)| ours.reparent(child, parent));
         ours
     }
+
+    /// The same, with every 64th node flipped.
+    pub fn flipped(scene: &Scene) -> Self {
+        let (ours, mut scales) = (Self::new(scene), Store::new());
+        ours.nodes.iter().step_by(64).for_each(|&node| _ = scales.overwrite(node, Scale::FLIP_X));
+        Self { scales: Some((scales, Store::new())), ..ours }
+    }
 }
 
 impl Contender for Ours2d {
@@ -159,8 +168,13 @@ impl Contender for Ours2d {
     }
 
     fn propagate(&mut self) {
-        let Self { nodes, entities, parents, locals, globals, scratch } = self;
-        let counts = propagate(scratch, entities, parents, locals, globals);
+        let Self { nodes, entities, parents, locals, globals, scales, scratch } = self;
+        let counts = match scales {
+            Some((scales, derived)) => {
+                propagate_scaled(scratch, entities, parents, (locals, scales), (globals, derived))
+            }
+            None => propagate(scratch, entities, parents, locals, globals),
+        };
         assert_eq!(counts.nodes as usize, nodes.len());
     }
 

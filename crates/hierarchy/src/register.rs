@@ -1,7 +1,7 @@
 //! The one list of the built-in components.
 
 use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
-use renew_scene::Global;
+use renew_scene::{Global, GlobalScale};
 
 use crate::{
     Camera, DefaultPrim, GeometryTable, GlobalTransform, IgnoreParentTransform, Kind, Light, Mesh,
@@ -47,6 +47,10 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
     let mut outcome = Ok(());
     built_ins(&mut |descriptor| outcome = outcome.and(world.register_descriptor(descriptor)));
-    let globals = [world.register_local::<Global>(), world.register_local::<GlobalTransform>()];
+    let globals = [
+        world.register_local::<Global>(),
+        world.register_local::<GlobalScale>(),
+        world.register_local::<GlobalTransform>(),
+    ];
     globals.into_iter().fold(outcome, Result::and)
 }

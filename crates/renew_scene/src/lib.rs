@@ -1,13 +1,20 @@
 #![doc = include_str!("../README.md")]
 #![warn(clippy::disallowed_methods, clippy::disallowed_types, clippy::iter_over_hash_type)]
 
+mod cosmetics;
 mod edit;
+mod global_scale;
 mod interpolation;
 mod placement;
+mod pose;
 mod propagate;
 mod register;
+mod scale;
+mod scaled_pass;
 
+pub use cosmetics::Cosmetics;
 pub use edit::{EditError, Keep, Stores, convert_point, reparent, reparent_at, set_sibling_index};
+pub use global_scale::GlobalScale;
 pub use interpolation::Interpolator;
 pub use placement::{Global, Local};
 pub use propagate::{Scratch, propagate, propagate_world};
@@ -22,3 +29,5 @@ pub use renew_tree::{
     iter_descendants, mark_teleported, ordered_children, ordered_roots, parent_loops, parent_of,
     sibling_index, take_teleport,
 };
+pub use scale::Scale;
+pub use scaled_pass::propagate_scaled;

@@ -1,6 +1,6 @@
 use bytemuck::{Pod, Zeroable};
 use renew_ecs::Persist;
-use renew_fixed::{Angle, Rotor, Vec2};
+use renew_fixed::{Angle, Fixed, Rotor, Vec2};
 
 /// Where a node sits relative to its parent, or relative to the world when it has none.
 ///
@@ -23,6 +23,13 @@ impl Local {
     pub const fn new(translation: Vec2, rotation: Angle) -> Self {
         Self { translation, rotation }
     }
+
+    /// Returns the placement at `alpha` of the way to `to`. The rotation takes the short way.
+    #[must_use]
+    pub fn lerp(self, to: Self, alpha: Fixed) -> Self {
+        let translation = self.translation.lerp(to.translation, alpha);
+        Self::new(translation, self.rotation.lerp(to.rotation, alpha))
+    }
 }
 
 impl Default for Local {
@@ -31,7 +38,8 @@ impl Default for Local {
     }
 }
 
-/// Where a node sits in the world.
+/// Where a node sits in the world. One that is mirrored or resized has a
+/// [`GlobalScale`](crate::GlobalScale) too.
 ///
 /// It is derived, never authored: the only values are [`Global::IDENTITY`] and those that
 /// [`propagate`](crate::propagate) made. It can be read:
@@ -77,10 +85,27 @@ impl Global {
         self.translation
     }
 
-    /// The turn from the world's axes, counter-clockwise.
+    /// Where the node's +X axis points, counter-clockwise from the world's.
     #[inline]
     pub const fn rotation(&self) -> Angle {
         self.rotation
+    }
+
+    /// Returns where a point of the node's space lies in the world: where a child there would sit.
+    ///
+    /// If the node has a [`GlobalScale`](crate::GlobalScale), [`apply`](crate::GlobalScale::apply)
+    /// that first. [`convert_point`](crate::convert_point) does both.
+    pub fn transform_point(&self, point: Vec2) -> Vec2 {
+        self.translation + point.rotate(self.rotation)
+    }
+
+    /// Returns where a point of the world lies in the node's space, but for
+    /// [undoing](crate::GlobalScale::undo) any scale.
+    ///
+    /// It undoes [`transform_point`](Self::transform_point) to rounding: within two steps of
+    /// `Fixed` on each axis, for a point less than 2^24 from the node.
+    pub fn inverse_transform_point(&self, point: Vec2) -> Vec2 {
+        (point - self.translation).rotate(-self.rotation)
     }
 
     /// Where a node with no parent sits.

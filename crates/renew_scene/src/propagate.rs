@@ -5,6 +5,7 @@ use renew_ecs::{Cursor, Entities, Store, World};
 use renew_fixed::{Angle, Rotor, add_saturations, isolate_saturations};
 use renew_tree::{ChildIndex, Locals, Parent, Propagated, Propagator, SiblingOrder, Structure};
 
+use crate::scaled_pass::{self, Scaled};
 use crate::{Global, Local};
 
 /// Reusable buffers for [`propagate`].
@@ -14,7 +15,7 @@ use crate::{Global, Local};
 #[derive(Debug, Default)]
 pub struct Scratch {
     pub(crate) index: ChildIndex,
-    pass: Pass,
+    pub(crate) pass: Pass,
 }
 
 impl Scratch {
@@ -25,7 +26,7 @@ impl Scratch {
 
     /// Empty buffers, with a propagator that may be [tuned](Propagator::with_grain).
     pub fn with_propagator(propagator: Propagator) -> Self {
-        Self { pass: Pass { propagator, locals: Cursor::new() }, ..Self::default() }
+        Self { pass: Pass { propagator, ..Pass::default() }, ..Self::default() }
     }
 }
 
@@ -50,9 +51,15 @@ pub fn propagate(
 }
 
 /// [`propagate`] on the stores of a world, which keeps the buffers.
+///
+/// While any entity has a [`Scale`](crate::Scale) it is [`propagate_scaled`](crate::propagate_scaled)
+/// instead. Going from the one to the other costs a full pass.
 pub fn propagate_world(world: &mut World) -> Propagated {
     world.with_cache(|world, index: &mut ChildIndex| {
         world.with_cache(|world, pass: &mut Pass| {
+            if scaled_pass::is_needed(world) {
+                return scaled_pass::run_on(world, index, pass);
+            }
             let (entities, (parents, orders, locals, globals)) =
                 world.stores::<(&Parent, &SiblingOrder, &Local, &mut Global)>();
             let structure = Structure::new(entities, parents, Some(orders));
@@ -62,9 +69,10 @@ pub fn propagate_world(world: &mut World) -> Propagated {
 }
 
 #[derive(Debug, Default)]
-struct Pass {
-    propagator: Propagator,
-    locals: Cursor,
+pub(crate) struct Pass {
+    pub(crate) propagator: Propagator,
+    pub(crate) locals: Cursor,
+    pub(crate) scaled: Scaled,
 }
 
 impl Pass {

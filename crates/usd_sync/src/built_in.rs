@@ -1,6 +1,6 @@
 //! The built-in components, by how each gets to USD and back.
 
-use hierarchy::renew_scene::Local;
+use hierarchy::renew_scene::{Local, Scale};
 use hierarchy::{
     Camera, DefaultPrim, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent, Shape, Shear,
     SiblingOrder, SourceName, SourcePrim, Teleport, Transform, Transient, TypeName, Visibility,
@@ -32,8 +32,8 @@ const BY_HAND: [&str; 17] = [
 ];
 
 /// The components that are no part of a prim.
-const APART: [&str; 5] =
-    [Abstract::NAME, Local::NAME, Teleport::NAME, Instance::NAME, Joints::NAME];
+const APART: [&str; 6] =
+    [Abstract::NAME, Local::NAME, Scale::NAME, Teleport::NAME, Instance::NAME, Joints::NAME];
 
 /// Returns those that a prim can show.
 pub(crate) fn all() -> Vec<Descriptor> {

@@ -20,6 +20,9 @@ pub enum EditError {
     /// The entity's placement, or the one that it would need, saturates.
     #[error("the placement of entity {0} is out of range")]
     OutOfRange(Entity),
+    /// The entity's scale in the world is zero, or the one that it would need rounds to that.
+    #[error("entity {0} is scaled to nothing")]
+    Singular(Entity),
 }
 
 impl EditError {
@@ -30,7 +33,8 @@ impl EditError {
             | Self::Cycle(entity)
             | Self::InvalidChain(entity)
             | Self::NoLocal(entity)
-            | Self::OutOfRange(entity) => entity,
+            | Self::OutOfRange(entity)
+            | Self::Singular(entity) => entity,
         }
     }
 }

@@ -4,7 +4,7 @@ use renew_tree::{Structure, relink_stores};
 
 use super::nodes::Nodes;
 use super::{EditError, Keep};
-use crate::{Local, Parent, Scratch};
+use crate::{Local, Parent, Scale, Scratch};
 
 /// Checked edits for a program that keeps its own stores and calls [`propagate`](crate::propagate).
 ///
@@ -28,6 +28,7 @@ pub struct Stores<'a> {
     entities: &'a mut Entities,
     parents: &'a mut Store<Parent>,
     locals: &'a mut Store<Local>,
+    scales: Option<&'a mut Store<Scale>>,
 }
 
 impl<'a> Stores<'a> {
@@ -38,7 +39,13 @@ impl<'a> Stores<'a> {
         parents: &'a mut Store<Parent>,
         locals: &'a mut Store<Local>,
     ) -> Self {
-        Self { scratch, entities, parents, locals }
+        Self { scratch, entities, parents, locals, scales: None }
+    }
+
+    /// Borrows the scales too, for a program that calls [`propagate_scaled`](crate::propagate_scaled).
+    #[must_use]
+    pub fn with_scales(self, scales: &'a mut Store<Scale>) -> Self {
+        Self { scales: Some(scales), ..self }
     }
 
     /// Does what [`reparent`](crate::reparent) does on a world.
@@ -52,17 +59,21 @@ impl<'a> Stores<'a> {
         parent: Option<Entity>,
         keep: Keep,
     ) -> Result<(), EditError> {
-        let Self { scratch, entities, parents, locals } = self;
+        let Self { scratch, entities, parents, locals, scales } = self;
         relink_stores(&mut scratch.index, entities, parents, child, parent, |structure| {
-            let nodes = Nodes { structure, locals: Some(locals) };
-            if let Some(local) = nodes.local_under(child, parent, keep)? {
+            let nodes = Nodes { structure, locals: Some(locals), scales: scales.as_deref() };
+            let (local, scale) = nodes.local_under(child, parent, keep)?;
+            if let Some(local) = local {
                 locals.overwrite(child, local);
+            }
+            if let Some((scales, scale)) = scales.as_mut().zip(scale) {
+                scales.overwrite(child, scale);
             }
             Ok(())
         })
     }
 
-    /// Despawns `root` and all its descendants, and removes their [`Parent`] and [`Local`].
+    /// Despawns `root` and all its descendants, and removes their [`Parent`], [`Local`] and [`Scale`].
     ///
     /// Returns them, children before parents, for the caller to clear from its other stores. A stale
     /// handle gives none. Costs in proportion to the subtree.
@@ -74,6 +85,9 @@ impl<'a> Stores<'a> {
             self.entities.despawn(entity);
             self.parents.remove(entity);
             self.locals.remove(entity);
+            if let Some(scales) = &mut self.scales {
+                scales.remove(entity);
+            }
         }
         doomed
     }
@@ -90,6 +104,7 @@ impl<'a> Stores<'a> {
         point: Vec2,
     ) -> Result<Vec2, EditError> {
         let structure = Structure::new(self.entities, self.parents, None);
-        Nodes { structure, locals: Some(self.locals) }.convert_point(from, to, point)
+        Nodes { structure, locals: Some(self.locals), scales: self.scales.as_deref() }
+            .convert_point(from, to, point)
     }
 }

@@ -1,6 +1,6 @@
 use renew_ecs::{Entity, World};
 use renew_fixed::Vec2;
-use renew_tree::{Structure, relink};
+use renew_tree::relink;
 
 use super::nodes::Nodes;
 use super::{EditError, Keep};
@@ -16,7 +16,8 @@ use super::{EditError, Keep};
 /// - [`Cycle`](EditError::Cycle) if `parent` is `child` or lies below it.
 /// - [`InvalidChain`](EditError::InvalidChain) if `parent` is in or below a loop. A child may leave
 ///   one with [`Keep::Local`], which is how a loop is mended.
-/// - With [`Keep::World`], [`OutOfRange`](EditError::OutOfRange) if a placement saturates.
+/// - With [`Keep::World`], [`OutOfRange`](EditError::OutOfRange) if a placement saturates, and
+///   [`Singular`](EditError::Singular) if `parent` is scaled to nothing, or `child` would come to be.
 pub fn reparent(
     world: &mut World,
     child: Entity,
@@ -24,8 +25,12 @@ pub fn reparent(
     keep: Keep,
 ) -> Result<(), EditError> {
     relink(world, child, parent, |world| {
-        if let Some(local) = nodes(world).local_under(child, parent, keep)? {
+        let (local, scale) = Nodes::of(world).local_under(child, parent, keep)?;
+        if let Some(local) = local {
             world.store_mut().overwrite(child, local);
+        }
+        if let Some(scale) = scale {
+            world.store_mut().overwrite(child, scale);
         }
         Ok(())
     })
@@ -65,16 +70,13 @@ pub fn set_sibling_index(world: &mut World, entity: Entity, index: usize) -> Res
 ///
 /// # Errors
 ///
-/// If either entity is dead, is not a node, or is in or below a loop, or if the result saturates.
+/// If either entity is dead, is not a node, or is in or below a loop, if `to` is scaled to nothing,
+/// or if the result saturates.
 pub fn convert_point(
     world: &World,
     from: Option<Entity>,
     to: Option<Entity>,
     point: Vec2,
 ) -> Result<Vec2, EditError> {
-    nodes(world).convert_point(from, to, point)
-}
-
-fn nodes(world: &World) -> Nodes<'_> {
-    Nodes { structure: Structure::of(world), locals: world.store() }
+    Nodes::of(world).convert_point(from, to, point)
 }

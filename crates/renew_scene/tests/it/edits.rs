@@ -23,7 +23,12 @@ fn placed(world: &mut World, entity: Entity) -> Local {
 }
 
 #[track_caller]
-fn assert_refused(world: &mut World, child: Entity, parent: Option<Entity>, error: EditError) {
+pub(crate) fn assert_refused(
+    world: &mut World,
+    child: Entity,
+    parent: Option<Entity>,
+    error: EditError,
+) {
     register_components(world).unwrap();
     let before = world.digest().unwrap();
     assert_eq!(reparent(world, child, parent, Keep::World), Err(error));
@@ -88,7 +93,7 @@ fn points_convert_both_ways_with_no_pass_in_between() {
     assert_eq!(convert_point(&world, Some(turret), Some(tank), muzzle), Ok(Vec2::from_ints(1, 2)));
 }
 
-fn local() -> impl Strategy<Value = Local> {
+pub(crate) fn local() -> impl Strategy<Value = Local> {
     let part = || (-1000_i64 << 32..1000 << 32).prop_map(Fixed::from_bits);
     (part(), part(), any::<u32>())
         .prop_map(|(x, y, turn)| Local::new(Vec2::new(x, y), Angle::from_bits(turn)))

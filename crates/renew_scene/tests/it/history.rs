@@ -4,7 +4,10 @@ use std::collections::BTreeSet;
 
 use proptest::prelude::*;
 use renew_ecs::Cursor;
-use renew_scene::{Entity, Global, Parent, Scratch, SiblingOrder, Store};
+use renew_scene::{
+    Entity, Fixed, Global, GlobalScale, Parent, Scale, Scratch, SiblingOrder, Store,
+    propagate_scaled,
+};
 use renew_tree::{ChildIndex, Propagator, Structure};
 
 use crate::scene::{Scene, at};
@@ -92,12 +95,68 @@ fn check(mut history: History, grain: usize, frames: Vec<Vec<Edit>>) {
     }
 }
 
+/// Scales are also written, left behind by the dead and swapped, and a plain pass comes between.
+fn check_scaled(mut history: History, frames: &[Vec<Edit>]) {
+    let mut scratch = Scratch::with_propagator(Propagator::with_grain(4));
+    let [mut scales, mut other_scales] = [Store::new(), Store::new()];
+    let [mut derived, mut other_derived] = [Store::new(), Store::new()];
+    for edits in frames {
+        for &edit @ (_, _, pick, value) in edits {
+            history.apply(edit);
+            let entity = history.handles[usize::from(pick) % history.handles.len()];
+            let factor = Fixed::from_ratio(value.into(), 64);
+            match pick % 23 {
+                0..8 => {
+                    _ = scales
+                        .overwrite(entity, Scale { factor, flip_x: pick & 64 != 0, flip_y: false });
+                }
+                8..11 => _ = scales.remove(entity),
+                11 => _ = derived.remove(entity),
+                12 => _ = derived.overwrite(entity, GlobalScale::IDENTITY),
+                13 => std::mem::swap(&mut scales, &mut other_scales),
+                14 => std::mem::swap(&mut derived, &mut other_derived),
+                15 => _ = history.scene.propagate(&mut scratch),
+                _ => {}
+            }
+        }
+        let Scene { entities, parents, locals, globals } = &mut history.scene;
+        let counts = propagate_scaled(
+            &mut scratch,
+            entities,
+            parents,
+            (locals, &scales),
+            (globals, &mut derived),
+        );
+
+        let (mut living, mut fresh) = (Store::new(), (Store::new(), Store::new()));
+        for (entity, &scale) in scales.iter().filter(|it| entities.is_alive(it.0)) {
+            living.overwrite(entity, scale);
+        }
+        let outputs = (&mut fresh.0, &mut fresh.1);
+        assert_eq!(
+            propagate_scaled(&mut Scratch::new(), entities, parents, (locals, &living), outputs),
+            counts
+        );
+        for entity in entities.iter() {
+            assert_eq!(
+                (globals.get(entity), derived.get(entity)),
+                (fresh.0.get(entity), fresh.1.get(entity))
+            );
+        }
+    }
+}
+
 proptest! {
     #![proptest_config(crate::seeded(120))]
 
     #[test]
     fn incremental_pass_equals_naive(nodes in 0..90_usize, loops: bool, frames in frames()) {
         check(History::new(nodes, loops), 4, frames);
+    }
+
+    #[test]
+    fn incremental_scaled_pass_equals_a_fresh_one(nodes in 0..60_usize, loops: bool, frames in frames()) {
+        check_scaled(History::new(nodes, loops), &frames[..30]);
     }
 
     #[cfg(feature = "parallel")]

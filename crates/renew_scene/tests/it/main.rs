@@ -1,11 +1,13 @@
 //! Tests of the public API.
 
 mod contract;
+mod cosmetics;
 mod edits;
 mod history;
 mod interpolation;
 mod paths;
 mod rollback;
+mod scale;
 mod scene;
 
 use proptest::test_runner::{Config, RngSeed};

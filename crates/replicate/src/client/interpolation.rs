@@ -6,7 +6,7 @@ use std::{fmt, mem};
 use hierarchy::Transform;
 use renew_ecs::{Component, Cursor, Entity, World};
 use renew_fixed::Fixed;
-use renew_scene::Local;
+use renew_scene::{Local, Scale};
 use renew_tree::{Parent, Teleport};
 
 use super::Client;
@@ -30,8 +30,18 @@ impl Interpolate for Transform {
 
 impl Interpolate for Local {
     fn interpolate(&self, next: &Self, alpha: f32) -> Self {
-        self.lerp(*next, Fixed::from_ratio((alpha * 65536.0) as i32, 65536))
+        self.lerp(*next, fixed(alpha))
     }
+}
+
+impl Interpolate for Scale {
+    fn interpolate(&self, next: &Self, alpha: f32) -> Self {
+        self.lerp(*next, fixed(alpha))
+    }
+}
+
+fn fixed(alpha: f32) -> Fixed {
+    Fixed::from_ratio((alpha * 65536.0) as i32, 65536)
 }
 
 /// Remembers the values of one component as they arrive, to draw them smoothly a little in the past.

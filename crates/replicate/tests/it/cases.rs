@@ -144,6 +144,35 @@ fn keep_world_reparent_never_shows_a_jump() {
 }
 
 #[test]
+fn sword_that_a_flipped_hero_picks_up_never_shows_a_jump() {
+    use renew_scene::{
+        Angle, Global, GlobalScale, Keep, Local, Scale, Vec2, propagate_world, reparent,
+    };
+
+    let mut session = Session::new();
+    let at = |x| Local::new(Vec2::from_ints(x, 1), Angle::from_degrees(90));
+    let [hero, sword] = [10, 2].map(|x| session.scene.spawn_with((at(x), Scale::IDENTITY)));
+    session.settle();
+    session.scene.insert(hero, Scale { factor: 2.into(), ..Scale::FLIP_X }).unwrap();
+    session.settle();
+    reparent(&mut session.scene, sword, Some(hero), Keep::World).unwrap();
+    session.tick();
+
+    propagate_world(&mut session.scene);
+    let (datagrams, record) = (session.take_datagrams(), session.take_stream());
+    for stream in [&[][..], &record] {
+        session.deliver(stream, &datagrams);
+        propagate_world(&mut session.mirror);
+        for node in [hero, sword] {
+            let (scene, mirror, twin) = (&session.scene, &session.mirror, session.local(node));
+            assert_eq!(mirror.get::<Global>(twin), scene.get(node));
+            assert_eq!(mirror.get::<GlobalScale>(twin), scene.get(node));
+        }
+    }
+    assert_eq!(parent_of(&session, sword), Some(session.local(hero)));
+}
+
+#[test]
 fn teleport_arrives_with_its_pose() {
     let mut session = Session::new();
     let entity = session.spawn(0.0, None);
