@@ -59,3 +59,20 @@ pub(crate) fn functions() -> Trace {
     }
     trace
 }
+
+/// The constants, ratios, parts of a number, and products with integers.
+pub(crate) fn parts() -> Trace {
+    let (mut rng, mut trace) = (Rng(3), Trace::default());
+    [Fixed::HALF, Fixed::PI, Fixed::TAU, Fixed::FRAC_PI_2, Fixed::E, Fixed::LN_2, Fixed::SQRT_2]
+        .into_iter()
+        .for_each(|constant| trace.fixed(constant));
+    for _ in 0..2_000 {
+        let [a, b] = [(); 2].map(|()| Fixed::from_bits(rng.next() as i64 >> rng.below(64)));
+        let [n, m] = [(); 2].map(|()| rng.next() as i32 >> rng.below(32));
+        let ratio = Fixed::checked_from_ratio(n, m).unwrap_or_default();
+        [a.trunc(), a.fract(), ratio].into_iter().for_each(|it| trace.fixed(it));
+        trace.vec2(n * Vec2::new(a, b) + Vec2::X - Vec2::Y);
+        trace.add((n * Angle::from_bits(rng.next() as u32)).to_bits());
+    }
+    trace
+}

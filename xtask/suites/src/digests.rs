@@ -3,6 +3,7 @@
 use std::env::consts::ARCH;
 
 use crate::plane::Plane;
+use crate::scaled::ScaledPlane;
 use crate::scenarios::{Outcome, churn, edits, propagation, rollback};
 use crate::volume::Volume;
 use crate::{Setup, arithmetic, bulk, quaternions};
@@ -22,6 +23,7 @@ type Scenario = (&'static str, Uses, fn(&Setup) -> Outcome);
 const SCENARIOS: &[Scenario] = &[
     ("fixed-point", Uses::Nothing, |_| Ok(arithmetic::run())),
     ("fixed-functions", Uses::Nothing, |_| Ok(arithmetic::functions())),
+    ("fixed-parts", Uses::Nothing, |_| Ok(arithmetic::parts())),
     ("propagation-2d", Uses::Threads, propagation::<Plane>),
     ("propagation-3d", Uses::KernelAndThreads, propagation::<Volume>),
     ("edits-2d", Uses::Threads, edits::<Plane>),
@@ -30,6 +32,10 @@ const SCENARIOS: &[Scenario] = &[
     ("churn-3d", Uses::KernelAndThreads, churn::<Volume>),
     ("rollback-2d", Uses::Threads, rollback::<Plane>),
     ("rollback-3d", Uses::KernelAndThreads, rollback::<Volume>),
+    ("propagation-2d-scaled", Uses::Threads, propagation::<ScaledPlane>),
+    ("edits-2d-scaled", Uses::Threads, edits::<ScaledPlane>),
+    ("churn-2d-scaled", Uses::Threads, churn::<ScaledPlane>),
+    ("rollback-2d-scaled", Uses::Threads, rollback::<ScaledPlane>),
     ("quaternions-3d", Uses::KernelAndThreads, quaternions::run),
     ("read-back-3d", Uses::KernelAndThreads, bulk::read_back),
     ("between-ticks-3d", Uses::KernelAndThreads, bulk::between_ticks),

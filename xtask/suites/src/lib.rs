@@ -12,6 +12,7 @@ mod dimension;
 mod plane;
 mod quaternions;
 mod rng;
+mod scaled;
 mod scenarios;
 mod setup;
 mod trace;

@@ -12,7 +12,7 @@ pub(crate) struct Plane;
 
 /// The buffers of the pass on bare stores, which alone can be given a propagator.
 #[derive(Default)]
-struct Bare(Option<Scratch>);
+pub(crate) struct Bare(pub Option<Scratch>);
 
 fn bits(translation: Vec2, rotation: Angle) -> Trace {
     let mut trace = Trace::default();

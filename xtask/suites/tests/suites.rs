@@ -45,7 +45,7 @@ fn the_scenarios_give_their_pinned_digests() {
 #[test]
 fn the_digests_catch_an_order_dependent_pass_in_every_scene() {
     let report = digests::check(&[Setup::wrapped(in_slot_order)]).unwrap_err();
-    assert!(report.contains(": 8 of ") && !report.contains("fixed-"), "{report}");
+    assert!(report.contains(": 12 of ") && !report.contains("fixed-"), "{report}");
 }
 
 #[test]

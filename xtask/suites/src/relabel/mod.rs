@@ -12,6 +12,7 @@ use crate::Setup;
 use crate::dimension::Dimension;
 use crate::plane::Plane;
 use crate::rng::Rng;
+use crate::scaled::ScaledPlane;
 use crate::volume::Volume;
 
 /// How many ways each shape is built, besides the plain one.
@@ -30,6 +31,7 @@ pub fn check(setup: Setup, seed: u64, cases: u64) -> Result<String, String> {
         looped += u64::from((0..shape.0.len()).any(|at| shape.loop_above(at).is_some()));
         let faults = [
             shrunk_fault::<Plane>(&setup, &shape, labelling),
+            shrunk_fault::<ScaledPlane>(&setup, &shape, labelling),
             shrunk_fault::<Volume>(&setup, &shape, labelling),
         ];
         let faults: Vec<String> = faults.into_iter().flatten().collect();
