@@ -3,8 +3,11 @@
 use anyhow::{Context, Result};
 use renew_ecs::{Entity, World, persist};
 use renew_scene::{
-    Angle, Fixed, Global, Keep, Local, Vec2, despawn_recursive, propagate_world, reparent,
+    Angle, Fixed, Global, Keep, Local, Scale, Vec2, convert_point, despawn_recursive,
+    propagate_world, reparent,
 };
+
+use crate::dice::Dice;
 
 /// The buttons that one player holds, a bit each.
 pub(crate) type Input = u8;
@@ -16,7 +19,12 @@ const FIRE: Input = 8;
 /// The corner of the arena, whose middle is the origin.
 pub(crate) const ARENA: Vec2 = Vec2::from_ints(440, 260);
 
-/// On a hull, which carries a turret, which carries a muzzle.
+/// The share of its size that a tank keeps when it is hit, and the least that it shrinks to.
+const SHRINK: Fixed = Fixed::checked_from_ratio(99, 100).unwrap();
+const SMALLEST: Fixed = Fixed::checked_from_ratio(3, 4).unwrap();
+
+/// On a hull, which carries a turret, which carries a muzzle off to one side. The rig faces right,
+/// and the hull's `Scale` flips all of it.
 #[derive(Clone, Copy)]
 pub(crate) struct Tank {
     pub player: usize,
@@ -55,6 +63,7 @@ persist!(Score { hits, frame });
 pub(crate) fn new() -> Result<World> {
     let mut world = World::new();
     renew_scene::register_components(&mut world)?;
+    world.register::<Dice>("tanks.Dice")?;
     world.register::<Lifetime>("tanks.Lifetime")?;
     world.register::<Score>("tanks.Score")?;
     world.register::<Shell>("tanks.Shell")?;
@@ -62,13 +71,13 @@ pub(crate) fn new() -> Result<World> {
     world.register::<Track>("tanks.Track")?;
 
     world.insert_resource(Score::default());
-    let starts = [(-250, Angle::ZERO), (250, Angle::HALF)];
-    let [first, second] =
-        starts.map(|(x, turn)| spawn(&mut world, Local::new(Vec2::from_ints(x, 0), turn)));
-    let hulls = [first?, second?];
+    world.insert_resource(Dice::new(7));
+    let hulls = [(-250, Scale::IDENTITY), (250, Scale::FLIP_X)].map(|(x, facing)| {
+        world.spawn_with((Local::new(Vec2::from_ints(x, 0), Angle::ZERO), facing))
+    });
     for (player, hull) in hulls.into_iter().enumerate() {
         let turret = spawn(&mut world, Local::new(Vec2::from_ints(-3, 0), Angle::ZERO))?;
-        let muzzle = spawn(&mut world, Local::new(Vec2::from_ints(36, 0), Angle::ZERO))?;
+        let muzzle = spawn(&mut world, Local::new(Vec2::from_ints(36, 4), Angle::ZERO))?;
         reparent(&mut world, turret, Some(hull), Keep::Local)?;
         reparent(&mut world, muzzle, Some(turret), Keep::Local)?;
         world.insert(hull, Tank { player, turret, muzzle, enemy: hulls[1 - player], reload: 0 })?;
@@ -107,13 +116,15 @@ pub(crate) fn advance(world: &mut World, inputs: [Input; 2]) -> Result<()> {
 
 fn drive(world: &mut World, hull: Entity, tank: Tank, input: Input) -> Result<()> {
     let held = |button| i32::from(input & button != 0);
+    let ahead = convert_point(world, Some(hull), None, 2 * held(DRIVE) * Vec2::X)?;
+    let is_clear = ahead.x.abs() < ARENA.x && ahead.y.abs() < ARENA.y;
+    if !is_clear {
+        scale(world, hull)?.flip_x ^= true;
+    }
     let local = world.get_mut::<Local>(hull).context("a hull has a place")?;
-    local.rotation += Angle::from_degrees(2 * (held(LEFT) - held(RIGHT)));
-    let ahead = local.translation + Vec2::from_ints(2 * held(DRIVE), 0).rotate(local.rotation);
-    if ahead.x.abs() < ARENA.x && ahead.y.abs() < ARENA.y {
+    local.rotation += (held(LEFT) - held(RIGHT)) * Angle::from_degrees(2);
+    if is_clear {
         local.translation = ahead;
-    } else {
-        local.rotation += Angle::from_degrees(6);
     }
 
     let place = *local;
@@ -126,17 +137,20 @@ fn drive(world: &mut World, hull: Entity, tank: Tank, input: Input) -> Result<()
 }
 
 fn aim_and_fire(world: &mut World, hull: Entity, mut tank: Tank, input: Input) -> Result<()> {
-    let sight =
-        global(world, tank.enemy)?.translation() - global(world, tank.turret)?.translation();
-    let wanted = Angle::atan2(sight.y, sight.x) - global(world, hull)?.rotation();
+    // In the hull's own space, it makes no difference which way that faces.
+    let enemy = convert_point(world, Some(tank.enemy), Some(hull), Vec2::ZERO)?;
     let turret = world.get_mut::<Local>(tank.turret).context("a turret has a place")?;
-    turret.rotation = turret.rotation.lerp(wanted, Fixed::from_ratio(1, 8));
+    let sight = enemy - turret.translation;
+    let wanted = Angle::atan2(sight.y, sight.x);
+    turret.rotation = turret.rotation.turn_towards(wanted, Angle::from_degrees(5));
 
     tank.reload = tank.reload.saturating_sub(1);
     if input & FIRE != 0 && tank.reload == 0 {
         tank.reload = 9;
         let muzzle = global(world, tank.muzzle)?;
-        let shell = spawn(world, Local::new(muzzle.translation(), muzzle.rotation()))?;
+        let dice = world.resource_mut::<Dice>().context("a match has dice")?;
+        let heading = muzzle.rotation() + dice.angle(Angle::from_degrees(4));
+        let shell = spawn(world, Local::new(muzzle.translation(), heading))?;
         world.insert(shell, Shell { player: tank.player, target: Some(tank.enemy) })?;
         world.insert(shell, Lifetime(90))?;
     }
@@ -153,11 +167,13 @@ fn fly(world: &mut World) -> Result<()> {
         }
     }
     for (shell, player, target, position) in flying {
-        if (global(world, target)?.translation() - position).length() < Fixed::from_int(26) {
+        if global(world, target)?.translation().distance(position) < Fixed::from_int(26) {
             reparent(world, shell, Some(target), Keep::World)?;
             world.insert(shell, Shell { player, target: None })?;
             world.insert(shell, Lifetime(300))?;
             score(world)?.hits[player] += 1;
+            let size = &mut scale(world, target)?.factor;
+            *size = (*size * SHRINK).max(SMALLEST);
         }
     }
     Ok(())
@@ -171,6 +187,10 @@ fn spawn(world: &mut World, local: Local) -> Result<Entity> {
 
 fn global(world: &World, entity: Entity) -> Result<Global> {
     world.get(entity).copied().with_context(|| format!("entity {entity} has not been placed"))
+}
+
+fn scale(world: &mut World, hull: Entity) -> Result<&mut Scale> {
+    world.get_mut(hull).context("a hull has a scale")
 }
 
 fn score(world: &mut World) -> Result<&mut Score> {

@@ -1,12 +1,15 @@
 //! Two tanks duel under rollback: `cargo run -p tanks`.
 //!
 //! The same match is played twice, headless: under ggrs's sync test, which rolls back on every
-//! frame, and by two peers over loopback UDP. All three worlds must end the same.
+//! frame, and by two peers over loopback UDP. All three worlds must end the same, though
+//! one peer shows particles and the other does not.
 
+mod dice;
 mod game;
 mod picture;
 mod session;
 mod socket;
+mod sparks;
 
 use std::path::PathBuf;
 
@@ -30,12 +33,15 @@ fn main() -> Result<()> {
     let [first, second] = session::two_peers(frames)?;
     for (name, end) in [("sync test", &tested), ("peer 0", &first), ("peer 1", &second)] {
         let digest = end.world.digest()?;
-        println!("{name:9}  frame {frames}  digest {digest:016x}  {} rollbacks", end.rollbacks);
+        let (rollbacks, sparks) = (end.rollbacks, end.sparks.len());
+        println!(
+            "{name:9}  frame {frames}  digest {digest:016x}  {rollbacks} rollbacks  {sparks} sparks"
+        );
         if let Some(difference) = end.world.diff(&tested.world)? {
             bail!("{name} ended differently: {difference}");
         }
     }
-    let picture = picture::draw(&mut tested.world);
+    let picture = picture::draw(&mut tested.world, &tested.sparks);
     picture.save_png(&output).with_context(|| format!("cannot write {}", output.display()))?;
     eprintln!("wrote {}", output.display());
     Ok(())
@@ -43,6 +49,7 @@ fn main() -> Result<()> {
 
 #[cfg(test)]
 mod tests {
+    use std::collections::BTreeSet;
     use std::sync::atomic::{AtomicU32, Ordering};
 
     use super::*;
@@ -50,11 +57,20 @@ mod tests {
     #[test]
     fn both_peers_end_a_thousand_frames_as_a_match_without_rollback_does() {
         let mut steady = game::new().unwrap();
+        let mut facings = BTreeSet::new();
         for frame in 0..1000 {
             game::advance(&mut steady, [0, 1].map(|player| game::bot(player, frame))).unwrap();
+            let tanks = steady.query::<(&game::Tank, &renew_scene::Scale)>();
+            facings.extend(tanks.map(|(_, (tank, scale))| (tank.player, scale.flip_x)));
         }
+        assert_eq!(facings.len(), 4, "each tank has faced both ways");
         assert!(steady.resource::<game::Score>().unwrap().hits.iter().all(|&hits| hits > 0));
-        for peer in session::two_peers(1000).unwrap() {
+        let peers = session::two_peers(1000).unwrap();
+        assert_eq!(
+            peers.each_ref().map(|peer| peer.sparks.len()),
+            [2 * usize::from(sparks::LIFE), 0]
+        );
+        for peer in peers {
             assert!(peer.rollbacks > 0);
             assert_eq!(peer.world.digest(), steady.digest(), "{:?}", peer.world.diff(&steady));
         }

@@ -9,9 +9,11 @@ use ggrs::{
     PredictRepeatLast, SessionBuilder,
 };
 use renew_ecs::{World, WorldSnapshot};
+use renew_scene::Global;
 
 use crate::game::{self, Input};
 use crate::socket::Loopback;
+use crate::sparks::{Spark, Sparks};
 
 /// How many frames a peer may play on guessed input.
 const PREDICTION: usize = 8;
@@ -33,28 +35,38 @@ type Rules = fn(&mut World, [Input; 2]) -> Result<()>;
 /// The world at the last frame of a match.
 pub(crate) struct Ending {
     pub world: World,
+    pub sparks: Vec<(Global, Spark)>,
     pub rollbacks: u32,
 }
 
 struct Simulation {
     world: World,
     rules: Rules,
+    /// `None` for a player who has turned them off.
+    sparks: Option<Sparks>,
     snapshots: [WorldSnapshot; SETTLED as usize],
     last_frame: Frame,
-    ending: Option<World>,
+    ending: Option<Ending>,
     rollbacks: u32,
 }
 
 impl Simulation {
-    fn new(last_frame: Frame, rules: Rules) -> Result<Self> {
+    fn new(last_frame: Frame, rules: Rules, sparks: Option<Sparks>) -> Result<Self> {
         Ok(Self {
             world: game::new()?,
             rules,
+            sparks,
             snapshots: Default::default(),
             last_frame,
             ending: None,
             rollbacks: 0,
         })
+    }
+
+    /// One frame as the player sees it: any rollback and replay, a new tick, and then the effects.
+    fn frame(&mut self, requests: Vec<GgrsRequest<Tanks>>) -> Result<()> {
+        requests.into_iter().try_for_each(|request| self.handle(request))?;
+        self.sparks.as_mut().map_or(Ok(()), |sparks| sparks.advance(&mut self.world))
     }
 
     fn handle(&mut self, request: GgrsRequest<Tanks>) -> Result<()> {
@@ -63,7 +75,9 @@ impl Simulation {
                 self.world.save(&mut self.snapshots[(frame % SETTLED) as usize])?;
                 cell.save(frame, None, Some(self.world.digest()?.into()));
                 if frame == self.last_frame {
-                    self.ending = Some(self.world.try_clone()?);
+                    let sparks = self.sparks.as_mut().map(|sparks| sparks.placed(&mut self.world));
+                    let (world, sparks) = (self.world.try_clone()?, sparks.unwrap_or_default());
+                    self.ending = Some(Ending { world, sparks, rollbacks: self.rollbacks });
                 }
             }
             GgrsRequest::LoadGameState { frame, .. } => {
@@ -78,10 +92,7 @@ impl Simulation {
     }
 
     fn end(self) -> Result<Ending> {
-        Ok(Ending {
-            world: self.ending.context("the last frame was not reached")?,
-            rollbacks: self.rollbacks,
-        })
+        self.ending.context("the last frame was not reached")
     }
 }
 
@@ -92,17 +103,18 @@ fn builder() -> SessionBuilder<Tanks> {
 /// Plays both sides, replaying the last few frames on every frame. ggrs compares their digests.
 pub(crate) fn sync_test(frames: Frame, rules: Rules) -> Result<Ending> {
     let mut session = builder().with_check_distance(PREDICTION - 1).start_synctest_session()?;
-    let mut simulation = Simulation::new(frames, rules)?;
+    let mut simulation = Simulation::new(frames, rules, Some(Sparks::new()))?;
     for frame in 0..frames + SETTLED {
         for player in 0..2 {
             session.add_local_input(player, game::bot(player, frame))?;
         }
-        session.advance_frame()?.into_iter().try_for_each(|request| simulation.handle(request))?;
+        simulation.frame(session.advance_frame()?)?;
     }
     simulation.end()
 }
 
-/// Plays one side in each of two sessions, which know of each other only through UDP.
+/// Plays one side in each of two sessions, which know of each other only through UDP. Only the
+/// first shows sparks.
 pub(crate) fn two_peers(frames: Frame) -> Result<[Ending; 2]> {
     let sockets = [Loopback::bind()?, Loopback::bind()?];
     let addresses = [sockets[0].address()?, sockets[1].address()?];
@@ -143,7 +155,8 @@ impl Peer {
             .add_player(PlayerType::Local, player)?
             .add_player(PlayerType::Remote(other), 1 - player)?
             .start_p2p_session(socket)?;
-        Ok(Self { player, session, simulation: Simulation::new(frames, game::advance)? })
+        let simulation = Simulation::new(frames, game::advance, (player == 0).then(Sparks::new))?;
+        Ok(Self { player, session, simulation })
     }
 
     fn tick(&mut self) -> Result<()> {
@@ -161,7 +174,7 @@ impl Peer {
         session.add_local_input(*player, game::bot(*player, session.current_frame()))?;
         match session.advance_frame() {
             Err(GgrsError::NotSynchronized | GgrsError::PredictionThreshold) => Ok(()),
-            requests => requests?.into_iter().try_for_each(|request| simulation.handle(request)),
+            requests => simulation.frame(requests?),
         }
     }
 }
