@@ -24,6 +24,15 @@ enum Check {
         #[arg(long, default_value_t = 1000)]
         seeds: u64,
     },
+    /// List, export, edit and serve seeded random scenes 10,000 km out, and compare with Pixar's.
+    Far {
+        /// The first seed.
+        #[arg(long, default_value_t = 0)]
+        from: u64,
+        /// How many seeds to try.
+        #[arg(long, default_value_t = 30)]
+        seeds: u64,
+    },
     /// Compare every prim, value and target of some stages with Pixar's.
     Compare {
         /// USD files, or `.txt` lists of them.
@@ -40,6 +49,11 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             let mut differential = script("differential.py")?;
             differential.arg(describer()?).arg(target_dir().join("differential"));
             differential.args([from, seeds].map(u64::to_string)).run()
+        }
+        Check::Far { from, seeds } => {
+            let mut far = script("far.py")?;
+            far.arg(debug_binary("renew", "")?).arg(target_dir().join("far"));
+            far.args([from, seeds].map(u64::to_string)).run()
         }
         Check::Compare { files } => {
             let files = files.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;

@@ -2,7 +2,7 @@
 //!
 //! Changing an operation or their order changes the results, and so breaks every recorded replay.
 
-use glam::{Mat4, Vec3};
+use glam::{DVec3, Mat4, Vec3};
 
 use crate::real::Real;
 use crate::trig::sines;
@@ -38,6 +38,15 @@ impl Affine {
             let offset = [0.0, 0.0, 0.0, p[3]];
             std::array::from_fn(|c| ((p[0] * l0[c] + p[1] * l1[c]) + p[2] * l2[c]) + offset[c])
         }))
+    }
+
+    /// Returns the matrix with `origin` taken from its translation, which is rounded once.
+    #[inline]
+    pub(crate) fn less(mut self, origin: DVec3) -> Self {
+        for (row, origin) in self.0.iter_mut().zip(origin.to_array()) {
+            row[3] = (f64::from(row[3]) - origin) as f32;
+        }
+        self
     }
 
     /// Returns a column as it is handed out.

@@ -2,14 +2,15 @@
 
 use glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
 
-use crate::affine::canonical;
-use crate::precise::{columns, narrow};
-use crate::{Shear, Transform, rotation};
+use crate::precise::{canonical_f64, columns, narrow};
+use crate::{DoubleTransform, Shear, Transform, rotation};
 
 /// A column with less than this share of its length outside the earlier ones adds no new axis.
 const DEPENDENT: f64 = 1e-12;
 /// A column that leans on an earlier axis by less than this share of its length is not sheared.
 const UPRIGHT: f64 = 2e-7;
+/// The same in double precision, and the share of a number that is no change to it.
+const NOISE: f64 = 1e-14;
 
 /// Returns the transform, and the shear if one is needed, whose local matrix is `matrix`.
 ///
@@ -42,17 +43,8 @@ pub(crate) fn split(
     }
     let columns = columns(&matrix.matrix3);
     let frame = Frame::of(&matrix.matrix3, hint.scale, preferred);
-    let Frame { axes, spanned } = frame;
-    let scale = DVec3::from_array(std::array::from_fn(|i| match spanned[i] {
-        true => axes[i].dot(columns[i]),
-        false => 0.0,
-    }));
-    let lean = |axis: usize, column: usize| {
-        let along = axes[axis].dot(columns[column]);
-        let leans = spanned[axis] && along.abs() > UPRIGHT * columns[column].length();
-        if leans { canonical((along / scale[axis]) as f32) } else { 0.0 }
-    };
-    let shear = Shear { xy: lean(0, 1), xz: lean(0, 2), yz: lean(1, 2) };
+    let (scale, shear) = frame.stretch(&columns, UPRIGHT);
+    let shear: Shear = bytemuck::cast(narrow(shear));
     let transform = Transform {
         translation: narrow(matrix.translation),
         rotation: rotation::to_euler(&frame.rotation(), hint.rotation),
@@ -61,6 +53,30 @@ pub(crate) fn split(
     let fits = columns.iter().all(|column| column.length().is_finite());
     (fits && transform.is_finite() && shear.is_finite())
         .then_some((transform, (shear != Shear::default()).then_some(shear)))
+}
+
+/// As [`split`], with nothing rounded. A number that is its hint's but for noise is the hint's.
+pub(crate) fn split_f64(
+    matrix: &DAffine3,
+    hint: &DoubleTransform,
+    preferred: &DMat3,
+) -> Option<DoubleTransform> {
+    let columns = columns(&matrix.matrix3);
+    let frame = Frame::of(&matrix.matrix3, hint.scale.as_vec3(), preferred);
+    let (scale, shear) = frame.stretch(&columns, NOISE);
+    let rotation = rotation::to_euler_f64(&frame.rotation(), hint.rotation);
+    let settled = |new: DVec3, old: DVec3, size: DVec3| {
+        DVec3::select((new - old).abs().cmple(size * NOISE), old, new).map(canonical_f64)
+    };
+    let parts = DoubleTransform {
+        translation: matrix.translation.map(canonical_f64),
+        rotation: settled(rotation, hint.rotation, DVec3::splat(20.0)),
+        scale: settled(scale, hint.scale, scale.abs()),
+        shear: settled(shear, hint.shear, shear.abs()),
+    };
+    let (transform, shear) = parts.rounded();
+    let fits = columns.iter().all(|column| column.length().is_finite());
+    (fits && transform.is_finite() && shear.is_none_or(|it| it.is_finite())).then_some(parts)
 }
 
 /// The right-handed orthonormal axes of a matrix: the `Q` of its QR decomposition.
@@ -93,6 +109,22 @@ impl Frame {
             axes[flip] = -axes[flip];
         }
         Self { axes, spanned }
+    }
+
+    /// Returns the scale and the shear of the `columns` that this is the frame of. One that leans by
+    /// less than the share `upright` of its length is not sheared.
+    fn stretch(&self, columns: &[DVec3; 3], upright: f64) -> (DVec3, DVec3) {
+        let Self { axes, spanned } = self;
+        let scale = DVec3::from_array(std::array::from_fn(|i| match spanned[i] {
+            true => axes[i].dot(columns[i]),
+            false => 0.0,
+        }));
+        let lean = |axis: usize, column: usize| {
+            let along = axes[axis].dot(columns[column]);
+            let leans = spanned[axis] && along.abs() > upright * columns[column].length();
+            if leans { along / scale[axis] } else { 0.0 }
+        };
+        (scale, DVec3::new(lean(0, 1), lean(0, 2), lean(1, 2)))
     }
 
     pub(crate) fn rotation(&self) -> DMat3 {

@@ -3,7 +3,7 @@
 use glam::{DAffine3, DMat3, DVec3};
 use renew_ecs::Entity;
 
-use crate::decompose::split;
+use crate::decompose::{split, split_f64};
 use crate::precise::{self, columns};
 use crate::space::Space;
 use crate::{EditError, LocalPose, Transform, rotation};
@@ -34,7 +34,7 @@ impl Goal {
     /// Returns the pose that meets the goal within `parent`, with a shear if it takes one.
     pub(crate) fn fit(&self, parent: &Space) -> Result<LocalPose, EditError> {
         let pose = self.nearest(parent)?;
-        let plain = LocalPose { shear: None, ..pose };
+        let plain = without_slight_shear(pose);
         if self.is_met(parent, &plain, NEGLIGIBLE) {
             Ok(plain)
         } else if self.is_met(parent, &pose, AXIS_TOLERANCE) {
@@ -47,7 +47,7 @@ impl Goal {
     /// As [`fit`](Self::fit), for a pose that must do without shear.
     pub(crate) fn fit_unsheared(&self, parent: &Space) -> Result<LocalPose, EditError> {
         let pose = self.nearest(parent)?;
-        let plain = LocalPose { shear: None, ..pose };
+        let plain = without_slight_shear(pose);
         let [x, y, z] = columns(&pose.precise().matrix3).map(DVec3::normalize_or_zero);
         let sheared = [x.dot(y), x.dot(z), y.dot(z)].iter().any(|dot| dot.abs() > SHEARED);
         if !sheared && self.is_met(parent, &plain, AXIS_TOLERANCE) {
@@ -64,8 +64,14 @@ impl Goal {
         if !precise::fits(&self.matrix) {
             return Err(non_finite);
         }
-        let translation = parent.translation_to(self.entity, self.matrix.translation)?;
-        let local = DAffine3::from_mat3(parent.inverse()? * self.matrix.matrix3);
+        let moved = parent.moved_to(self.entity, &self.hint, self.matrix.translation)?;
+        let mut local = DAffine3::from_mat3(parent.inverse()? * self.matrix.matrix3);
+        if moved.is_double() {
+            local.translation = moved.double().translation;
+            let parts = split_f64(&local, &moved.double(), &self.turn).ok_or(non_finite)?;
+            return Ok(moved.with_double(parts));
+        }
+        let translation = moved.transform.translation;
         let (transform, shear) =
             split(&local, &self.hint.transform, &self.turn).ok_or(non_finite)?;
         Ok(LocalPose { transform: Transform { translation, ..transform }, shear, ..self.hint })
@@ -77,4 +83,9 @@ impl Goal {
         let mut axes = columns(&result).into_iter().zip(columns(&self.matrix.matrix3));
         axes.all(|(axis, wanted)| axis.distance(wanted) <= tolerance * wanted.length())
     }
+}
+
+/// In double precision no shear is slight: it may move a node that is far below by metres.
+fn without_slight_shear(pose: LocalPose) -> LocalPose {
+    LocalPose { shear: pose.shear.filter(|_| pose.is_double()), ..pose }
 }

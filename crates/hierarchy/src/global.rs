@@ -9,7 +9,7 @@ use crate::decompose::Frame;
 use crate::precise::{cofactors, narrow};
 use crate::rotation;
 
-/// Where a node sits in the world.
+/// Where a node sits in the world, relative to the [`origin`](crate::origin).
 ///
 /// It is derived from the hierarchy and cannot be authored. All that it returns has the same bits
 /// on every CPU, and two values are equal when their matrices have the same bits.

@@ -1,12 +1,13 @@
 //! Every world pose between two ticks, kept up to date in lanes.
 
 use renew_ecs::{ChangedSlots, Cursor, Entity, Store, World};
-use renew_tree::{Blend, ChildIndex, Jumps, PoseHistory, Propagated, Propagator, Structure};
+use renew_tree::{Blend, ChildIndex, Jumps, Propagated, Propagator, Structure};
 
 use crate::affine::Affine;
-use crate::local_pose::{LocalPose, PoseCursor, PoseStores};
-use crate::propagate::{Alpha, Blended, Nodes, Pass, Scene, kernel_of};
-use crate::{GlobalTransform, Parent, Teleport, Transform};
+use crate::far::{Past, Way};
+use crate::local_pose::{PoseCursor, PoseStores, SinglePose};
+use crate::propagate::{Alpha, Anchors, Blended, Nodes, Pass, Scene, Tree, kernel_of};
+use crate::{GlobalTransform, Parent, Teleport, Transform, origin};
 
 /// The world pose of every node part of the way through a tick, at a cost that follows what moved.
 ///
@@ -39,7 +40,7 @@ use crate::{GlobalTransform, Parent, Teleport, Transform};
 /// ```
 #[derive(Debug, Default)]
 pub struct InterpolatedScene {
-    history: PoseHistory<LocalPose>,
+    past: Past,
     had_shear: bool,
     /// At the start of this tick, and of the one that the last update drew.
     tick: Cursors,
@@ -49,6 +50,7 @@ pub struct InterpolatedScene {
     jumps: Jumps,
     /// The poses as they are now, which only a jump below a parent needs.
     present: (Pass, Store<GlobalTransform>),
+    anchors: Anchors,
     propagator: Propagator,
     globals: Store<GlobalTransform>,
 }
@@ -63,10 +65,9 @@ impl InterpolatedScene {
     ///
     /// Costs in proportion to what changed since the last call.
     pub fn begin_tick(&mut self, world: &World) {
-        let stores = PoseStores::of(world);
-        let [transforms, shears, ignoring, ..] = self.tick.read(world);
-        self.history.record(world, Tweened(stores), &[transforms, shears], &[ignoring]);
-        self.had_shear = stores.has_shear();
+        let _recorded = self.tick.read(world);
+        self.past.record(world);
+        self.had_shear = PoseStores::of(world).has_shear();
     }
 
     /// Brings the [`globals`](Self::globals) to `alpha`: 0 is the start of the tick and 1 is now.
@@ -77,22 +78,30 @@ impl InterpolatedScene {
     pub fn update(&mut self, world: &World, alpha: f32) -> Propagated {
         let (poses, structure) = (PoseStores::of(world), Structure::of(world));
         let (kernel, none) = (kernel_of(world), Store::<Transform>::new());
-        let nodes = Nodes { transforms: poses.transforms.unwrap_or(&none), poses };
+        let nodes = Nodes { transforms: poses.transforms.unwrap_or(&none), poses, anchors: None };
         self.index.update(structure);
         self.forget_the_dead(world);
         self.find_jumps(world, poses);
 
-        let Self { history, index, jumps, present: (pass, present), globals, .. } = self;
+        let Self { past, index, jumps, present: (pass, present), anchors, globals, .. } = self;
         if jumps.slots().iter().any(|&slot| index.parent(slot).is_some()) {
             pass.kernel = kernel;
-            pass.run(nodes, structure, index, present);
+            pass.run(nodes, origin(world), structure, index, present);
         }
         let has_shear = self.had_shear || poses.has_shear();
-        let source =
-            Blended { nodes, history, jumps, present, alpha: Alpha::new(alpha), has_shear };
+        let (present_anchors, alpha) = (&pass.anchors, Alpha::new(alpha));
+        let mut source = Blended { nodes, past, jumps, present, present_anchors, alpha, has_shear };
         // What moved in the tick that was drawn last has yet to arrive.
         let changes = std::mem::replace(&mut self.drawn_tick, self.tick).read(world);
-        self.propagator.run(&Scene { nodes, source, kernel }, &changes, structure, index, globals)
+        if anchors.move_origin(origin(world)) {
+            self.propagator.outdate_all();
+        }
+        anchors.update(Tree { poses, structure, index }, &changes, &source);
+        // The doubles move a node only through its anchor.
+        let (mut changes, anchored) = (changes, anchors.read());
+        (changes[5], source.nodes.anchors) = anchored;
+        let scene = Scene { nodes: source.nodes, source, kernel };
+        self.propagator.run(&scene, &changes, structure, index, globals)
     }
 
     /// Returns the pose of each node as of the last update. A cursor finds those whose bits changed.
@@ -105,9 +114,7 @@ impl InterpolatedScene {
     /// The bits are those that [`update`](Self::update) gives, except in and below a loop. An entity
     /// without a transform passes its parent's pose on, and a stale handle gives the identity.
     pub fn global_transform(&self, world: &World, entity: Entity, alpha: f32) -> GlobalTransform {
-        let poses = Tweened(PoseStores::of(world));
-        let drawn = self.history.pose(world, poses, entity, Alpha::new(alpha));
-        GlobalTransform(drawn.unwrap_or(Affine::IDENTITY))
+        GlobalTransform(self.past.matrix(world, entity, Way::Tweened(Alpha::new(alpha))))
     }
 
     /// A world drops the components of the dead, but these are not in it.
@@ -123,12 +130,12 @@ impl InterpolatedScene {
     }
 
     fn find_jumps(&mut self, world: &World, poses: PoseStores<'_>) {
-        let Self { history, index, jumps, .. } = self;
+        let Self { past: Past { history, .. }, index, jumps, .. } = self;
         let (changes, poses) = ({ self.tick }.read(world), Tweened(poses));
         if changes.iter().any(ChangedSlots::is_reset) {
             return jumps.find(history, world, poses, index, 0..world.entities().slot_count());
         }
-        let [transforms, _, ignoring, parents, teleports] = changes;
+        let [transforms, _, ignoring, parents, teleports, _] = changes;
         let newcomers = transforms.has_turnover().then_some(transforms).into_iter().flatten();
         let suspects = newcomers.chain(ignoring).chain(parents).chain(teleports);
         jumps.find(history, world, poses, index, suspects);
@@ -144,26 +151,27 @@ struct Cursors {
 }
 
 impl Cursors {
-    fn read<'w>(&mut self, world: &'w World) -> [ChangedSlots<'w>; 5] {
-        let [transforms, shears, ignoring] = PoseStores::of(world).changes(&mut self.poses);
+    fn read<'w>(&mut self, world: &'w World) -> [ChangedSlots<'w>; 6] {
+        let [transforms, shears, ignoring, doubles] =
+            PoseStores::of(world).changes(&mut self.poses);
         let parents = world.changes::<Parent>(&mut self.parents).into_slots();
         let teleports = world.changes::<Teleport>(&mut self.teleports).into_slots();
-        [transforms, shears, ignoring, parents, teleports]
+        [transforms, shears, ignoring, parents, teleports, doubles]
     }
 }
 
 /// A world's poses, which blend as the kernel blends them.
 #[derive(Clone, Copy)]
-struct Tweened<'w>(PoseStores<'w>);
+pub(crate) struct Tweened<'w>(pub(crate) PoseStores<'w>);
 
 impl Blend for Tweened<'_> {
-    type Local = LocalPose;
+    type Local = SinglePose;
     type Placed = Affine;
     type Alpha = Alpha;
     const PASSES_THROUGH: bool = true;
 
     #[inline]
-    fn local(&self, entity: Entity) -> Option<LocalPose> {
+    fn local(&self, entity: Entity) -> Option<SinglePose> {
         self.0.local(entity)
     }
 
@@ -172,11 +180,11 @@ impl Blend for Tweened<'_> {
         self.0.ignores_parent(entity)
     }
 
-    fn place(local: &LocalPose) -> Affine {
+    fn place(local: &SinglePose) -> Affine {
         local.affine()
     }
 
-    fn blend(before: &LocalPose, now: &LocalPose, alpha: Alpha) -> Affine {
+    fn blend(before: &SinglePose, now: &SinglePose, alpha: Alpha) -> Affine {
         let matrix = alpha.matrix(Some(&before.transform), &now.transform);
         alpha.shear(Some(before.shear), now.shear).map_or(matrix, |shear| matrix.sheared(&shear))
     }

@@ -2,10 +2,11 @@
 
 use glam::{DQuat, DVec3, Mat4, Vec3};
 use renew_ecs::{Entity, World};
-use renew_tree::{Blend, PoseHistory};
+use renew_tree::Blend;
 
 use crate::affine::Affine;
-use crate::local_pose::{LocalPose, PoseCursor, PoseStores};
+use crate::far::{Past, Way};
+use crate::local_pose::{PoseStores, SinglePose};
 use crate::{Transform, rotation, trig};
 
 /// Remembers how a scene stood before a tick, to draw it part of the way to how it stands now.
@@ -28,8 +29,7 @@ use crate::{Transform, rotation, trig};
 /// ```
 #[derive(Debug, Default)]
 pub struct Interpolator {
-    history: PoseHistory<LocalPose>,
-    cursor: PoseCursor,
+    past: Past,
 }
 
 impl Interpolator {
@@ -42,9 +42,7 @@ impl Interpolator {
     ///
     /// Costs in proportion to what changed since the last call.
     pub fn begin_tick(&mut self, world: &World) {
-        let stores = PoseStores::of(world);
-        let [transforms, shears, ignoring] = stores.changes(&mut self.cursor);
-        self.history.record(world, stores, &[transforms, shears], &[ignoring]);
+        self.past.record(world);
     }
 
     /// Returns the world matrix of `entity` at `alpha`: 0 is the start of the tick and 1 is now.
@@ -53,28 +51,25 @@ impl Interpolator {
     /// moved, the result equals [`global_matrix`](crate::global_matrix). Costs in proportion to the
     /// depth.
     pub fn matrix(&self, world: &World, entity: Entity, alpha: f32) -> Mat4 {
-        let drawn = self.history.pose(world, PoseStores::of(world), entity, alpha);
-        drawn.unwrap_or(Affine::IDENTITY).to_mat4()
+        self.past.matrix(world, entity, Way::Shortest(alpha)).to_mat4()
     }
 
     /// Returns every entity that has a [`Transform`] with its [`matrix`](Self::matrix), in index
     /// order, in time linear in the world. A malformed loop is cut at some member.
     pub fn matrices(&self, world: &World, alpha: f32) -> impl Iterator<Item = (Entity, Mat4)> {
-        let drawn = self.history.poses(world, PoseStores::of(world), alpha);
-        drawn.map(|(entity, pose)| (entity, pose.to_mat4()))
+        self.past.matrices(world, alpha).map(|(entity, pose)| (entity, pose.to_mat4()))
     }
 }
 
 impl Blend for PoseStores<'_> {
-    type Local = LocalPose;
+    type Local = SinglePose;
     type Placed = Affine;
     type Alpha = f32;
     const PASSES_THROUGH: bool = true;
 
-    /// The history follows what a pose is relative to by itself.
     #[inline]
-    fn local(&self, entity: Entity) -> Option<LocalPose> {
-        self.get(entity).map(|pose| LocalPose { ignores_parent: false, ..pose })
+    fn local(&self, entity: Entity) -> Option<SinglePose> {
+        self.single(entity)
     }
 
     #[inline]
@@ -82,11 +77,11 @@ impl Blend for PoseStores<'_> {
         PoseStores::ignores_parent(self, entity)
     }
 
-    fn place(local: &LocalPose) -> Affine {
+    fn place(local: &SinglePose) -> Affine {
         local.affine()
     }
 
-    fn blend(before: &LocalPose, now: &LocalPose, alpha: f32) -> Affine {
+    fn blend(before: &SinglePose, now: &SinglePose, alpha: f32) -> Affine {
         if alpha.is_nan() || alpha >= 1.0 {
             return now.affine();
         }
@@ -100,7 +95,7 @@ impl Blend for PoseStores<'_> {
             scale: lerp(from.scale, to.scale),
             ..to
         };
-        let parts = |pose: &LocalPose| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
+        let parts = |pose: &SinglePose| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
         let shear =
             before.shear.or(now.shear).map(|_| bytemuck::cast(lerp(parts(before), parts(now))));
         if from.rotation == to.rotation {
@@ -147,7 +142,7 @@ fn quat(degrees: Vec3) -> DQuat {
 }
 
 /// Returns the rotation at `alpha` of the shortest steady turn between two others.
-fn slerp(from: DQuat, to: DQuat, alpha: f64) -> DQuat {
+pub(crate) fn slerp(from: DQuat, to: DQuat, alpha: f64) -> DQuat {
     let whole = from.conjugate() * to;
     let whole = if whole.w < 0.0 { -whole } else { whole };
     let (sin, cos) = libm::sincos(alpha * libm::atan2(whole.xyz().length(), whole.w));

@@ -8,6 +8,7 @@ mod decompose;
 mod duplicate;
 mod error;
 mod euler;
+mod far;
 mod fit;
 mod geometry;
 mod global;
@@ -39,7 +40,9 @@ pub use renew_ecs;
 pub use renew_scene;
 pub use renew_tree;
 
-pub use chain::{global_matrix, global_transform, world_position};
+pub use chain::{
+    global_matrix, global_matrix_f64, global_transform, world_position, world_position_f64,
+};
 pub use components::{
     Axis, Camera, DefaultPrim, Flag, Kind, Light, LightKind, Mesh, Name, Projection, Shape,
     ShapeKind, SourceName, SourcePrim, Transient, TypeName, Visibility,
@@ -47,6 +50,7 @@ pub use components::{
 pub use decompose::decompose;
 pub use duplicate::clone_subtree;
 pub use error::{EditError, ReparentError};
+pub use far::{DoublePrecision, DoubleTransform, origin, set_origin};
 pub use geometry::{
     Aabb, BoundedGeometry, Corner, DecodeGeometryError, Geometry, GeometryTable, Interpolation,
     Primvar, Subdivision,
@@ -61,8 +65,8 @@ pub use names::{
     find_all_by_name, find_by_name, find_by_path, find_descendant, name_of, spawn_named,
 };
 pub use place::{
-    look_at, rotate_around, set_world_matrix, set_world_pose, set_world_position,
-    set_world_rotation, try_set_world_position,
+    look_at, rotate_around, set_world_matrix, set_world_matrix_f64, set_world_pose,
+    set_world_position, set_world_position_f64, set_world_rotation, try_set_world_position,
 };
 pub use propagate::{Kernel, configure_propagation, update_globals};
 pub use quaternions::{

@@ -1,13 +1,18 @@
 //! The components that place a node under its parent, as one value.
 
 use bytemuck::{Pod, bytes_of};
-use glam::{DAffine3, DMat4};
+use glam::{DAffine3, DMat4, DVec3};
 use renew_ecs::{ChangedSlots, Changes, Component, Cursor, Entity, StaleEntityError, Store, World};
 
 use crate::affine::Affine;
-use crate::{IgnoreParentTransform, Shear, Transform, decompose};
+use crate::decompose::split_f64;
+use crate::precise::narrow;
+use crate::{
+    DoublePrecision, DoubleTransform, IgnoreParentTransform, Shear, Transform, decompose, rotation,
+};
 
-/// All that says where a node sits: its [`Transform`], [`Shear`] and [`IgnoreParentTransform`].
+/// All that says where a node sits: its [`Transform`], [`Shear`], [`IgnoreParentTransform`] and
+/// [`DoublePrecision`].
 ///
 /// It is no component, but a way to read and write those together. A [`PoseCursor`] watches them.
 ///
@@ -35,12 +40,42 @@ pub struct LocalPose {
     pub shear: Option<Shear>,
     /// Whether the pose is relative to the world, whatever the parent does.
     pub ignores_parent: bool,
+    /// The numbers that the transform and the shear were rounded from, if the node holds them.
+    pub precision: Option<DoublePrecision>,
 }
 
 impl LocalPose {
     /// Returns a pose that is relative to the parent, and has no shear.
     pub const fn new(transform: Transform) -> Self {
-        Self { transform, shear: None, ignores_parent: false }
+        Self { transform, shear: None, ignores_parent: false, precision: None }
+    }
+
+    /// Returns whether the pose is held in double precision.
+    pub const fn is_double(&self) -> bool {
+        self.precision.is_some()
+    }
+
+    /// Returns the transform and the shear, with all the precision that they are held in.
+    #[inline]
+    pub fn double(&self) -> DoubleTransform {
+        let (transform, shear) = (&self.transform, self.shear.as_ref());
+        match &self.precision {
+            Some(precision) => precision.refine(transform, shear),
+            None => DoubleTransform::widened(transform, shear),
+        }
+    }
+
+    /// Returns this pose in double precision, with another transform and shear.
+    #[must_use]
+    pub fn with_double(&self, double: DoubleTransform) -> Self {
+        let (transform, shear) = double.rounded();
+        Self { transform, shear, precision: Some(double.into()), ..*self }
+    }
+
+    /// Returns the same pose, held in double precision.
+    #[must_use]
+    pub fn to_double(&self) -> Self {
+        Self { precision: Some(self.double().into()), ..*self }
     }
 
     /// Returns the pose of `entity`, or `None` if it is dead or has no [`Transform`].
@@ -56,6 +91,7 @@ impl LocalPose {
     pub fn write(&self, world: &mut World, entity: Entity) -> Result<(), StaleEntityError> {
         set(world, entity, Some(self.transform))?;
         set(world, entity, self.shear)?;
+        set(world, entity, self.current_precision())?;
         set(world, entity, self.ignores_parent.then_some(IgnoreParentTransform))
     }
 
@@ -63,6 +99,7 @@ impl LocalPose {
     pub fn remove(world: &mut World, entity: Entity) {
         world.remove::<Transform>(entity);
         world.remove::<Shear>(entity);
+        world.remove::<DoublePrecision>(entity);
         world.remove::<IgnoreParentTransform>(entity);
     }
 
@@ -71,6 +108,8 @@ impl LocalPose {
         bytes_of(&self.transform) == bytes_of(&other.transform)
             && self.shear.as_ref().map(bytes_of) == other.shear.as_ref().map(bytes_of)
             && self.ignores_parent == other.ignores_parent
+            && self.current_precision().as_ref().map(bytes_of)
+                == other.current_precision().as_ref().map(bytes_of)
     }
 
     /// Returns the local matrix in double precision.
@@ -79,17 +118,67 @@ impl LocalPose {
     }
 
     /// Returns the pose nearest to this one whose local matrix is `matrix`, or `None` where
-    /// [`decompose`] gives none.
+    /// [`decompose`] gives none. It has this one's precision.
     pub fn with_matrix(&self, matrix: DMat4) -> Option<Self> {
+        if self.is_double() {
+            let (matrix, turn) = (DAffine3::from_mat4(matrix), self.transform.rotation);
+            let parts = split_f64(&matrix, &self.double(), &rotation::from_euler(turn));
+            return Some(self.with_double(parts?));
+        }
         let (transform, shear) = decompose(matrix, &self.transform)?;
         Some(Self { transform, shear, ..*self })
     }
 
     pub(crate) fn precise(&self) -> DAffine3 {
-        self.transform.precise(self.shear.as_ref())
+        match self.is_double() {
+            true => self.double().affine(),
+            false => self.transform.precise(self.shear.as_ref()),
+        }
     }
 
-    /// The local matrix, with the bits that propagation uses.
+    pub(crate) fn set_translation(&mut self, translation: DVec3) {
+        self.precision =
+            self.precision.map(|_| DoubleTransform { translation, ..self.double() }.into());
+        self.transform.translation = narrow(translation);
+    }
+
+    #[inline]
+    pub(crate) fn single(&self) -> SinglePose {
+        SinglePose { transform: self.transform, shear: self.shear }
+    }
+
+    /// The local matrix in single precision, with the bits that propagation uses.
+    #[inline]
+    pub(crate) fn affine(&self) -> Affine {
+        self.single().affine()
+    }
+
+    /// Without the numbers that no longer count.
+    fn current_precision(&self) -> Option<DoublePrecision> {
+        self.precision.map(|_| self.double().into())
+    }
+}
+
+impl From<DoubleTransform> for LocalPose {
+    fn from(double: DoubleTransform) -> Self {
+        Self::default().with_double(double)
+    }
+}
+
+/// The parts of a [`LocalPose`] that every node's matrix is made of.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub(crate) struct SinglePose {
+    pub(crate) transform: Transform,
+    pub(crate) shear: Option<Shear>,
+}
+
+impl SinglePose {
+    #[inline]
+    pub(crate) fn with(self, precision: Option<&DoublePrecision>) -> LocalPose {
+        let Self { transform, shear } = self;
+        LocalPose { transform, shear, ignores_parent: false, precision: precision.copied() }
+    }
+
     #[inline]
     pub(crate) fn affine(&self) -> Affine {
         Affine::local(&self.transform, self.shear.as_ref())
@@ -115,21 +204,53 @@ pub(crate) struct PoseStores<'w> {
     pub(crate) transforms: Option<&'w Store<Transform>>,
     pub(crate) shears: Option<&'w Store<Shear>>,
     pub(crate) ignoring: Option<&'w Store<IgnoreParentTransform>>,
+    pub(crate) doubles: Option<&'w Store<DoublePrecision>>,
 }
 
 impl<'w> PoseStores<'w> {
     #[inline]
     pub(crate) fn of(world: &'w World) -> Self {
-        Self { transforms: world.store(), shears: world.store(), ignoring: world.store() }
+        Self {
+            transforms: world.store(),
+            shears: world.store(),
+            ignoring: world.store(),
+            doubles: world.store(),
+        }
     }
 
     #[inline]
     pub(crate) fn get(&self, entity: Entity) -> Option<LocalPose> {
-        Some(LocalPose {
+        let pose = self.single(entity)?.with(self.double(entity));
+        Some(LocalPose { ignores_parent: self.ignores_parent(entity), ..pose })
+    }
+
+    #[inline]
+    pub(crate) fn single(&self, entity: Entity) -> Option<SinglePose> {
+        Some(SinglePose {
             transform: *self.transforms?.get(entity)?,
             shear: self.shears.and_then(|shears| shears.get(entity).copied()),
-            ignores_parent: self.ignores_parent(entity),
         })
+    }
+
+    #[inline]
+    pub(crate) fn double(&self, entity: Entity) -> Option<&'w DoublePrecision> {
+        self.doubles?.get(entity)
+    }
+
+    #[inline]
+    pub(crate) fn is_node(&self, entity: Entity) -> bool {
+        self.transforms.is_some_and(|transforms| transforms.contains(entity))
+    }
+
+    #[inline]
+    pub(crate) fn has_doubles(&self) -> bool {
+        self.doubles.is_some_and(|doubles| !doubles.is_empty())
+    }
+
+    #[inline]
+    pub(crate) fn prefetch(&self, slot: u32) {
+        self.transforms.inspect(|transforms| transforms.prefetch(slot));
+        self.doubles.inspect(|doubles| doubles.prefetch(slot));
     }
 
     #[inline]
@@ -144,11 +265,12 @@ impl<'w> PoseStores<'w> {
     }
 
     #[inline]
-    pub(crate) fn changes(&self, PoseCursor(cursors): &mut PoseCursor) -> [ChangedSlots<'w>; 3] {
+    pub(crate) fn changes(&self, PoseCursor(cursors): &mut PoseCursor) -> [ChangedSlots<'w>; 4] {
         [
             Changes::of(self.transforms, &mut cursors[0]).into_slots(),
             Changes::of(self.shears, &mut cursors[1]).into_slots(),
             Changes::of(self.ignoring, &mut cursors[2]).into_slots(),
+            Changes::of(self.doubles, &mut cursors[3]).into_slots(),
         ]
     }
 }
@@ -156,7 +278,7 @@ impl<'w> PoseStores<'w> {
 /// One reader's place in the history of every [`LocalPose`] of a world, as a [`Cursor`] is in that of
 /// one component.
 #[derive(Clone, Copy, Debug, Default)]
-pub struct PoseCursor([Cursor; 3]);
+pub struct PoseCursor([Cursor; 4]);
 
 impl PoseCursor {
     /// Returns a cursor that has read nothing.
@@ -173,7 +295,7 @@ impl PoseCursor {
 /// The indices that a [`PoseCursor`] found, each once, ascending.
 #[derive(Clone, Debug)]
 #[must_use = "the cursor has moved on, so these changes will not be reported again"]
-pub struct PoseChanges<'w>([(Option<u32>, ChangedSlots<'w>); 3]);
+pub struct PoseChanges<'w>([(Option<u32>, ChangedSlots<'w>); 4]);
 
 impl PoseChanges<'_> {
     /// Returns whether the reader must forget what it knew: see [`Changes::is_reset`].

@@ -5,10 +5,12 @@ use std::sync::Arc;
 use renew_ecs::{Entity, UnregisteredError, World};
 
 use crate::affine::Affine;
+use crate::chain::located;
+use crate::far::Located;
 use crate::local_pose::LocalPose;
 use crate::{
     Aabb, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Mesh, Shape,
-    global_transform, ordered_children, register_components,
+    ordered_children, origin, register_components,
 };
 
 /// Puts `geometry` in the world's [`GeometryTable`], and returns the component that names it.
@@ -40,8 +42,9 @@ pub fn geometry_of(world: &World, entity: Entity) -> Option<&Arc<Geometry>> {
 pub fn world_bounds(world: &World, root: Entity) -> Option<Aabb> {
     let table = world.resource::<GeometryTable>();
     let mut bounds = None;
-    let mut pending = vec![(root, global_transform(world, root).0)];
-    while let Some((entity, matrix)) = pending.pop() {
+    let mut pending = vec![(root, located(world, root))];
+    while let Some((entity, place)) = pending.pop() {
+        let matrix = place.map_or_else(|| Affine::IDENTITY.less(origin(world)), |it| it.relative);
         let mesh = world.get(entity).and_then(|&mesh| table?.bounds(mesh));
         let shape = world.get(entity).and_then(Shape::bounds);
         let corners = mesh.iter().chain(&shape).flat_map(Aabb::corners);
@@ -49,14 +52,15 @@ pub fn world_bounds(world: &World, root: Entity) -> Option<Aabb> {
         bounds = bounds.into_iter().chain(Aabb::from_points(placed)).reduce(Aabb::union);
 
         let children = ordered_children(world, entity).filter(|&child| child != root);
-        pending.extend(children.map(|child| (child, below(world, &matrix, child))));
+        pending.extend(children.map(|child| (child, below(world, place.as_ref(), child))));
     }
     bounds
 }
 
-/// Returns the world matrix of `child`, given its parent's.
-fn below(world: &World, parent: &Affine, child: Entity) -> Affine {
-    let ignores = world.get::<IgnoreParentTransform>(child).is_some();
-    let parent = if ignores { &Affine::IDENTITY } else { parent };
-    LocalPose::of(world, child).map_or(*parent, |pose| parent.compose(&pose.affine()))
+/// Returns where `child` is, given where its parent is.
+fn below(world: &World, parent: Option<&Located>, child: Entity) -> Option<Located> {
+    let parent = parent.filter(|_| world.get::<IgnoreParentTransform>(child).is_none());
+    let Some(pose) = LocalPose::of(world, child) else { return parent.copied() };
+    let own = Located::of(&pose, origin(world));
+    Some(parent.map_or(own, |parent| parent.compose(&own)))
 }

@@ -1,12 +1,12 @@
-//! Edits in world space. Each costs in proportion to the entity's depth.
+//! Edits in world space, where a point in `f32` is relative to the origin. Each costs in proportion to the entity's depth.
 
-use glam::{DAffine3, DMat3, DVec3, Mat4, Quat, Vec3};
+use glam::{DAffine3, DMat3, DMat4, DVec3, Mat4, Quat, Vec3};
 use renew_ecs::{Entity, World};
 
 use crate::decompose::Frame;
 use crate::fit::{AXIS_TOLERANCE, Goal};
 use crate::space::Space;
-use crate::{EditError, LocalPose, Transform, rotation, world_position};
+use crate::{EditError, LocalPose, Transform, origin, rotation, world_position};
 
 /// Changes only the translation of `entity`, to put it at `position` in the world.
 ///
@@ -27,8 +27,28 @@ pub fn try_set_world_position(
     entity: Entity,
     position: Vec3,
 ) -> Result<(), EditError> {
+    let position = absolute(world, position);
     edit(world, entity, |pose, parent| {
-        pose.transform.translation = parent.translation_to(entity, position.as_dvec3())?;
+        *pose = parent.moved_to(entity, pose, position)?;
+        Ok(())
+    })
+}
+
+/// As [`try_set_world_position`], for a position that is not relative to the [`origin`].
+///
+/// An entity that ends up [far](crate::DoubleTransform::NEEDED_BEYOND) from its parent gains
+/// [`DoublePrecision`](crate::DoublePrecision).
+///
+/// # Errors
+///
+/// As for [`try_set_world_position`].
+pub fn set_world_position_f64(
+    world: &mut World,
+    entity: Entity,
+    position: DVec3,
+) -> Result<(), EditError> {
+    edit(world, entity, |pose, parent| {
+        *pose = parent.precise_if(true).moved_to(entity, pose, position)?;
         Ok(())
     })
 }
@@ -59,8 +79,9 @@ pub fn set_world_pose(
     position: Vec3,
     rotation: Quat,
 ) -> Result<(), EditError> {
+    let position = absolute(world, position);
     edit(world, entity, |pose, parent| {
-        pose.transform.translation = parent.translation_to(entity, position.as_dvec3())?;
+        *pose = parent.moved_to(entity, pose, position)?;
         turn_to(entity, &mut pose.transform, parent, rotation)
     })
 }
@@ -73,9 +94,27 @@ pub fn set_world_pose(
 ///
 /// As for [`try_set_world_position`].
 pub fn set_world_matrix(world: &mut World, entity: Entity, matrix: Mat4) -> Result<(), EditError> {
+    let translation = absolute(world, matrix.w_axis.truncate());
     edit(world, entity, |pose, parent| {
-        let matrix = DAffine3::from_mat4(matrix.as_dmat4());
+        let matrix = DAffine3 { translation, ..DAffine3::from_mat4(matrix.as_dmat4()) };
         *pose = Goal::near(entity, matrix, pose).fit(parent)?;
+        Ok(())
+    })
+}
+
+/// As [`set_world_matrix`], for a matrix that is not relative to the [`origin`]. The entity gains
+/// [`DoublePrecision`](crate::DoublePrecision).
+///
+/// # Errors
+///
+/// As for [`try_set_world_position`].
+pub fn set_world_matrix_f64(
+    world: &mut World,
+    entity: Entity,
+    matrix: DMat4,
+) -> Result<(), EditError> {
+    edit(world, entity, |pose, parent| {
+        *pose = Goal::near(entity, DAffine3::from_mat4(matrix), &pose.to_double()).fit(parent)?;
         Ok(())
     })
 }
@@ -93,8 +132,8 @@ pub fn rotate_around(
     pivot: Vec3,
     rotation: Quat,
 ) -> Result<(), EditError> {
+    let (pivot, turn) = (absolute(world, pivot), rotation::from_quat(rotation.as_dquat()));
     edit(world, entity, |pose, parent| {
-        let (pivot, turn) = (pivot.as_dvec3(), rotation::from_quat(rotation.as_dquat()));
         let old = parent.matrix * pose.precise();
         let translation = pivot + turn * (old.translation - pivot);
         let matrix = DAffine3 { matrix3: turn * old.matrix3, translation };
@@ -117,10 +156,11 @@ pub fn rotate_around(
 pub fn look_at(world: &mut World, entity: Entity, target: Vec3, up: Vec3) -> Result<(), EditError> {
     // The caller knows the position only as it is rounded in single precision.
     let at_the_eye = world_position(world, entity) == target;
+    let target = absolute(world, target);
     edit(world, entity, |pose, parent| {
         let inverse = parent.inverse()?;
-        let eye = parent.matrix.transform_point3(pose.transform.translation.as_dvec3());
-        let back = eye - target.as_dvec3();
+        let eye = parent.matrix.transform_point3(pose.double().translation);
+        let back = eye - target;
         if !(back.is_finite() && up.is_finite() && pose.precise().is_finite()) {
             return Err(EditError::NonFinite(entity));
         }
@@ -177,6 +217,11 @@ fn turn_to(
     if exact { Ok(()) } else { Err(EditError::Singular(parent.entity)) }
 }
 
+fn absolute(world: &World, point: Vec3) -> DVec3 {
+    // Unlike a sum with the origin, this leaves the sign of a zero alone where there is none.
+    point.as_dvec3() - (DVec3::ZERO - origin(world))
+}
+
 /// Lets `change` work on a copy of the entity's pose, and stores it only on success.
 fn edit(
     world: &mut World,
@@ -188,7 +233,7 @@ fn edit(
     }
     let mut pose = LocalPose::of(world, entity).ok_or(EditError::NoTransform(entity))?;
     let (old, parent) = (pose, Space::above(world, entity).finite()?);
-    change(&mut pose, &parent)?;
+    change(&mut pose, &parent.precise_if(origin(world) != DVec3::ZERO))?;
     // A pose that was not finite may be mended one part at a time.
     if !parent.can_place(&pose.affine()) && parent.can_place(&old.affine()) {
         return Err(EditError::NonFinite(entity));

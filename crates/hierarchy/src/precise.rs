@@ -22,6 +22,11 @@ pub(crate) fn fits(matrix: &DAffine3) -> bool {
     matrix.to_cols_array().iter().all(|&value| (value as f32).is_finite())
 }
 
+/// As [`canonical`].
+pub(crate) fn canonical_f64(value: f64) -> f64 {
+    if value.is_nan() { f64::from_bits(0x7ff8 << 48) } else { value + 0.0 }
+}
+
 /// Rounds a result to single precision, with one NaN and one zero.
 pub(crate) fn narrow(vector: DVec3) -> Vec3 {
     vector.as_vec3().map(canonical)

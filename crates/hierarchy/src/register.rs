@@ -4,8 +4,9 @@ use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
 use renew_scene::{Global, GlobalScale};
 
 use crate::{
-    Camera, DefaultPrim, GeometryTable, GlobalTransform, IgnoreParentTransform, Kind, Light, Mesh,
-    Name, Shape, Shear, SourceName, SourcePrim, Transform, Transient, TypeName, Visibility,
+    Camera, DefaultPrim, DoublePrecision, GeometryTable, GlobalTransform, IgnoreParentTransform,
+    Kind, Light, Mesh, Name, Shape, Shear, SourceName, SourcePrim, Transform, Transient, TypeName,
+    Visibility,
 };
 
 /// Shows `visitor` each built-in type that is state, those of `renew_scene` included. Registration,
@@ -30,10 +31,11 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
     visitor.visit_pod::<Shape>();
     visitor.visit_pod::<Light>();
     visitor.visit_pod::<Camera>();
-    // The schemas of version 1 are fixed, so these three have none.
+    // The schemas of version 1 are fixed, so the rest have none.
     visitor.visit(Descriptor::of::<Kind>());
     visitor.visit(Descriptor::of::<DefaultPrim>());
     visitor.visit(Descriptor::of::<SourcePrim>());
+    visitor.visit(Descriptor::of::<DoublePrecision>());
     visitor.visit(Descriptor::of::<Transient>());
     visitor.visit(Descriptor::of_assets::<GeometryTable>());
 }

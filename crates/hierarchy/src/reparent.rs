@@ -3,8 +3,12 @@
 use renew_ecs::{Entity, World};
 
 use crate::fit::Goal;
+use crate::local_pose::PoseStores;
 use crate::space::Space;
-use crate::{EditError, IgnoreParentTransform, LocalPose, ReparentError, parent_of, rotation};
+use crate::{
+    EditError, IgnoreParentTransform, LocalPose, ReparentError, iter_descendants, parent_of,
+    rotation,
+};
 
 /// What stays the same when a node changes parent.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -63,8 +67,14 @@ pub fn try_set_parent_local(
 /// A new transform keeps the mirrored axes and zero scales of the old one, and has the nearest Euler
 /// angles. A child without a transform gains one if its pose needs it.
 ///
+/// A child gains [`DoublePrecision`](crate::DoublePrecision) if a node below it has that. So it does
+/// if one above it has, before or after, and it ends up
+/// [far](crate::DoubleTransform::NEEDED_BEYOND) from its parent. In double precision, a shear too
+/// slight to be refused is kept.
+///
 /// The cycle check costs the smaller of the parent's depth and the child's subtree, or the depth
-/// while the world has a loop. Keeping the world pose costs the depths of the old and new parents.
+/// while the world has a loop. Keeping the world pose costs the depths of the old and new parents,
+/// and in a world that has doubles, the subtree of a child that has none.
 ///
 /// # Errors
 ///
@@ -82,9 +92,10 @@ pub fn reparent(
     parent: Option<Entity>,
     keep: Keep,
 ) -> Result<(), ReparentError> {
+    let carries_doubles = keep != Keep::Local && carries_doubles(world, child);
     renew_tree::relink(world, child, parent, |world| {
         if keep != Keep::Local
-            && let Some(pose) = pose_under(world, child, parent, keep)?
+            && let Some(pose) = pose_under(world, child, parent, keep, carries_doubles)?
         {
             pose.write(world, child).map_err(|_| EditError::Dead(child))?;
         }
@@ -120,12 +131,20 @@ pub fn set_sibling_index(world: &mut World, entity: Entity, index: usize) -> Res
     Ok(renew_tree::set_sibling_index(world, entity, index)?)
 }
 
+/// Returns whether the rounding of the entity's pose would move a node in double precision.
+fn carries_doubles(world: &World, entity: Entity) -> bool {
+    let poses = PoseStores::of(world);
+    let is_double = |entity| poses.double(entity).is_some();
+    poses.has_doubles() && (is_double(entity) || iter_descendants(world, entity).any(is_double))
+}
+
 /// Returns the pose that keeps `child` still under `parent`, or `None` if it needs no other.
 fn pose_under(
     world: &World,
     child: Entity,
     parent: Option<Entity>,
     keep: Keep,
+    carries_doubles: bool,
 ) -> Result<Option<LocalPose>, EditError> {
     if world.get::<IgnoreParentTransform>(child).is_some() {
         return Space::checked(world, Some(child)).map(|_| None);
@@ -135,14 +154,15 @@ fn pose_under(
     let own = from.then(&pose).blaming(child);
     let matrix = own.finite()?.matrix;
     // The world has no handle, so a pose that it cannot hold is the child's fault.
-    let to = Space::checked(world, parent)?.blaming(parent.unwrap_or(child));
+    let to =
+        Space::checked(world, parent)?.blaming(parent.unwrap_or(child)).precise_if(from.is_precise);
     to.inverse()?;
     let same_space = from.matrix == to.matrix && pose.shear.is_none();
     if same_space || parent_of(world, child) == parent {
         return Ok(None);
     }
 
-    let mut hint = pose;
+    let mut hint = if carries_doubles { pose.to_double() } else { pose };
     let mirror = from.signs * to.signs;
     if mirror.element_product() < 0.0 {
         // Undo the mirror on the axes that the parents have it on, so that moving back restores it.

@@ -27,7 +27,12 @@ pub(crate) fn sin_cos(degrees: f64) -> (f64, f64) {
 
 /// Returns `Ry * Rx * Rz`.
 pub(crate) fn from_euler(degrees: Vec3) -> DMat3 {
-    let [(sx, cx), (sy, cy), (sz, cz)] = degrees.as_dvec3().to_array().map(sin_cos);
+    from_sines(degrees.as_dvec3().to_array().map(sin_cos))
+}
+
+/// The same, given the sine and cosine of each angle.
+#[inline]
+pub(crate) fn from_sines([(sx, cx), (sy, cy), (sz, cz)]: [(f64, f64); 3]) -> DMat3 {
     DMat3::from_cols(
         DVec3::new(cy * cz + sy * sx * sz, cx * sz, cy * sx * sz - sy * cz),
         DVec3::new(sy * sx * cz - cy * sz, cx * cz, sy * sz + cy * sx * cz),
@@ -55,6 +60,23 @@ pub(crate) fn to_euler(rotation: &DMat3, hint: Vec3) -> Vec3 {
     let distance =
         |angles: DVec3| (angles - hint).map(|turn| libm::remainder(turn, 360.0)).length_squared();
     wind(if distance(over_the_pole) < distance(usual) { over_the_pole } else { usual }, hint)
+}
+
+/// As [`to_euler`], with the error of double precision however near the pitch is to a pole.
+pub(crate) fn to_euler_f64(rotation: &DMat3, hint: DVec3) -> DVec3 {
+    let DMat3 { x_axis: x, z_axis: z, .. } = *rotation;
+    let atan2 = |sin, cos| libm::atan2(sin, cos).to_degrees();
+    // Beyond some thousand turns, keeping their count would cost precision.
+    let hint = hint.map(|angle| if angle.abs() < 1e6 { angle } else { 0.0 });
+    let cos_pitch = libm::hypot(z.x, z.z);
+    let (pitch, yaw) =
+        (atan2(-z.y, cos_pitch), if cos_pitch < 1e-15 { hint.y } else { atan2(z.x, z.z) });
+    // The roll is what the other two leave, so it makes up for whatever the yaw has wrong.
+    let left = from_sines([pitch, yaw, 0.0].map(sin_cos)).transpose() * x;
+    let usual = DVec3::new(pitch, yaw, atan2(left.y, left.x));
+    let [usual, over_the_pole] = [usual, DVec3::new(180.0 - pitch, yaw + 180.0, usual.z + 180.0)]
+        .map(|angles| angles + ((hint - angles) / 360.0).map(libm::round) * 360.0);
+    if over_the_pole.distance(hint) < usual.distance(hint) { over_the_pole } else { usual }
 }
 
 /// Adds to each angle the whole turns that bring it nearest to its hint.

@@ -3,7 +3,7 @@
 use std::ops::{Deref, DerefMut};
 use std::sync::Arc;
 
-use glam::{Mat4, Quat, Vec3};
+use glam::{DMat4, DVec3, Mat4, Quat, Vec3};
 use renew_ecs::{Entity, World};
 
 use crate::{
@@ -90,6 +90,7 @@ impl SceneGraph {
         fn find_descendant(root: Entity, name: &str, include_root: bool) -> Option<Entity>;
         fn geometry_of(entity: Entity) -> Option<&Arc<Geometry>>;
         fn global_matrix(entity: Entity) -> Mat4;
+        fn global_matrix_f64(entity: Entity) -> DMat4;
         fn global_transform(entity: Entity) -> GlobalTransform;
         fn inherited_visibility() -> impl Iterator<Item = (Entity, bool)>;
         fn is_ancestor(ancestor: Entity, of: Entity) -> bool;
@@ -99,6 +100,7 @@ impl SceneGraph {
         fn name_of(entity: Entity) -> &str;
         fn ordered_children(parent: Entity) -> impl Iterator<Item = Entity> + Clone;
         fn ordered_roots() -> Vec<Entity>;
+        fn origin() -> DVec3;
         fn parent_loops() -> Vec<Vec<Entity>>;
         fn parent_of(entity: Entity) -> Option<Entity>;
         fn read_transform(entity: Entity) -> Result<QuatTransform, EditError>;
@@ -108,6 +110,7 @@ impl SceneGraph {
         fn sibling_index(entity: Entity) -> Option<usize>;
         fn world_bounds(root: Entity) -> Option<Aabb>;
         fn world_position(entity: Entity) -> Vec3;
+        fn world_position_f64(entity: Entity) -> DVec3;
         fn world_rotation(entity: Entity) -> Quat;
     }
 
@@ -123,6 +126,7 @@ impl SceneGraph {
         fn reparent_at(child: Entity, parent: Option<Entity>, keep: Keep, index: usize)
             -> Result<(), ReparentError>;
         fn rotate_around(entity: Entity, pivot: Vec3, rotation: Quat) -> Result<(), EditError>;
+        fn set_origin(point: DVec3) -> bool;
         fn set_parent(child: Entity, parent: Option<Entity>) -> bool;
         fn set_parent_local(child: Entity, parent: Option<Entity>) -> bool;
         fn set_rotation(entity: Entity, rotation: Quat) -> Result<(), EditError>;
@@ -132,8 +136,10 @@ impl SceneGraph {
         fn set_transforms(entities: &[Entity], transforms: &[QuatTransform])
             -> Result<(), EditError>;
         fn set_world_matrix(entity: Entity, matrix: Mat4) -> Result<(), EditError>;
+        fn set_world_matrix_f64(entity: Entity, matrix: DMat4) -> Result<(), EditError>;
         fn set_world_pose(entity: Entity, position: Vec3, rotation: Quat) -> Result<(), EditError>;
         fn set_world_position(entity: Entity, position: Vec3) -> bool;
+        fn set_world_position_f64(entity: Entity, position: DVec3) -> Result<(), EditError>;
         fn set_world_rotation(entity: Entity, rotation: Quat) -> Result<(), EditError>;
         fn spawn_named(name: &str) -> Entity;
         fn take_teleport(entity: Entity) -> bool;

@@ -7,7 +7,7 @@ use crate::affine::Affine;
 use crate::chain::poses_down_to;
 use crate::decompose::Frame;
 use crate::precise::{self, narrow};
-use crate::{EditError, LocalPose, Transform, parent_of, rotation};
+use crate::{DoubleTransform, EditError, LocalPose, Transform, origin, parent_of, rotation};
 
 /// Returns the rotation of `entity` in the world, which [`set_world_rotation`] sets.
 ///
@@ -20,7 +20,8 @@ pub fn world_rotation(world: &World, entity: Entity) -> Quat {
     rotation::to_quat(&Space::above(world, entity).rotation_of(own))
 }
 
-/// Returns where a point in the space of `from` lies in the space of `to`. `None` is the world.
+/// Returns where a point in the space of `from` lies in the space of `to`. `None` is the world,
+/// relative to the [`origin`].
 ///
 /// Costs in proportion to the two depths.
 ///
@@ -33,9 +34,13 @@ pub fn convert_point(
     to: Option<Entity>,
     point: Vec3,
 ) -> Result<Vec3, EditError> {
-    let (from, to) = (Space::checked(world, from)?, Space::checked(world, to)?);
-    let offset = from.matrix.translation - to.matrix.translation;
-    Ok(narrow(to.inverse()? * (from.matrix.matrix3 * point.as_dvec3() + offset)))
+    let zero = |entity: Option<Entity>, space: &Space| match entity {
+        Some(_) => space.matrix.translation,
+        None => origin(world),
+    };
+    let (source, target) = (Space::checked(world, from)?, Space::checked(world, to)?);
+    let offset = zero(from, &source) - zero(to, &target);
+    Ok(narrow(target.inverse()? * (source.matrix.matrix3 * point.as_dvec3() + offset)))
 }
 
 /// As [`convert_point`], for a direction: it is turned and scaled, but not moved or normalised.
@@ -69,6 +74,9 @@ pub(crate) struct Space {
     pub(crate) collapsed: bool,
     /// Whether every pose on the way down fits single precision.
     pub(crate) finite: bool,
+    /// Whether a node that is put far out in this space is to gain double precision. It is if any
+    /// pose on the way down has that.
+    pub(crate) is_precise: bool,
 }
 
 impl Space {
@@ -80,6 +88,7 @@ impl Space {
         signs: Vec3::ONE,
         collapsed: false,
         finite: true,
+        is_precise: false,
     };
 
     /// Returns the space of a living entity with a finite pose, or the world's.
@@ -104,7 +113,11 @@ impl Space {
     pub(crate) fn then(self, pose: &LocalPose) -> Self {
         let transform = &pose.transform;
         let turn = rotation::from_euler(transform.rotation);
-        let matrix = self.matrix * transform.turned(&turn, pose.shear.as_ref());
+        let local = match pose.is_double() {
+            true => pose.precise(),
+            false => transform.turned(&turn, pose.shear.as_ref()),
+        };
+        let matrix = self.matrix * local;
         Self {
             entity: self.entity,
             matrix,
@@ -113,6 +126,7 @@ impl Space {
             signs: self.signs * signs(transform.scale),
             collapsed: self.collapsed || transform.scale.cmpeq(Vec3::ZERO).any(),
             finite: self.finite && precise::fits(&matrix),
+            is_precise: self.is_precise || pose.is_double(),
         }
     }
 
@@ -124,6 +138,10 @@ impl Space {
     /// can overflow on the way to a result that would fit.
     pub(crate) fn can_place(&self, local: &Affine) -> bool {
         self.rounded.compose(local).to_mat4().is_finite()
+    }
+
+    pub(crate) fn precise_if(self, is_wanted: bool) -> Self {
+        Self { is_precise: self.is_precise || is_wanted, ..self }
     }
 
     /// Returns this space under another name, for errors.
@@ -146,18 +164,26 @@ impl Space {
         Frame::of(&(self.matrix.matrix3 * own), self.signs, &(self.turn * own)).rotation()
     }
 
-    /// Returns the translation that puts `child` at `position` in the world.
-    pub(crate) fn translation_to(&self, child: Entity, position: DVec3) -> Result<Vec3, EditError> {
+    /// Returns `pose` with the translation that puts `child` at `position` in the world, and with the
+    /// precision that this takes.
+    pub(crate) fn moved_to(
+        &self,
+        child: Entity,
+        pose: &LocalPose,
+        position: DVec3,
+    ) -> Result<LocalPose, EditError> {
         let origin = self.matrix.translation;
-        let translation = narrow(self.inverse()? * (position - origin));
-        if !translation.is_finite() {
+        let is_far = self.is_precise && position.distance(origin) > DoubleTransform::NEEDED_BEYOND;
+        let mut pose = if is_far { pose.to_double() } else { *pose };
+        pose.set_translation(self.inverse()? * (position - origin));
+        if !pose.transform.translation.is_finite() {
             return Err(EditError::NonFinite(child));
         }
-        let miss = self.matrix.transform_point3(translation.as_dvec3()).distance(position);
+        let miss = self.matrix.transform_point3(pose.double().translation).distance(position);
         // The sum can only be as precise as its larger term. A miss that no `f32` can show is none.
         let reach = position.length() + origin.length();
         let exact = miss <= POSITION_TOLERANCE * reach + f64::from(f32::MIN_POSITIVE);
-        if exact { Ok(translation) } else { Err(EditError::Singular(self.entity)) }
+        if exact { Ok(pose) } else { Err(EditError::Singular(self.entity)) }
     }
 }
 

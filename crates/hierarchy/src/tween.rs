@@ -50,7 +50,7 @@ fn is_flipped<R: Real>(old: R, new: R) -> R::Mask {
 
 /// Returns whether a rotation takes the shortest arc, and not the way that its angles say.
 #[cfg_attr(optimized, inline(always))]
-fn takes_arc<R: Real>([a, b, c]: [R; 3], [x, y, z]: [R; 3]) -> R::Mask {
+pub(crate) fn takes_arc<R: Real>([a, b, c]: [R; 3], [x, y, z]: [R; 3]) -> R::Mask {
     let [pitch, yaw, roll] = [(x - a).magnitude(), (y - b).magnitude(), (z - c).magnitude()];
     let is_spinning =
         spins(a, x, yaw + roll) | spins(b, y, pitch + roll) | spins(c, z, pitch + yaw);

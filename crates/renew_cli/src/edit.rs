@@ -4,17 +4,18 @@ use std::collections::HashMap;
 use std::path::PathBuf;
 
 use anyhow::{Context, ensure};
-use hierarchy::glam::{DVec3, Vec3};
+use hierarchy::glam::DVec3;
 use hierarchy::{
-    Entity, Keep, Name, Transform, Visibility, World, clone_subtree, despawn_recursive,
-    iter_descendants, reparent, spawn_named, try_set_world_position,
+    DoublePrecision, EditError, Entity, Keep, Name, Transform, Visibility, World, clone_subtree,
+    despawn_recursive, iter_descendants, reparent, set_world_position_f64, spawn_named,
+    try_set_world_position,
 };
 use usd_sync::UsdSyncService;
 use usd_sync::usd_stage::Path;
 
 use crate::composition::prim_path;
-use crate::load::{Source, finite};
-use crate::messages;
+use crate::load::Source;
+use crate::{messages, origin};
 
 /// References come first, then duplicates, moves, positions and the rest. Every path is one of FILE's,
 /// or of a prim that those two add.
@@ -40,7 +41,7 @@ pub(crate) struct Args {
     moves: Vec<(String, String)>,
     /// Put a prim at a point of the world, in metres with Y up.
     #[arg(long = "position", value_name = "PATH=X,Y,Z", value_parser = parse_position)]
-    positions: Vec<(String, Vec3)>,
+    positions: Vec<(String, DVec3)>,
     /// Hide a prim and those below it.
     #[arg(long, value_name = "PATH")]
     hide: Vec<String>,
@@ -82,7 +83,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         if world.get::<Transform>(entity).is_none() {
             world.insert(entity, Transform::IDENTITY)?;
         }
-        try_set_world_position(world, entity, *position)
+        put_at(world, entity, *position)
             .with_context(|| format!("{file}: cannot position {path}"))?;
     }
     for path in &args.hide {
@@ -99,6 +100,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     scene.service.save(output).with_context(|| format!("cannot save the edits of {file}"))?;
     messages::list("warning", synced.report.notes());
     Ok(())
+}
+
+/// Single precision serves for a point within a kilometre, in a scene that has no doubles.
+pub(crate) fn put_at(world: &mut World, entity: Entity, point: DVec3) -> Result<(), EditError> {
+    match point.length() < 1e3 && world.query::<&DoublePrecision>().next().is_none() {
+        true => try_set_world_position(world, entity, point.as_vec3()),
+        false => set_world_position_f64(world, entity, point),
+    }
 }
 
 struct Scene<'a> {
@@ -176,10 +185,8 @@ fn parse_move(text: &str) -> Result<(String, String), String> {
     Ok((path.to_owned(), parent.to_owned()))
 }
 
-fn parse_position(text: &str) -> Result<(String, Vec3), String> {
+fn parse_position(text: &str) -> Result<(String, DVec3), String> {
     const EXPECTED: &str = "expected PATH=X,Y,Z";
     let (path, point) = text.split_once('=').ok_or(EXPECTED)?;
-    let numbers = point.split(',').map(finite).collect::<Result<Vec<_>, _>>()?;
-    let point = DVec3::from_array(numbers.try_into().map_err(|_| EXPECTED)?);
-    Ok((path.to_owned(), point.as_vec3()))
+    Ok((path.to_owned(), origin::point(point, EXPECTED)?))
 }

@@ -5,13 +5,14 @@ use std::thread;
 use std::time::Duration;
 
 use anyhow::{Context, bail};
-use hierarchy::{World, update_globals};
+use hierarchy::World;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use replicate::{Client, ClientEvent, Progress, SceneReplicator};
 use replicate_quic::{DisconnectError, JoinUrl, QuicClient};
 
 use crate::interrupt::Interrupt;
 use crate::listing::Listing;
+use crate::origin::Origin;
 use crate::{export, messages};
 
 const FRAME: Duration = Duration::from_millis(10);
@@ -29,6 +30,8 @@ pub(crate) struct Args {
     output: Option<PathBuf>,
     #[command(flatten)]
     listing: Listing,
+    #[command(flatten)]
+    origin: Origin,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
@@ -52,7 +55,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         });
     }
 
-    _ = update_globals(&mut world);
+    args.origin.place(&mut world);
     if let Some(output) = &args.output {
         export::write(&world, output, &Default::default())?;
     }

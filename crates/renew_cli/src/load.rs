@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use hierarchy::{Entity, World, update_globals};
 use usd_sync::usd_stage::WarningKind;
-use usd_sync::{ImportOptions, ImportedStage, UsdSyncService, import_usd_into_world};
+use usd_sync::{ImportOptions, ImportedStage, Precision, UsdSyncService, import_usd_into_world};
 
 use crate::composition::Composition;
 use crate::messages;
@@ -70,6 +70,7 @@ impl Source {
     ) -> Result<(World, T), E> {
         let mut options = ImportOptions::default();
         options.time = self.time;
+        options.precision = Precision::AsNeeded;
         options.stage = self.composition.options();
         messages::while_showing(format!("loading {}", self.file.display()), || {
             let mut world = World::new();

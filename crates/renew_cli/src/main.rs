@@ -12,6 +12,7 @@ mod join;
 mod listing;
 mod load;
 mod messages;
+mod origin;
 mod serve;
 mod tree;
 

@@ -145,7 +145,7 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
 
     /// The entity's pose or lack of one, if it was recorded and `now` follows on from that.
     #[inline]
-    fn continued(&self, entity: Entity, now: &Record<P>) -> Option<Option<P>> {
+    fn continued<L>(&self, entity: Entity, now: &Record<L>) -> Option<Option<P>> {
         let slot = entity.index() as usize;
         let &(owner, pose) = self.poses.get(slot)?;
         (owner == entity && self.mounts[slot] == now.mount).then_some(pose)
@@ -172,9 +172,21 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
         entity: Entity,
         alpha: B::Alpha,
     ) -> Option<B::Placed> {
+        self.pose_by(world, poses, entity, alpha, |_, recorded| recorded)
+    }
+
+    /// As [`pose`](Self::pose), where only part of a pose was recorded: `recall` gives the whole.
+    pub fn pose_by<B: Blend>(
+        &self,
+        world: &World,
+        poses: B,
+        entity: Entity,
+        alpha: B::Alpha,
+        recall: impl Fn(Entity, P) -> B::Local,
+    ) -> Option<B::Placed> {
         let (scene, start) = (Scene::new(world, poses), world.is_alive(entity).then_some(entity));
         let chain: Vec<_> = climb(start, |entity| scene.above(entity)).collect();
-        let step = |parent, &entity| self.step(&scene, parent, entity, alpha);
+        let step = |parent, &entity| self.step(&scene, parent, entity, alpha, &recall);
         chain.iter().rev().fold(None, step).map(|poses| poses.drawn)
     }
 
@@ -184,6 +196,17 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
         world: &World,
         poses: B,
         alpha: B::Alpha,
+    ) -> impl Iterator<Item = (Entity, B::Placed)> {
+        self.poses_by(world, poses, alpha, |_, recorded| recorded)
+    }
+
+    /// As [`poses`](Self::poses), with the `recall` of [`pose_by`](Self::pose_by).
+    pub fn poses_by<B: Blend>(
+        &self,
+        world: &World,
+        poses: B,
+        alpha: B::Alpha,
+        recall: impl Fn(Entity, P) -> B::Local,
     ) -> impl Iterator<Item = (Entity, B::Placed)> {
         let scene = Scene::new(world, poses);
         // `Some(None)` marks an entity with no pose, or one that is being climbed through.
@@ -201,19 +224,20 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
                 chain.push(node);
             }
             while let Some(node) = chain.pop() {
-                poses = self.step(&scene, poses, node, alpha);
+                poses = self.step(&scene, poses, node, alpha, &recall);
                 known[node.index() as usize] = Some(poses);
             }
             Some((entity, poses?.drawn))
         })
     }
 
-    fn step<B: Blend<Local = P>>(
+    fn step<B: Blend>(
         &self,
         scene: &Scene<'_, B>,
         parent: Option<Poses<B::Placed>>,
         entity: Entity,
         alpha: B::Alpha,
+        recall: impl Fn(Entity, P) -> B::Local,
     ) -> Option<Poses<B::Placed>> {
         let Some(record) = scene.record(entity) else { return parent };
         let old = self.continued(entity, &record);
@@ -227,6 +251,7 @@ impl<P: Copy + PartialEq> PoseHistory<P> {
         let own = B::place(&pose);
         let now = parent.map_or(own, |parent| B::compose(&parent.now, &own));
         let drawn = old.flatten().map_or(now, |old| {
+            let old = recall(entity, old);
             let own = if old == pose { own } else { B::blend(&old, &pose, alpha) };
             parent.map_or(own, |parent| B::compose(&parent.drawn, &own))
         });

@@ -46,6 +46,7 @@ pub struct Propagator {
     changed: Vec<u32>,
     relinked: Cursor,
     globals: Cursor,
+    is_outdated: bool,
 }
 
 /// What one run is given.
@@ -69,6 +70,11 @@ impl Propagator {
         Self { planner: Planner::with_grain(grain), ..Self::default() }
     }
 
+    /// Makes the next run place every node, for a change that no store shows.
+    pub fn outdate_all(&mut self) {
+        self.is_outdated = true;
+    }
+
     /// Gives exactly the living nodes a global, and marks as changed those that get a new value.
     ///
     /// `changes` are those since the last run in every store that `locals` reads. `index` is brought
@@ -86,7 +92,7 @@ impl Propagator {
         let relinked = index.relinked(&mut self.relinked);
         let tampered = globals.changes(&mut self.globals).into_slots();
         let logs = || changes.iter().chain([&relinked, &tampered]);
-        if !logs().all(ChangedSlots::is_idle) {
+        if self.is_outdated || !logs().all(ChangedSlots::is_idle) {
             let is_reset = logs().any(ChangedSlots::is_reset);
             let scene = Scene { locals, changes, structure, index, relinked };
             let slots = structure.entities.slot_count();
@@ -97,7 +103,8 @@ impl Propagator {
                 self.planner.make_room(slots);
                 self.review_roles(&scene, globals);
             }
-            match if is_reset { None } else { self.changed_subtrees(&scene) } {
+            let is_whole = std::mem::take(&mut self.is_outdated) || is_reset;
+            match if is_whole { None } else { self.changed_subtrees(&scene) } {
                 Some(steps) => place(steps, locals, globals),
                 None => place_all(self.planner.full(index), locals, globals),
             }

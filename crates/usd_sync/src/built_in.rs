@@ -2,8 +2,9 @@
 
 use hierarchy::renew_scene::{Local, Scale};
 use hierarchy::{
-    Camera, DefaultPrim, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent, Shape, Shear,
-    SiblingOrder, SourceName, SourcePrim, Teleport, Transform, Transient, TypeName, Visibility,
+    Camera, DefaultPrim, DoublePrecision, IgnoreParentTransform, Kind, Light, Mesh, Name, Parent,
+    Shape, Shear, SiblingOrder, SourceName, SourcePrim, Teleport, Transform, Transient, TypeName,
+    Visibility,
 };
 use renew_ecs::{Described, Descriptor, World};
 use renew_visual::{Abstract, ImageFolder, Instance, Joints};
@@ -11,7 +12,7 @@ use renew_visual::{Abstract, ImageFolder, Instance, Joints};
 use crate::look::Part;
 
 /// Those that have code of their own, because they are more than attributes.
-const BY_HAND: [&str; 17] = [
+const BY_HAND: [&str; 18] = [
     Parent::NAME,
     SiblingOrder::NAME,
     Transient::NAME,
@@ -23,6 +24,7 @@ const BY_HAND: [&str; 17] = [
     DefaultPrim::NAME,
     Transform::NAME,
     Shear::NAME,
+    DoublePrecision::NAME,
     IgnoreParentTransform::NAME,
     Visibility::NAME,
     Mesh::NAME,

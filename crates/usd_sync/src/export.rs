@@ -6,7 +6,10 @@ use std::io;
 use std::iter::successors;
 use std::path::Path;
 
-use hierarchy::{DefaultPrim, GeometryTable, Transform, Transient, TypeName, parent_loops};
+use hierarchy::{
+    DefaultPrim, DoublePrecision, GeometryTable, Transform, Transient, TypeName, parent_loops,
+    parent_of,
+};
 use renew_ecs::{Descriptor, Entity, World};
 use renew_visual::Abstract;
 use replicate::SchemaRegistry;
@@ -163,6 +166,7 @@ fn export(
         path_of: &path_of,
         material_at: None,
     };
+    let precise = on_or_above_doubles(world);
     let nesting = Limits::default().prim_nesting;
     let mut open: Vec<&str> = Vec::new();
     // The depth of the open prim that the units are folded into.
@@ -184,6 +188,7 @@ fn export(
         }
         if class == Class::Xformable {
             let pose = pose_of(world, entry.entity).unwrap_or_default();
+            let pose = if precise.contains(&entry.entity) { pose.to_double() } else { pose };
             let units = options.units.when(folded_at.is_none() || pose.ignores_parent);
             write_pose(&mut writer, &units.unfold(pose));
             folded_at.get_or_insert(entry.depth);
@@ -206,6 +211,16 @@ fn places<'a>(entries: &'a [OutlineEntry<'_>]) -> HashMap<Entity, (Entity, &'a s
         (entry.entity, (lineage[entry.depth], &*entry.name))
     };
     entries.iter().map(place).collect()
+}
+
+/// Returns the entities whose every digit counts, since a far node may lie below.
+fn on_or_above_doubles(world: &World) -> BTreeSet<Entity> {
+    let mut found = BTreeSet::new();
+    for (entity, _) in world.query::<&DoublePrecision>() {
+        let lineage = successors(Some(entity), |&entity| parent_of(world, entity));
+        lineage.take_while(|&entity| found.insert(entity)).for_each(drop);
+    }
+    found
 }
 
 fn header(default_prim: Option<&str>, units: Units) -> UsdaWriter {

@@ -17,11 +17,11 @@ use crate::look::Looks;
 use crate::node::{Node, NodeReader, default_prim, read_visibility, show};
 use crate::outline::order_key;
 use crate::play::Edited;
-use crate::pose::set_pose;
+use crate::pose::{refined, set_pose};
 use crate::sync::mark_as_referenced;
 use crate::units::Units;
 use crate::xform::{Stack, read_pose};
-use crate::{ImportError, Report};
+use crate::{ImportError, Precision, Report};
 
 /// How to import a stage.
 #[derive(Clone, Debug, Default)]
@@ -31,6 +31,8 @@ pub struct ImportOptions {
     pub stage: OpenOptions,
     /// The time code at which to read it. Default: the stage's start time.
     pub time: Option<f64>,
+    /// The precision of poses. Default: single.
+    pub precision: Precision,
     /// Whether each instance of a `PointInstancer` becomes a `Transient` child of it, with a copy of
     /// its prototype below. Default: `false`.
     pub point_instances: bool,
@@ -221,7 +223,12 @@ impl ImportedStage {
         let (mut pose, mut visible) = (node.pose, node.visible);
         if node.pose_varies {
             // The import has reported these ops already.
-            pose = Some(read_pose(prim, time, self.units, node.topmost, &mut Report::default())?.0);
+            let (single, _) =
+                read_pose(prim, time, self.units, node.topmost, &mut Report::default())?;
+            pose = Some(match pose.is_some_and(|pose| pose.is_double()) {
+                true => refined(single, self.exact_matrix_at(index, time)),
+                false => single,
+            });
         }
         if node.visibility_varies {
             visible = read_visibility(prim, time)?.0;
@@ -307,6 +314,7 @@ impl ImportedStage {
             lagging: BTreeMap::new(),
             report: reader.report,
         };
+        imported.choose(options.precision);
         imported.read_components()?;
         Ok((imported, reader.meshes.table))
     }
@@ -360,9 +368,12 @@ impl ImportedStage {
 
     /// Returns the matrix that the prim's pose is the rounding of, if it has a finite one.
     pub(crate) fn exact_matrix(&self, prim: usize) -> Option<DAffine3> {
+        self.exact_matrix_at(prim, self.time_of(prim))
+    }
+
+    fn exact_matrix_at(&self, prim: usize, time: f64) -> Option<DAffine3> {
         let node = &self.nodes[prim];
-        let stack =
-            node.pose.and_then(|_| Stack::read(self.prim(prim), self.time_of(prim)).ok())?;
+        let stack = node.pose.and_then(|_| Stack::read(self.prim(prim), time).ok())?;
         Some(self.units.when(node.is_folded()).to_world() * stack.matrix)
             .filter(DAffine3::is_finite)
     }

@@ -19,6 +19,7 @@ mod node;
 mod outline;
 mod play;
 mod pose;
+mod precision;
 mod report;
 mod schema;
 mod sync;
@@ -35,6 +36,7 @@ pub use export::{
 pub use file::{is_stream, write_file};
 pub use import::{ImportOptions, ImportedStage, import_stage_into_world, import_usd_into_world};
 pub use outline::{OutlineEntry, outline, prim_name};
+pub use precision::Precision;
 pub use report::{Note, Report};
 pub use schema::is_geometry;
 pub use sync::{AssetReference, Composition, Editor, Synced, UsdSyncService, register_components};

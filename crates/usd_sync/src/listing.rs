@@ -2,8 +2,8 @@
 
 use std::io::{self, Write};
 
-use hierarchy::glam::Mat4;
-use hierarchy::{GlobalTransform, TypeName, Visibility};
+use hierarchy::glam::{Mat4, Vec3};
+use hierarchy::{GlobalTransform, TypeName, Visibility, origin};
 use renew_ecs::{Entity, World};
 use usd_stage::Escaped;
 
@@ -27,9 +27,10 @@ pub struct Line<'w> {
 pub fn list(world: &World) -> Vec<Line<'_>> {
     let mut lines = Vec::with_capacity(world.entities().len());
     let mut ancestors = Vec::new();
+    let top = Mat4::from_translation(Vec3::ZERO - origin(world).as_vec3());
     for entry in outline(world) {
         ancestors.truncate(entry.depth);
-        let (visible, matrix) = ancestors.last().copied().unwrap_or((true, Mat4::IDENTITY));
+        let (visible, matrix) = ancestors.last().copied().unwrap_or((true, top));
         let entity = entry.entity;
         let visible = visible && world.get(entity).is_none_or(|own: &Visibility| own.is_visible());
         let matrix = world.get(entity).map_or(matrix, GlobalTransform::matrix);

@@ -89,6 +89,7 @@ impl Node {
         if let Some(pose) = self.pose {
             add(world, entity, Some(pose.transform));
             add(world, entity, pose.shear);
+            add(world, entity, pose.precision);
             add(world, entity, pose.ignores_parent.then_some(IgnoreParentTransform));
         }
         add(world, entity, (!self.visible).then_some(Visibility::HIDDEN));

@@ -28,7 +28,14 @@ pub(crate) fn is_same_pose(a: Option<LocalPose>, b: Option<LocalPose>) -> bool {
 
 /// Returns whether the two have the same scale and shear.
 pub(crate) fn is_same_stretch(a: &LocalPose, b: &LocalPose) -> bool {
-    (a.transform.scale, a.shear) == (b.transform.scale, b.shear)
+    let [a, b] = [a, b].map(LocalPose::double);
+    (a.scale, a.shear) == (b.scale, b.shear)
+}
+
+/// Returns `pose` in double precision, with the `exact` matrix that it is the rounding of.
+pub(crate) fn refined(pose: LocalPose, exact: Option<DAffine3>) -> LocalPose {
+    let pose = pose.to_double();
+    exact.and_then(|exact| pose.with_matrix(exact.into())).unwrap_or(pose)
 }
 
 pub(crate) fn affine(pose: &LocalPose) -> DAffine3 {
@@ -37,7 +44,8 @@ pub(crate) fn affine(pose: &LocalPose) -> DAffine3 {
 
 /// Returns whether rounding can tell at this distance.
 pub(crate) fn is_far(pose: &LocalPose) -> bool {
-    f64::from(pose.transform.translation.abs().max_element() * f32::EPSILON) > NEGLIGIBLE
+    !pose.is_double()
+        && f64::from(pose.transform.translation.abs().max_element() * f32::EPSILON) > NEGLIGIBLE
 }
 
 /// Returns the rotation by Euler angles in degrees.

@@ -5,7 +5,7 @@ use hierarchy::{LocalPose, Transform, decompose};
 use usd_stage::{Stage, Value};
 
 use crate::Report;
-use crate::pose::{turn, widen};
+use crate::pose::{affine, refined, turn, widen};
 
 /// A stage's unit of length and up axis.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -51,6 +51,11 @@ impl Units {
     pub(crate) fn unfold(self, mut pose: LocalPose) -> LocalPose {
         if self == Self::WORLD {
             return pose;
+        }
+        if pose.is_double() {
+            let exact = self.to_stage() * affine(&pose);
+            pose.precision = None;
+            return refined(self.unfold(pose), Some(exact));
         }
         let Transform { translation, mut rotation, scale } = pose.transform;
         let unscaled = |vector| -> DVec3 { widen(vector) / self.metres_per_unit };

@@ -85,7 +85,7 @@ pub(crate) fn slices(setup: &Setup) -> Outcome {
     Ok(trace)
 }
 
-fn forest(setup: &Setup, rng: &mut Rng) -> (World, Vec<Entity>) {
+pub(crate) fn forest(setup: &Setup, rng: &mut Rng) -> (World, Vec<Entity>) {
     let mut world = Volume::world(setup);
     let nodes = Vec::from_iter((0..300).map(|_| hierarchy::spawn_named(&mut world, "")));
     for (at, &node) in nodes.iter().enumerate().skip(100) {

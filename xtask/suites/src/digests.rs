@@ -6,7 +6,7 @@ use crate::plane::Plane;
 use crate::scaled::ScaledPlane;
 use crate::scenarios::{Outcome, churn, edits, propagation, rollback};
 use crate::volume::Volume;
-use crate::{Setup, arithmetic, bulk, quaternions};
+use crate::{Setup, arithmetic, bulk, far, quaternions};
 
 const PINNED: &str = include_str!("../digests.txt");
 
@@ -40,6 +40,7 @@ const SCENARIOS: &[Scenario] = &[
     ("read-back-3d", Uses::KernelAndThreads, bulk::read_back),
     ("between-ticks-3d", Uses::KernelAndThreads, bulk::between_ticks),
     ("slices-3d", Uses::KernelAndThreads, bulk::slices),
+    ("far-3d", Uses::KernelAndThreads, far::run),
 ];
 
 /// Runs every scenario under `setups`, and returns a line that says what agreed.

@@ -9,6 +9,7 @@ pub mod relabel;
 mod arithmetic;
 mod bulk;
 mod dimension;
+mod far;
 mod plane;
 mod quaternions;
 mod rng;

@@ -1,21 +1,26 @@
 use fearless_simd::Simd;
-use renew_ecs::Store;
+use glam::DAffine3;
 use renew_ecs::bulk::{Block, Step};
-use renew_tree::{Jump, Jumps, PoseHistory};
+use renew_ecs::{Entity, Store};
+use renew_tree::{Jump, Jumps};
 
+use super::anchors::{Anchors, Exact};
 use super::nodes::Nodes;
 use super::source::Source;
 use crate::affine::Affine;
+use crate::far::{Past, Way};
 use crate::lanes::{GROUP, Matrices, groups, load_transforms};
-use crate::{GlobalTransform, LocalPose, Shear, Transform, tween};
+use crate::local_pose::SinglePose;
+use crate::{GlobalTransform, Shear, Transform, tween};
 
 /// The local poses of a world's nodes part of the way through a tick, by slot.
 pub(crate) struct Blended<'a> {
     pub(crate) nodes: Nodes<'a>,
-    pub(crate) history: &'a PoseHistory<LocalPose>,
+    pub(crate) past: &'a Past,
     pub(crate) jumps: &'a Jumps,
     /// Where the nodes are now. It need be right only for those above a jump.
     pub(crate) present: &'a Store<GlobalTransform>,
+    pub(crate) present_anchors: &'a Anchors,
     pub(crate) alpha: Alpha,
     /// Whether any node has a shear, or had one before the tick.
     pub(crate) has_shear: bool,
@@ -28,6 +33,10 @@ pub(crate) struct Alpha(f32);
 impl Alpha {
     pub(crate) fn new(alpha: f32) -> Self {
         Self(if alpha.is_nan() { 1.0 } else { alpha.clamp(0.0, 1.0) })
+    }
+
+    pub(crate) fn get(self) -> f32 {
+        self.0
     }
 
     #[inline(always)]
@@ -53,8 +62,20 @@ impl Alpha {
 
 impl Blended<'_> {
     #[inline(always)]
-    fn before(&self, slot: u32) -> Option<&LocalPose> {
-        self.history.before(slot).filter(|_| self.jumps.get(slot) != Some(Jump::Own))
+    fn before(&self, slot: u32) -> Option<&SinglePose> {
+        self.past.history.before(slot).filter(|_| self.jumps.get(slot) != Some(Jump::Own))
+    }
+}
+
+impl Exact for Blended<'_> {
+    fn local(&self, entity: Entity) -> Option<DAffine3> {
+        let now = self.nodes.poses.get(entity)?;
+        let before = self.before(entity.index()).map_or(now, |&it| self.past.recall(entity, it));
+        Some(Way::Tweened(self.alpha).exact(&before, &now))
+    }
+
+    fn builds_on(&self, entity: Entity) -> Option<&Anchors> {
+        self.jumps.get(entity.index()).map(|_| self.present_anchors)
     }
 }
 
@@ -75,10 +96,15 @@ impl Source for Blended<'_> {
         let [from, to] = self.alpha.ends(Some(&before), &now);
         for ((group, from), to) in groups(from, block.width()).zip(to.as_chunks().0) {
             let upcoming = block.upcoming().iter().skip(group * GROUP).take(GROUP);
-            upcoming.for_each(|step| self.history.prefetch(step.slot));
+            upcoming.for_each(|step| self.past.history.prefetch(step.slot));
             let (from, to) = (load_transforms(simd, from), load_transforms(simd, to));
             matrices.store(group, tween::rows(from, to, self.alpha.0));
         }
+    }
+
+    #[inline(always)]
+    fn anchors(&self) -> Option<&Anchors> {
+        self.nodes.anchors
     }
 
     #[inline(always)]

@@ -71,7 +71,8 @@ fn place_one_by_one<'a, L: Source + ?Sized>(source: &L, mut batch: impl Batch<'a
             block,
             |_, step, parent| {
                 let (local, parent) = (source.matrix(step.slot), source.parent(step, parent));
-                Placed::of(parent.map_or(local, |parent| parent.affine().compose(&local)))
+                let alone = || source.anchors().map_or(local, |it| it.place(step.slot, local));
+                Placed::of(parent.map_or_else(alone, |parent| parent.affine().compose(&local)))
             },
             |held, new| bits(std::mem::replace(held, new)) != bits(new),
         );
@@ -90,6 +91,9 @@ fn place_in_lanes<'a, S: Simd, L: Source + ?Sized>(
         convert(simd, source, block, &mut locals);
         if source.has_shear() {
             block.lanes().for_each(|(lane, slot)| shear(source, slot, &mut locals.0, lane));
+        }
+        if let Some(anchors) = source.anchors() {
+            anchors.place_roots(simd, block, &mut locals);
         }
         let [top, middle, bottom] = &locals.0;
         batch.write(

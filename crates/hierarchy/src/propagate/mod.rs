@@ -1,21 +1,24 @@
 //! The 3D pass: `renew_tree` picks the nodes, and a kernel does the arithmetic.
 
+mod anchors;
 mod blended;
 mod kernel;
 mod nodes;
 mod placed;
 mod source;
 
+use glam::DVec3;
 use renew_ecs::bulk::Batch;
 use renew_ecs::{Entity, Store, World};
 use renew_tree::{ChildIndex, Locals, Parent, Propagated, Propagator, SiblingOrder, Structure};
 
+pub(crate) use self::anchors::{Anchors, Tree};
 pub(crate) use self::blended::{Alpha, Blended};
 pub use self::kernel::Kernel;
 pub(crate) use self::nodes::Nodes;
 pub(crate) use self::source::{Source, convert_transforms};
 use crate::local_pose::{PoseCursor, PoseStores};
-use crate::{GlobalTransform, IgnoreParentTransform, Shear, Transform};
+use crate::{DoublePrecision, GlobalTransform, IgnoreParentTransform, Shear, Transform, origin};
 
 /// Gives every entity that has a [`Transform`] its [`GlobalTransform`], and takes it from the rest.
 ///
@@ -37,7 +40,7 @@ pub fn update_globals(world: &mut World) -> Propagated {
 /// No result depends on either, which this lets a test show, and a benchmark compare their speed.
 /// They are no part of the world's state, so a clone has the defaults.
 pub fn configure_propagation(world: &mut World, kernel: Kernel, propagator: Propagator) {
-    world.with_cache(|_, pass| *pass = Pass { kernel, propagator, cursor: PoseCursor::new() });
+    world.with_cache(|_, pass| *pass = Pass { kernel, propagator, ..Pass::default() });
 }
 
 pub(crate) fn kernel_of(world: &World) -> Kernel {
@@ -47,43 +50,53 @@ pub(crate) fn kernel_of(world: &World) -> Kernel {
 #[derive(Debug, Default)]
 pub(crate) struct Pass {
     pub(crate) kernel: Kernel,
+    pub(crate) anchors: Anchors,
     propagator: Propagator,
     cursor: PoseCursor,
 }
 
 impl Pass {
     fn run_on(&mut self, world: &mut World, index: &mut ChildIndex) -> Propagated {
-        let (entities, (parents, orders, transforms, shears, ignoring, globals)) = world.stores::<(
-            &Parent,
-            &SiblingOrder,
-            &Transform,
-            &Shear,
-            &IgnoreParentTransform,
-            &mut GlobalTransform,
-        )>(
-        );
+        let origin = origin(world);
+        let (entities, (parents, orders, transforms, shears, ignoring, doubles, globals)) = world
+            .stores::<(
+                &Parent,
+                &SiblingOrder,
+                &Transform,
+                &Shear,
+                &IgnoreParentTransform,
+                &DoublePrecision,
+                &mut GlobalTransform,
+            )>();
         let structure = Structure::new(entities, parents, Some(orders));
-        let (shears, ignoring) = (Some(shears), Some(ignoring));
-        let poses = PoseStores { transforms: Some(transforms), shears, ignoring };
-        self.run(Nodes { transforms, poses }, structure, index, globals)
+        let (shears, ignoring, doubles) = (Some(shears), Some(ignoring), Some(doubles));
+        let poses = PoseStores { transforms: Some(transforms), shears, ignoring, doubles };
+        self.run(Nodes { transforms, poses, anchors: None }, origin, structure, index, globals)
     }
 
     #[inline]
     pub(crate) fn run(
         &mut self,
         nodes: Nodes<'_>,
+        origin: DVec3,
         structure: Structure<'_>,
         index: &mut ChildIndex,
         globals: &mut Store<GlobalTransform>,
     ) -> Propagated {
+        let (poses, mut changes) = (nodes.poses, nodes.poses.changes(&mut self.cursor));
+        if self.anchors.move_origin(origin) {
+            self.propagator.outdate_all();
+        }
+        if poses.has_doubles() {
+            index.update(structure);
+        }
+        self.anchors.update(Tree { poses, structure, index }, &changes, &nodes);
+        // The doubles move a node only through its anchor.
+        let anchors;
+        (changes[3], anchors) = self.anchors.read();
+        let nodes = Nodes { anchors, ..nodes };
         let scene = Scene { nodes, source: nodes, kernel: self.kernel };
-        self.propagator.run(
-            &scene,
-            &nodes.poses.changes(&mut self.cursor),
-            structure,
-            index,
-            globals,
-        )
+        self.propagator.run(&scene, &changes, structure, index, globals)
     }
 }
 
@@ -108,7 +121,8 @@ impl<L: Source<Output = GlobalTransform> + Sync> Locals for Scene<'_, L> {
 
     #[inline]
     fn ignores_parent(&self, entity: Entity) -> bool {
-        self.nodes.poses.ignores_parent(entity)
+        let is_anchor = self.nodes.anchors.is_some_and(|it| it.contains(entity.index()));
+        is_anchor || self.nodes.poses.ignores_parent(entity)
     }
 
     fn place<'a>(&self, batch: impl Batch<'a, GlobalTransform>) {

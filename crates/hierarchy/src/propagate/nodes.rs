@@ -1,7 +1,9 @@
 use fearless_simd::Simd;
-use renew_ecs::Store;
+use glam::DAffine3;
 use renew_ecs::bulk::{Block, LANES};
+use renew_ecs::{Entity, Store};
 
+use super::anchors::{Anchors, Exact};
 use super::source::{Source, convert_transforms};
 use crate::affine::Affine;
 use crate::lanes::Matrices;
@@ -13,6 +15,7 @@ use crate::{GlobalTransform, Shear, Transform};
 pub(crate) struct Nodes<'a> {
     pub(crate) transforms: &'a Store<Transform>,
     pub(crate) poses: PoseStores<'a>,
+    pub(crate) anchors: Option<&'a Anchors>,
 }
 
 impl<'a> Nodes<'a> {
@@ -29,6 +32,13 @@ impl<'a> Nodes<'a> {
     }
 }
 
+impl Exact for Nodes<'_> {
+    #[inline]
+    fn local(&self, entity: Entity) -> Option<DAffine3> {
+        Some(self.poses.single(entity)?.with(self.poses.double(entity)).double().affine())
+    }
+}
+
 impl Source for Nodes<'_> {
     type Output = GlobalTransform;
 
@@ -40,6 +50,11 @@ impl Source for Nodes<'_> {
     #[inline(always)]
     fn convert<S: Simd>(&self, simd: S, block: Block<'_>, matrices: &mut Matrices) {
         convert_transforms(simd, &self.gather(block), block.width(), matrices);
+    }
+
+    #[inline(always)]
+    fn anchors(&self) -> Option<&Anchors> {
+        self.anchors
     }
 
     #[inline(always)]

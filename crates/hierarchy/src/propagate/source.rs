@@ -1,6 +1,7 @@
 use fearless_simd::Simd;
 use renew_ecs::bulk::{Block, LANES, Step};
 
+use super::anchors::Anchors;
 use super::placed::Placed;
 use crate::affine::{Affine, rows_of_euler};
 use crate::lanes::{Matrices, groups, load_transforms};
@@ -23,6 +24,12 @@ pub(crate) trait Source {
     }
 
     fn shear(&self, _slot: u32) -> Option<Shear> {
+        None
+    }
+
+    /// Returns what places the nodes that build on no other, if their local matrices do not.
+    #[inline(always)]
+    fn anchors(&self) -> Option<&Anchors> {
         None
     }
 
@@ -49,7 +56,8 @@ pub(crate) trait Source {
         }
         let mut before = Affine::IDENTITY;
         for ((&slot, local), rest) in nodes.iter().zip(&locals).zip(&rests) {
-            write(slot, Placed::of(before.compose(rest)));
+            let matrix = before.compose(rest);
+            write(slot, Placed::of(self.anchors().map_or(matrix, |it| it.place(slot, matrix))));
             before = local.compose(&before);
         }
     }

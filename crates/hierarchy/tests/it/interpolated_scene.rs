@@ -1,10 +1,11 @@
 //! A whole scene between ticks, against its scalar twin, double precision and the `Interpolator`.
 
-use hierarchy::glam::{DMat4, Mat4, Quat, Vec3, vec3};
+use hierarchy::glam::{DMat4, DVec3, Mat4, Quat, Vec3, vec3};
 use hierarchy::renew_tree::Propagator;
 use hierarchy::{
-    Cursor, GlobalTransform, IgnoreParentTransform, InterpolatedScene, Interpolator, Kernel,
-    Parent, SceneGraph, Shear, Transform, configure_propagation,
+    Cursor, DoublePrecision, DoubleTransform, GlobalTransform, IgnoreParentTransform,
+    InterpolatedScene, Interpolator, Kernel, LocalPose, Parent, SceneGraph, Shear, Transform,
+    configure_propagation,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -160,7 +161,8 @@ proptest! {
     /// Turns are small and nothing mirrors, so the `Interpolator` must agree too.
     #[test]
     fn kept_scene_follows_every_kind_of_edit(
-        frames in vec((any::<bool>(), 0.0..1.0_f32, vec((0..14_u8, 0..12_usize, 0..12_usize), 0..4)), 40),
+        frames in vec((any::<bool>(), 0.0..1.0_f32, vec((0..19_u8, 0..12_usize, 0..12_usize), 0..4)), 40),
+        is_far: bool,
     ) {
         let mut scene = SceneGraph::new();
         // Bystanders, so that most passes are partial.
@@ -193,6 +195,13 @@ proptest! {
                     7 => scene.save(&mut snapshot).unwrap(),
                     8 if b < 4 => drop(scene.insert(entity, Shear { xy: number, xz: 0.0, yz: 0.5 })),
                     8 => drop(scene.remove::<Shear>(entity)),
+                    14..17 if is_far => {
+                        let part = DVec3::splat(f64::from(number) / 3.0);
+                        let pose = DoubleTransform::from_translation(part).with_rotation(part);
+                        _ = LocalPose::from(pose).write(&mut scene, entity);
+                    }
+                    17 => drop(scene.remove::<DoublePrecision>(entity)),
+                    18 if is_far => drop(scene.set_origin(DVec3::splat(f64::from(number) / 7.0))),
                     _ => drop(scene.insert(entity, moved)),
                 }
             }

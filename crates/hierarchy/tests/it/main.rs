@@ -1,6 +1,7 @@
 //! Tests of the public API.
 
 mod accuracy;
+mod far;
 mod geometry;
 mod history;
 mod interpolated_scene;

@@ -1,11 +1,12 @@
 //! `update_globals` against a fresh scalar pass and against `global_matrix`.
 
-use hierarchy::glam::Vec3;
+use hierarchy::glam::{DVec3, Vec3};
 use hierarchy::renew_tree::Propagator;
 use hierarchy::{
-    Cursor, EditError, Entity, GlobalTransform, IgnoreParentTransform, Kernel, Parent, Shear,
-    Transform, World, configure_propagation, global_transform, iter_ancestors, parent_loops,
-    parent_of, register_components, set_parent_local, try_set_parent_local, update_globals,
+    Cursor, DoublePrecision, DoubleTransform, EditError, Entity, GlobalTransform,
+    IgnoreParentTransform, Kernel, LocalPose, Parent, Shear, Transform, World,
+    configure_propagation, global_transform, iter_ancestors, origin, parent_loops, parent_of,
+    register_components, set_origin, set_parent_local, try_set_parent_local, update_globals,
 };
 use proptest::prelude::*;
 use renew_ecs::{Store, WorldSnapshot};
@@ -138,6 +139,13 @@ impl History {
             94 | 95 => world.save(&mut self.snapshot).unwrap(),
             96 | 97 => world.restore(&self.snapshot).unwrap(),
             98 => self.spare = (world.store_mut().clone(), world.store_mut().clone()),
+            100..112 => {
+                let pose = DoubleTransform::from_translation(DVec3::splat(f64::from(value) / 49.0));
+                _ = LocalPose::from(pose.with_rotation(pose.translation * 77.0)).write(world, a);
+            }
+            112..115 => _ = world.insert(a, DoublePrecision::default()),
+            115..122 => _ = world.remove::<DoublePrecision>(a),
+            122.. => _ = set_origin(world, DVec3::splat(f64::from(value / 32) / 3.0)),
             _ if value < 0 => std::mem::swap(world.store_mut(), &mut self.spare.0),
             _ => std::mem::swap(world.store_mut(), &mut self.spare.1),
         }
@@ -145,6 +153,7 @@ impl History {
 
     fn check(&mut self) {
         let mut fresh = self.world.try_clone().unwrap();
+        set_origin(&mut fresh, origin(&self.world));
         configure_propagation(&mut fresh, Kernel::SCALAR, Propagator::default());
         let counts = update_globals(&mut self.world);
         assert_eq!(counts, update_globals(&mut fresh));
@@ -179,12 +188,15 @@ impl History {
 }
 
 fn frames() -> impl Strategy<Value = Vec<Vec<Edit>>> {
-    let edit = (0..100_u8, any::<u16>(), any::<u16>(), any::<i8>());
-    prop::collection::vec(prop::collection::vec(edit, 0..5), 60)
+    // With and without doubles and an origin.
+    prop_oneof![Just(100_u8), Just(126)].prop_flat_map(|kinds| {
+        let edit = (0..kinds, any::<u16>(), any::<u16>(), any::<i8>());
+        prop::collection::vec(prop::collection::vec(edit, 0..5), 60)
+    })
 }
 
 proptest! {
-    #![proptest_config(crate::seeded(40))]
+    #![proptest_config(crate::seeded(50))]
 
     #[test]
     fn incremental_pass_equals_a_fresh_one(nodes in 0..80_u16, loops: bool, frames in frames()) {

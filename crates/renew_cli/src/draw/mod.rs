@@ -27,6 +27,7 @@ use usd_sync::{ImportedStage, is_stream, write_file};
 
 use crate::load::{Source, spare_sources};
 use crate::messages;
+use crate::origin::Origin;
 use scene::Scene;
 use size::Size;
 use view::View;
@@ -47,6 +48,8 @@ pub(crate) struct Args {
     /// The size of the picture, in pixels.
     #[arg(long, value_name = "WxH", default_value = "1280x800")]
     size: Size,
+    #[command(flatten)]
+    origin: Origin,
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
@@ -57,8 +60,9 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         "{output}: the picture is a PNG, so its name must end in .png"
     );
     // A picture, unlike a listing, holds the instances of point instancers.
-    let (world, imported) =
-        args.source.load(|options| (options.point_instances, options.images) = (true, true))?;
+    let (world, imported) = args
+        .origin
+        .load(&args.source, |options| (options.point_instances, options.images) = (true, true))?;
     spare_sources(&imported, &args.output)?;
 
     // An instance of a point instancer has no path of its own.

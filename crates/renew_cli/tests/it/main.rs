@@ -3,6 +3,7 @@
 mod built_ins;
 mod draw;
 mod edit;
+mod far;
 mod files;
 mod network;
 #[cfg(unix)]

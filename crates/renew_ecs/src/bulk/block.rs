@@ -118,6 +118,19 @@ impl<'a> Block<'a> {
         self.steps.iter().enumerate().map(move |(at, step)| (lane(at, step.slot), step.slot))
     }
 
+    /// Returns the lane and slot of each step that has no source.
+    #[inline(always)]
+    pub fn roots(&self) -> impl Iterator<Item = (usize, u32)> {
+        let bit = |(at, step): (usize, &Step)| u64::from(step.source == Step::NO_SOURCE) << at;
+        let mut left = (0..LANES).zip(self.steps).map(bit).fold(0, |all, bit| all | bit);
+        std::iter::from_fn(move || {
+            let at = left.trailing_zeros() as usize;
+            left &= left.checked_sub(1)?;
+            let slot = self.steps[at].slot;
+            Some((if self.is_dense() { slot as usize } else { at } % LANES, slot))
+        })
+    }
+
     /// Hands `take` each step's lane and its value in `store`, and perhaps values for idle lanes.
     #[inline(always)]
     pub fn gather<'s, T>(&self, store: &'s Store<T>, mut take: impl FnMut(usize, &'s T)) {

@@ -132,7 +132,7 @@ impl ChangeLog {
 
     /// Records that a slot gained or lost an occupant.
     #[inline]
-    pub(crate) fn mark_turnover(&mut self, index: u32) {
+    pub fn mark_turnover(&mut self, index: u32) {
         self.mark(index);
         self.latest_turnover = self.latest;
     }

@@ -79,6 +79,7 @@ converted! {
 converted! {
     glam::Vec2 as [f32; 2]: Self::into, |array| Some(array.into());
     glam::Vec3 as [f32; 3]: Self::into, |array| Some(array.into());
+    glam::DVec3 as [f64; 3]: Self::into, |array| Some(array.into());
     glam::Vec3A as [f32; 3]: Self::into, |array| Some(array.into());
     glam::Vec4 as [f32; 4]: Self::into, |array| Some(array.into());
     glam::Quat as [f32; 4]: Self::into, |array| Some(Self::from_array(array));

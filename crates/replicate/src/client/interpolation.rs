@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::{fmt, mem};
 
-use hierarchy::Transform;
+use hierarchy::{DoublePrecision, DoubleTransform, LocalPose, Transform};
 use renew_ecs::{Component, Cursor, Entity, World};
 use renew_fixed::Fixed;
 use renew_scene::{Local, Scale};
@@ -20,11 +20,46 @@ pub trait Interpolate: Component + Clone {
     /// Returns the value at `alpha` of the way to `next`, where `alpha` lies between 0 and 1.
     #[must_use]
     fn interpolate(&self, next: &Self, alpha: f32) -> Self;
+
+    /// Returns the value that counts for an entity that holds this one.
+    #[must_use]
+    fn in_effect(&self, _world: &World, _entity: Entity) -> Self {
+        self.clone()
+    }
+
+    /// Makes this the value that counts for an entity that has the component, and returns what puts
+    /// everything back.
+    fn show(self, world: &mut World, entity: Entity) -> impl FnOnce(&mut World) + use<Self> {
+        let present = world.get_mut(entity).map(|held| mem::replace(held, self));
+        move |world| _ = present.map(|present| world.insert(entity, present))
+    }
 }
 
 impl Interpolate for Transform {
     fn interpolate(&self, next: &Self, alpha: f32) -> Self {
         self.lerp(*next, alpha)
+    }
+}
+
+/// It blends the node's whole pose. Draw it inside the buffer of `Transform`s, which it overrules.
+impl Interpolate for DoublePrecision {
+    fn interpolate(&self, next: &Self, alpha: f32) -> Self {
+        DoubleTransform::from(*self).lerp((*next).into(), alpha.into()).into()
+    }
+
+    fn in_effect(&self, world: &World, entity: Entity) -> Self {
+        LocalPose::of(world, entity).map_or(*self, |pose| pose.double().into())
+    }
+
+    fn show(self, world: &mut World, entity: Entity) -> impl FnOnce(&mut World) + use<> {
+        let present = LocalPose::of(world, entity).filter(LocalPose::is_double);
+        present.inspect(|pose| _ = pose.with_double(self.into()).write(world, entity));
+        move |world| {
+            if let Some(pose) = present {
+                _ = pose.write(world, entity);
+                _ = world.set_or_remove(entity, pose.precision);
+            }
+        }
     }
 }
 
@@ -102,7 +137,8 @@ impl<T: Interpolate> InterpolationBuffer<T> {
             let Some(from) = position.and_then(|it| client.tick_of(entity, it)) else { continue };
             let parent = world.get::<Parent>(entity).copied();
             let teleports = world.get::<Teleport>(entity).map_or(0, |teleport| teleport.count);
-            let sample = Sample { tick: from as f64, teleports, value: value.clone() };
+            let sample =
+                Sample { tick: from as f64, teleports, value: value.in_effect(world, entity) };
             let goes_on = |it: &Trail<T>| (it.entity, it.parent) == (entity, parent);
             self.trails[slot] = Some(match old.filter(|it| goes_on(it) && it.newest <= from) {
                 Some(mut trail) => {
@@ -130,23 +166,19 @@ impl<T: Interpolate> InterpolationBuffer<T> {
     pub fn get(&self, world: &World, entity: Entity) -> Option<T> {
         let present = world.get::<T>(entity)?;
         let trail = self.trail(world, entity.index()).filter(|trail| trail.entity == entity);
-        trail.and_then(|trail| trail.at(self.tick)).or_else(|| Some(present.clone()))
+        trail
+            .and_then(|trail| trail.at(self.tick))
+            .or_else(|| Some(present.in_effect(world, entity)))
     }
 
     /// Runs `draw` on the world with every component as it is to be drawn, and then puts the present
     /// ones back. Update the globals in it, and children move with their parents.
     pub fn draw<R>(&self, world: &mut World, draw: impl FnOnce(&mut World) -> R) -> R {
         let trails = self.moving.iter().filter_map(|slot| self.trail(world, slot));
-        let mut values: Vec<_> =
-            trails.filter_map(|it| Some((it.entity, it.at(self.tick)?))).collect();
-        let mut swap = |world: &mut World| {
-            for (entity, value) in &mut values {
-                world.get_mut(*entity).into_iter().for_each(|it| mem::swap(it, value));
-            }
-        };
-        swap(world);
+        let values: Vec<_> = trails.filter_map(|it| Some((it.entity, it.at(self.tick)?))).collect();
+        let shown = Vec::from_iter(values.into_iter().map(|(entity, it)| it.show(world, entity)));
         let result = draw(world);
-        swap(world);
+        shown.into_iter().for_each(|put_back| put_back(world));
         result
     }
 

@@ -1,7 +1,10 @@
 //! Remote entities, drawn between ticks.
 
-use hierarchy::glam::Vec3;
-use hierarchy::{Keep, Transform, global_matrix, mark_teleported, reparent};
+use hierarchy::glam::{DVec3, Vec3};
+use hierarchy::{
+    DoublePrecision, Keep, LocalPose, Transform, global_matrix, mark_teleported, reparent,
+    set_world_position_f64, world_position_f64,
+};
 use renew_ecs::Entity;
 use replicate::InterpolationBuffer;
 
@@ -50,6 +53,23 @@ fn steady_mover_is_drawn_steadily_across_lost_datagrams() {
     let drawn: Vec<_> = (1..=12).flat_map(|x| watcher.step(x as f32, x % 3 == 0)).collect();
     let expected: Vec<_> = (-2..22).map(|half| half.max(0) as f32 / 2.0).collect();
     assert_eq!(drawn, expected);
+}
+
+#[test]
+fn far_mover_arrives_and_is_drawn_in_double_precision() {
+    let Watcher { mut session, mut buffer, mover, .. } = Watcher::new();
+    let mut doubles = InterpolationBuffer::<DoublePrecision>::new();
+    let at = |tick: f64| DVec3::X * (1e7 + 0.37 * tick);
+    for tick in (2..12).map(f64::from) {
+        set_world_position_f64(&mut session.scene, mover, at(tick)).unwrap();
+        session.step();
+        let (local, Session { client, mirror, .. }) = (session.local(mover), &mut session);
+        buffer.update(client, mirror, tick - 1.5);
+        doubles.update(client, mirror, tick - 1.5);
+        let drawn = buffer.draw(mirror, |it| doubles.draw(it, |it| world_position_f64(it, local)));
+        assert!(tick < 4.0 || drawn.distance(at(tick - 1.5)) < 1e-6, "{drawn} at {tick}");
+        assert_eq!(LocalPose::of(&session.mirror, local), LocalPose::of(&session.scene, mover));
+    }
 }
 
 #[test]

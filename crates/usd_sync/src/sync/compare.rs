@@ -242,7 +242,11 @@ impl<'a> Comparison<'a> {
             self.prim.map_or_else(|| ExactPose::new(local), |it| ExactPose::of(self.source, it))
         });
         let mut own = previous.cloned().unwrap_or_else(|| OwnPose::new(*in_source, old_parent));
-        if old_parent == parent || local.ignores_parent || own.now.pose.ignores_parent {
+        if old_parent == parent
+            || local.is_double()
+            || local.ignores_parent
+            || own.now.pose.ignores_parent
+        {
             own.edit(local, parent);
         } else {
             let changes = frames.changes((self.world, self.source, self.edits), old_parent, parent);

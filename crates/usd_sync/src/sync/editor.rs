@@ -4,7 +4,9 @@ use std::collections::BTreeSet;
 use std::ops::Range;
 
 use hierarchy::glam::DAffine3;
-use hierarchy::{LocalPose, Parent, Shear, Transform, despawn_recursive, parent_of};
+use hierarchy::{
+    DoublePrecision, LocalPose, Parent, Shear, Transform, despawn_recursive, parent_of,
+};
 use renew_ecs::{Cursor, Entity, History, Patch, PatchError, Persist, World};
 
 use super::composition::{Composition, Parked, register};
@@ -63,6 +65,7 @@ struct HeldPose {
     transform: Transform,
     shear: Option<Shear>,
     ignores_parent: bool,
+    precision: Option<DoublePrecision>,
     matrix: [f64; 12],
     offset: Option<[f64; 12]>,
 }
@@ -377,14 +380,15 @@ fn hold(
 
 impl HeldPose {
     fn new(ExactPose { pose, matrix, offset }: ExactPose) -> Self {
-        let LocalPose { transform, shear, ignores_parent, .. } = pose;
+        let LocalPose { transform, shear, ignores_parent, precision, .. } = pose;
         let (matrix, offset) = (matrix.to_cols_array(), offset.map(|it| it.to_cols_array()));
-        Self { transform, shear, ignores_parent, matrix, offset }
+        Self { transform, shear, ignores_parent, precision, matrix, offset }
     }
 
     fn exact(&self) -> ExactPose {
         let mut pose = LocalPose::new(self.transform);
         (pose.shear, pose.ignores_parent) = (self.shear, self.ignores_parent);
+        pose.precision = self.precision;
         let offset = self.offset.as_ref().map(DAffine3::from_cols_array);
         ExactPose { pose, matrix: DAffine3::from_cols_array(&self.matrix), offset }
     }

@@ -66,13 +66,15 @@ impl Frames {
 }
 
 /// Returns `to.inverse() * from`, without rounding what the two have in common.
-fn between(from: DAffine3, to: DAffine3) -> DAffine3 {
+pub(super) fn between(from: DAffine3, to: DAffine3) -> DAffine3 {
     let inverse = to.matrix3.inverse();
     let matrix3 = if from.matrix3 == to.matrix3 { DMat3::IDENTITY } else { inverse * from.matrix3 };
     DAffine3 { matrix3, translation: inverse * (from.translation - to.translation) }
 }
 
-fn below(above: Matrices, local: ExactPose) -> Matrices {
+pub(super) fn below(above: Matrices, local: ExactPose) -> Matrices {
     let above = if local.pose.ignores_parent { Matrices::default() } else { above };
-    Matrices { rounded: above.rounded * affine(&local.pose), exact: above.exact * local.matrix }
+    // The layer puts a pose in double precision where the world has it, whatever is above.
+    let exact = if local.pose.is_double() { above.rounded } else { above.exact };
+    Matrices { rounded: above.rounded * affine(&local.pose), exact: exact * local.matrix }
 }

@@ -6,8 +6,13 @@ use std::hash::Hash;
 use hierarchy::renew_tree::climb;
 
 /// What is above a root has the default value.
-#[derive(Default)]
 pub(super) struct Lineages<N, T>(HashMap<N, T>);
+
+impl<N, T> Default for Lineages<N, T> {
+    fn default() -> Self {
+        Self(HashMap::new())
+    }
+}
 
 impl<N: Copy + Eq + Hash, T: Copy + Default> Lineages<N, T> {
     /// Returns the value of `node`, or `None` if it is in or below a loop.

@@ -67,7 +67,10 @@ pub(super) struct ExactPose {
 impl ExactPose {
     /// Returns a pose that stands for nothing more than itself.
     pub(super) fn new(pose: LocalPose) -> Self {
-        let translation = widen(pose.transform.translation);
+        let translation = match pose.is_double() {
+            true => pose.double().translation,
+            false => widen(pose.transform.translation),
+        };
         Self { pose, matrix: DAffine3 { translation, ..affine(&pose) }, offset: None }
     }
 
@@ -80,6 +83,13 @@ impl ExactPose {
 
     /// Returns `pose`, with the precision of this one wherever the two agree.
     pub(super) fn edited(&self, pose: LocalPose) -> Self {
+        if pose.is_double() {
+            let (old, new) = (self.pose.double(), pose.double());
+            return match old.rotation == new.rotation && is_same_stretch(&self.pose, &pose) {
+                true => self.moved(pose, new.translation, DMat3::IDENTITY),
+                false => Self::new(pose),
+            };
+        }
         let (old, new) = (self.pose.transform, pose.transform);
         let kept = old.translation.cmpeq(new.translation);
         let changed = widen(Vec3::select(kept, Vec3::ZERO, new.translation));
@@ -99,12 +109,16 @@ impl ExactPose {
     /// Returns `pose`, which is under another parent, with the precision of this one wherever it has
     /// stayed `still`. `change` leads from the old parent's space to the new one's.
     fn reparented(&self, pose: LocalPose, change: DAffine3, still: Stillness) -> Self {
-        let offset = self.offset.map(|offset| change * offset);
-        let carried = Self { pose, matrix: change * self.matrix, offset };
+        let carried = Self { pose, ..self.corrected(change) };
         let edited = self.edited(pose);
         let translation =
             DVec3::select(still.coordinates, carried.matrix.translation, edited.matrix.translation);
         if still.axes { carried } else { edited }.moved(pose, translation, DMat3::IDENTITY)
+    }
+
+    /// Returns the same pose, standing for a matrix that has `by` before it.
+    pub(super) fn corrected(self, by: DAffine3) -> Self {
+        Self { matrix: by * self.matrix, offset: self.offset.map(|offset| by * offset), ..self }
     }
 
     /// A shift and a turn need no inverse, so they keep the offset even while the scale is zero.
@@ -179,6 +193,7 @@ impl OwnPose {
     /// As [`play`](Self::play), but leaves the world alone. Returns whether the edit is an offset.
     pub(super) fn follow(&mut self, source: &ImportedStage, prim: usize) -> bool {
         let Some(base) = self.rebase(source, prim) else { return false };
+        let base = if self.now.pose.is_double() { base.to_double() } else { base };
         let mut moved = base.with_matrix(self.now.matrix.into()).unwrap_or(base);
         moved.ignores_parent = self.now.pose.ignores_parent;
         self.now.pose = moved;

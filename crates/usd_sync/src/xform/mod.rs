@@ -5,7 +5,7 @@ mod read;
 mod write;
 
 pub(crate) use read::{Stack, active_ops, op_order, read_pose};
-pub(crate) use write::{shear_matrix, write_order, write_pose};
+pub(crate) use write::{declaration_of, shear_matrix, with_literal, write_order, write_pose};
 
 pub(crate) const ORDER: &str = "xformOpOrder";
 pub(crate) const RESET: &str = "!resetXformStack!";

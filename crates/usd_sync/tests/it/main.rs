@@ -5,6 +5,7 @@ mod components;
 mod described;
 mod duplicates;
 mod export;
+mod far;
 mod import;
 mod looks;
 mod overrides;

@@ -42,7 +42,7 @@ fn world_matrix(prim: Prim<'_>, time: f64) -> DMat4 {
     product
 }
 
-fn origin(stage: &Stage, path: &str, time: f64) -> DVec3 {
+pub(crate) fn origin(stage: &Stage, path: &str, time: f64) -> DVec3 {
     world_matrix(stage.prim(path).unwrap(), time).w_axis.truncate()
 }
 

@@ -4,6 +4,7 @@
 //! to the old. That carries every opinion along, and unlike a reference to the source's file it
 //! still sees the rest of the stage, so material bindings keep their targets.
 
+mod corrections;
 mod fold;
 mod header;
 mod isolate;
@@ -16,6 +17,7 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::Path;
 
 use hierarchy::SiblingOrder;
+use hierarchy::glam::DAffine3;
 use usd_stage::Prim;
 use usd_stage::write::{self, Draft, UsdaWriter};
 
@@ -116,6 +118,7 @@ struct Plan<'a> {
     /// Whether a prim may have moved under a parent so far off that the last bit of that parent's
     /// rotation or scale would displace it.
     is_exact: bool,
+    corrections: HashMap<Key, DAffine3>,
 }
 
 impl<'a> Plan<'a> {
@@ -124,7 +127,9 @@ impl<'a> Plan<'a> {
         let root = Spec { key: Some(Key::ROOT), site, ..Spec::default() };
         let by_key = HashMap::from([(Key::ROOT, Some(ROOT))]);
         let mut poses = service.source.nodes.iter().filter_map(|node| node.pose);
-        let is_exact = service.edits.has_moves() && poses.any(|pose| is_far(&pose));
+        let corrections = corrections::corrections(&service.source, &service.edits);
+        let is_exact =
+            !corrections.is_empty() || service.edits.has_moves() && poses.any(|pose| is_far(&pose));
         Self {
             service,
             draft,
@@ -133,6 +138,7 @@ impl<'a> Plan<'a> {
             by_name: HashMap::new(),
             by_key,
             is_exact,
+            corrections,
         }
     }
 

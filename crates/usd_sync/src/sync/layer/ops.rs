@@ -2,18 +2,19 @@
 //! precision, their pivots and their animation.
 
 use hierarchy::LocalPose;
-use hierarchy::glam::{DAffine3, DMat3, DMat4, DVec3, Vec3};
+use hierarchy::glam::{DAffine3, DMat3, DMat4, DVec3};
 use usd_stage::write::{Literal, UsdaWriter};
 use usd_stage::{Prim, Token};
 
 use super::refusal;
 use crate::names::numbered;
 use crate::node::Node;
-use crate::pose::{affine, is_same_stretch};
+use crate::pose::{affine, is_same_stretch, refined};
 use crate::sync::edit::{Edit, Key, ParentSpace};
 use crate::sync::own_pose::{ExactPose, has_same_axes};
 use crate::xform::{
-    RESET, ROTATE, SCALE, SHEAR, Stack, TRANSLATE, active_ops, shear_matrix, write_order,
+    RESET, ROTATE, SCALE, SHEAR, Stack, TRANSLATE, active_ops, declaration_of, shear_matrix,
+    with_literal, write_order,
 };
 use crate::{ImportedStage, SyncError};
 
@@ -25,7 +26,7 @@ const REORIENT: &str = "xformOp:transform:axes";
 const NOISE: f64 = 1e-15;
 
 /// `prim` is the source prim of the edited entity, if it has one. With `is_exact`, not even an edited
-/// rotation or scale is rounded.
+/// rotation or scale is rounded. A `correction` goes before the edited pose.
 pub(super) fn write_ops(
     writer: &mut UsdaWriter,
     source: &ImportedStage,
@@ -33,16 +34,21 @@ pub(super) fn write_ops(
     edit: &Edit,
     space: &ParentSpace,
     is_exact: bool,
+    correction: Option<&DAffine3>,
 ) -> Result<(), SyncError> {
+    let own = edit.own_pose.as_ref().map(|own| own.now);
+    let own = own.map(|own| correction.map_or(own, |&by| own.corrected(by)));
+    let now = own.unwrap_or_else(|| ExactPose::new(LocalPose::default()));
+    // Double precision is exact as it is.
+    let is_exact = is_exact && !now.pose.is_double();
     let order = Vec::from_iter(space.reset.then(|| RESET.to_owned()));
     let mut ops = OpWriter { writer, prim, order, is_exact };
     let units = source.units.when(space.is_folded);
     let outer = units.to_stage() * space.matrix.as_deref().copied().unwrap_or_default();
-    let own = edit.own_pose.as_ref().map(|own| own.now);
-    let now = own.unwrap_or_else(|| ExactPose::new(LocalPose::default()));
     let inherited =
         space.matrix.as_ref().and_then(|it| now.pose.with_matrix((**it * now.matrix).into()));
     let (pose, matrix) = (units.unfold(inherited.unwrap_or(now.pose)), outer * now.matrix);
+    let pose = if pose.is_double() { refined(pose, Some(matrix)) } else { pose };
 
     let node = prim.map(|prim| &source.nodes[prim.index()]);
     if let (Some(prim), Some(node @ Node { pose: Some(base), .. })) = (prim, node) {
@@ -52,9 +58,9 @@ pub(super) fn write_ops(
         } else {
             let is_moved = edit.place.as_ref().is_some_and(|it| it.parent != Key::parent_of(prim));
             let is_in_place = !is_moved && space.matrix.is_none() && units == old_units;
-            let is_turned = base.transform.rotation != now.pose.transform.rotation;
+            let is_turned = base.double().rotation != now.pose.double().rotation;
             let edited = [is_turned, !is_same_stretch(base, &now.pose)];
-            let edited = (is_in_place && !is_exact).then_some(edited);
+            let edited = (is_in_place && !is_exact && correction.is_none()).then_some(edited);
             let goal = Goal { pose, matrix, edited, is_over_animation: node.pose_varies };
             goal.write(&mut ops, prim, &Stack::read(prim, source.time_of(prim.index()))?)?;
         }
@@ -152,19 +158,17 @@ impl OpWriter<'_> {
             Some(ops) => self.keep(ops),
             None => self.translate(translation),
         }
-        let parts = [
-            (ROTATE, pose.transform.rotation, Vec3::ZERO),
-            (SCALE, pose.transform.scale, Vec3::ONE),
-        ];
+        let numbers = pose.double();
+        let parts = [(ROTATE, numbers.rotation, DVec3::ZERO), (SCALE, numbers.scale, DVec3::ONE)];
         for ((name, value, identity), kept) in parts.into_iter().zip(&kept[1..]) {
             match kept {
                 Some(ops) => self.keep(ops),
                 None if value == identity => {}
-                None => self.add("float3", name, Literal::Floats(&(value + 0.0).to_array())),
+                None => with_literal(pose, value, |it| self.add(declaration_of(pose), name, it)),
             }
         }
-        if let Some(shear) = pose.shear.filter(|_| kept[2].is_none()) {
-            self.matrix(SHEAR, shear_matrix(shear));
+        if kept[2].is_none() {
+            self.matrix(SHEAR, shear_matrix(pose));
         }
     }
 

@@ -64,7 +64,8 @@ impl<'a> Plan<'a> {
         opinions.attributes.iter().for_each(|attribute| attribute.write(writer, &path_of));
         opinions.visible.inspect(|&visible| write_visibility(writer, visible));
         if let (Some(edit), Some(space)) = (edit, &opinions.ops) {
-            write_ops(writer, &self.service.source, prim, edit, space, self.is_exact)?;
+            let correction = spec.key.and_then(|key| self.corrections.get(&key));
+            write_ops(writer, &self.service.source, prim, edit, space, self.is_exact, correction)?;
         } else if let Some(prim) = prim.filter(|_| spec.keeps_ops) {
             write_order(writer, &Vec::from_iter(op_order(prim).iter().map(|op| op.as_str())));
         }
