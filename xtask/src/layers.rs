@@ -11,6 +11,7 @@ use crate::shell::{Run, cargo, root};
 const SPACE: &[&str] = &["glam", "hierarchy"];
 const THREADS: &[&str] = &["rayon"];
 const NETWORK: &[&str] = &["quinn", "rustls", "tokio"];
+const BROKER: &[&str] = &["async-nats"];
 const USD: &[&str] = &["usd_stage"];
 const ENTITIES: &[&str] = &["renew_ecs"];
 
@@ -27,6 +28,7 @@ const LAYERS: &[(&str, &[&[&str]])] = &[
     ("usd_stage", &[THREADS, NETWORK, ENTITIES]),
     ("usd_sync", &[THREADS, NETWORK]),
     ("replicate_quic", &[THREADS, USD]),
+    ("renew_collab", &[THREADS, BROKER]),
     ("renew_cli", &[]),
 ];
 

@@ -49,7 +49,7 @@ enum Task {
     /// Check that a program written against a given commit still compiles.
     Semver(semver::Args),
     /// Run replication over a simulated lossy network, for many more seeds than `cargo test` does.
-    Simulation,
+    Simulation(simulation::Args),
     /// Hold many clients on an animated scene, kill some, and watch the memory.
     Soak(soak::Args),
     /// Hold our reading of USD against Pixar's.
@@ -69,7 +69,7 @@ fn main() -> anyhow::Result<()> {
         Task::Relabel(args) => relabel::run(args),
         Task::Scaling => scaling::run(),
         Task::Semver(args) => semver::run(&args),
-        Task::Simulation => simulation::run(),
+        Task::Simulation(args) => simulation::run(&args),
         Task::Soak(args) => soak::run(&args),
         Task::Usd(args) => usd::run(&args),
     }

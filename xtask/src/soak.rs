@@ -38,9 +38,15 @@ pub(crate) struct Args {
     /// The program to run [default: a release build of this checkout].
     #[arg(long, value_name = "PATH")]
     renew: Option<PathBuf>,
+    /// Soak a shared scene instead: 48 editors on 3 servers and 3 brokers, which are killed in turn.
+    #[arg(long, exclusive = true)]
+    sharing: bool,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
+    if args.sharing {
+        return crate::bench::sharing(&["soak"]);
+    }
     let renew = match &args.renew {
         Some(path) => path.canonicalize().with_context(|| path.display().to_string())?,
         None => cargo(["build", "--release", "--package", "renew_cli"]).executable()?,

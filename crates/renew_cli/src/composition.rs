@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use usd_sync::usd_stage::{OpenOptions, Path, VariantSelection};
 
-#[derive(clap::Args)]
+#[derive(Default, PartialEq, clap::Args)]
 pub(crate) struct Composition {
     /// Select a variant on a prim, or none if NAME is empty.
     #[arg(long = "variant", value_name = "PATH:SET=NAME", value_parser = parse_selection)]

@@ -8,18 +8,18 @@ use anyhow::{Context, bail};
 use hierarchy::World;
 use indicatif::{HumanBytes, ProgressBar, ProgressStyle};
 use replicate::{Client, ClientEvent, Progress, SceneReplicator};
-use replicate_quic::{DisconnectError, JoinUrl, QuicClient};
+use replicate_quic::{DisconnectError, QuicClient};
 
 use crate::interrupt::Interrupt;
 use crate::listing::Listing;
 use crate::origin::Origin;
-use crate::{export, messages};
+use crate::{export, messages, url};
 
 const FRAME: Duration = Duration::from_millis(10);
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// The URL that `renew serve` printed.
+    /// The URL that `renew serve` printed; or `renew:file:PATH` or `renew:env:NAME`, to read it there.
     // Not parsed by clap, whose errors would repeat the secret in it.
     url: String,
     /// Stop as soon as the scene is complete [default: follow it until either side stops].
@@ -35,7 +35,7 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
-    let url: JoinUrl = args.url.parse()?;
+    let url = url::read(&args.url)?;
     let address = url.address();
     let protocol = Client::new(SceneReplicator::new(), Default::default());
     let mut client = QuicClient::connect(protocol, &url, Default::default())?;

@@ -44,6 +44,25 @@ impl Source {
         self.load_service(|world, options| Ok(UsdSyncService::open(world, &self.file, options)?))
     }
 
+    /// As [`load_synced`](Self::load_synced), with the images, since clients cannot read their files.
+    pub(crate) fn load_served(&self) -> anyhow::Result<(World, UsdSyncService)> {
+        self.load_service(|world, options| self.open_served(world, options))
+    }
+
+    /// The same again, without its warnings.
+    pub(crate) fn load_served_again(&self) -> anyhow::Result<(World, UsdSyncService)> {
+        self.open(|world, options| self.open_served(world, options))
+    }
+
+    fn open_served(
+        &self,
+        world: &mut World,
+        options: &mut ImportOptions,
+    ) -> anyhow::Result<UsdSyncService> {
+        options.images = true;
+        Ok(UsdSyncService::open(world, &self.file, options)?)
+    }
+
     /// As [`load_synced`](Self::load_synced), for an override layer that is to be saved over.
     pub(crate) fn resume(&self) -> anyhow::Result<(World, UsdSyncService)> {
         self.load_service(|world, options| Ok(UsdSyncService::resume(world, &self.file, options)?))
@@ -57,6 +76,11 @@ impl Source {
         check_selections(service.source())?;
         print_warnings(service.source());
         Ok((world, service))
+    }
+
+    /// Whether no option says how to read it.
+    pub(crate) fn is_plain(&self) -> bool {
+        self.time.is_none() && self.composition == Composition::default()
     }
 
     /// Returns the entity of the prim at `path`.

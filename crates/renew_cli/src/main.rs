@@ -7,14 +7,18 @@ mod draw;
 mod edit;
 mod export;
 mod full;
+mod history;
 mod interrupt;
+mod invite;
 mod join;
+mod journal;
 mod listing;
 mod load;
 mod messages;
 mod origin;
 mod serve;
 mod tree;
+mod url;
 
 use std::process::ExitCode;
 use std::{env, io};
@@ -30,10 +34,14 @@ use usd_sync::{ExportError, SyncError, WriteError};
 enum Command {
     /// Draw a scene as a shaded picture.
     Draw(draw::Args),
-    /// Write an override layer that moves, places, hides or removes prims.
+    /// Move, place, hide or remove prims: in an override layer, or in a served scene.
     Edit(edit::Args),
     /// Write a scene as one flat file, and say what was left out.
     Export(export::Args),
+    /// List the edits of a shared scene, or write the scene as it was.
+    History(history::Args),
+    /// Print a URL with which one user reads or edits a shared scene.
+    Invite(invite::Args),
     /// Mirror a served scene, and list or write it.
     Join(join::Args),
     /// Serve a scene, and print the URL to join it by.
@@ -64,6 +72,8 @@ fn run() -> anyhow::Result<()> {
         Command::Draw(args) => draw::run(&args),
         Command::Edit(args) => edit::run(&args),
         Command::Export(args) => export::run(&args),
+        Command::History(args) => history::run(&args),
+        Command::Invite(args) => invite::run(&args),
         Command::Join(args) => join::run(&args),
         Command::Serve(args) => serve::run(&args),
         Command::Tree(args) => tree::run(&args),

@@ -21,6 +21,32 @@ impl Units {
     pub(crate) const Z_UP_PITCH: f32 = -90.0;
     const UNAUTHORED_UNIT: f64 = 0.01;
 
+    /// Returns the units of so many metres, with Z or else Y up.
+    pub fn new(metres_per_unit: f64, z_up: bool) -> Self {
+        Self { z_up, metres_per_unit }
+    }
+
+    /// Returns the length of one unit, in metres.
+    pub fn metres_per_unit(self) -> f64 {
+        self.metres_per_unit
+    }
+
+    /// Returns whether Z is up, and not Y.
+    pub fn is_z_up(self) -> bool {
+        self.z_up
+    }
+
+    /// Returns the units of `asset` when a stage of these units refers to it: its own where it states
+    /// them, and else these.
+    pub fn of_reference(self, asset: &Stage) -> Self {
+        let (own, states) =
+            (Self::of(asset, &mut Report::default()), |key| asset.metadata().get(key).is_some());
+        Self {
+            z_up: if states("upAxis") { own } else { self }.z_up,
+            metres_per_unit: if states("metersPerUnit") { own } else { self }.metres_per_unit,
+        }
+    }
+
     pub(crate) fn of(stage: &Stage, report: &mut Report) -> Self {
         let z_up = stage.metadata().get("upAxis").is_some_and(|axis| axis.as_str() == Some("Z"));
         let metres_per_unit = match stage.metadata().get("metersPerUnit").map(Value::as_f64) {
@@ -39,7 +65,8 @@ impl Units {
         if folded { self } else { Self::WORLD }
     }
 
-    pub(crate) fn to_world(self) -> DAffine3 {
+    /// Returns the transform from these units to metres with Y up.
+    pub fn to_world(self) -> DAffine3 {
         DAffine3::from_mat3(self.upright() * self.metres_per_unit)
     }
 

@@ -8,6 +8,8 @@ mod usd;
 
 use anyhow::Result;
 
+use crate::shell::{Run, cargo};
+
 #[derive(clap::Args)]
 pub(crate) struct Args {
     /// Which one. Without it, all run in turn.
@@ -25,6 +27,8 @@ enum Bench {
     Propagation,
     /// Replication beside bevy_replicon.
     Replication,
+    /// What a shared scene costs, with either journal. Needs `nats-server`.
+    Sharing,
     /// File to world matrices, beside Pixar and the `openusd` crate.
     Usd(usd::Args),
 }
@@ -35,10 +39,17 @@ pub(crate) fn run(args: Args) -> Result<()> {
         Some(Bench::Game) => replication::run_game(),
         Some(Bench::Propagation) => propagation::run(),
         Some(Bench::Replication) => replication::run(),
+        Some(Bench::Sharing) => sharing(&[]),
         Some(Bench::Usd(args)) => usd::run(&args),
         None => propagation::run()
             .and_then(|()| export::run())
             .and_then(|()| replication::run_game())
+            .and_then(|()| sharing(&[]))
             .and_then(|()| usd::run(&usd::Args::default())),
     }
+}
+
+/// Runs the program that drives real servers, brokers and clients.
+pub(crate) fn sharing(args: &[&str]) -> Result<()> {
+    cargo(["bench", "--package=renew_cli", "--bench=sharing", "--"]).args(args).run()
 }

@@ -35,6 +35,8 @@ fn every_type_with_a_built_in_name_is_listed_once() {
     renew_visual::built_ins(&mut |it: Descriptor| listed.push(it.name()));
     // These are of use only in a world that is synced.
     listed.extend(["renew.Composition", "renew.Held", "renew.Parked"]);
+    // These are messages.
+    names.retain(|name| !name.starts_with("renew.collab."));
     listed.sort_unstable();
     assert_eq!(listed, Vec::from_iter(names));
 }

@@ -1,12 +1,8 @@
 //! `renew serve` and `renew join`, as real processes on loopback.
 
-use std::fs::{self, File};
-use std::path::{Path, PathBuf};
-use std::process::{Child, Command};
-use std::thread;
-use std::time::{Duration, Instant};
+use std::fs;
 
-use tempfile::TempDir;
+use crate::process::{Folder, read, wait_for};
 
 /// Has what a listing shows and a replica could lose: order, odd names, shear and visibility.
 const SCENE: &str = r#"#usda 1.0
@@ -39,103 +35,9 @@ def Xform "Z" {
 def "A" (kind = "assembly") {}
 "#;
 
-/// A folder that holds `scene.usda`, and in which `renew` runs.
-struct Folder(TempDir);
-
-impl Folder {
-    fn new() -> Self {
-        let folder = Self(tempfile::tempdir().unwrap());
-        folder.save(SCENE);
-        folder
-    }
-
-    fn save(&self, text: &str) {
-        fs::write(self.0.path().join("scene.usda"), text).unwrap();
-    }
-
-    fn start(&self, args: &[&str]) -> Process {
-        let stem = self.0.path().join(fs::read_dir(&self.0).unwrap().count().to_string());
-        let [out, log] = ["out", "log"].map(|extension| stem.with_extension(extension));
-        let child = Command::new(env!("CARGO_BIN_EXE_renew"))
-            .args(args)
-            .current_dir(&self.0)
-            .stdout(File::create(&out).unwrap())
-            .stderr(File::create(&log).unwrap())
-            .spawn()
-            .unwrap();
-        Process { child, out, log }
-    }
-
-    /// Returns the output of a command that succeeds.
-    fn run(&self, args: &[&str]) -> String {
-        self.start(args).finish().unwrap()
-    }
-
-    /// Returns a server and its URL.
-    fn serve(&self, args: &[&str]) -> (Process, String) {
-        let server = self.start(&[&["serve"], args].concat());
-        let url = wait_for(|| read(&server.out).strip_suffix('\n').map(str::to_owned));
-        (server, url)
-    }
-}
-
-/// Dropping it kills it.
-struct Process {
-    child: Child,
-    out: PathBuf,
-    log: PathBuf,
-}
-
-impl Process {
-    /// Returns its output if it succeeds, and otherwise its messages.
-    fn finish(&mut self) -> Result<String, String> {
-        let status = wait_for(|| self.child.try_wait().unwrap());
-        if status.success() { Ok(read(&self.out)) } else { Err(read(&self.log)) }
-    }
-
-    #[track_caller]
-    fn wait_to_say(&self, words: &str) {
-        wait_for(|| read(&self.log).find(words));
-    }
-
-    #[cfg(unix)]
-    fn interrupt(&self) {
-        self.signal("INT");
-    }
-
-    #[cfg(unix)]
-    fn signal(&self, name: &str) {
-        let kill = format!("kill -{name} {}", self.child.id());
-        assert!(Command::new("sh").args(["-c", &kill]).status().unwrap().success());
-    }
-}
-
-impl Drop for Process {
-    fn drop(&mut self) {
-        _ = self.child.kill();
-        _ = self.child.wait();
-    }
-}
-
-fn read(path: &Path) -> String {
-    fs::read_to_string(path).unwrap()
-}
-
-#[track_caller]
-fn wait_for<T>(mut found: impl FnMut() -> Option<T>) -> T {
-    let start = Instant::now();
-    loop {
-        if let Some(found) = found() {
-            return found;
-        }
-        assert!(start.elapsed() < Duration::from_secs(60), "it did not happen in time");
-        thread::sleep(Duration::from_millis(20));
-    }
-}
-
 #[test]
 fn join_prints_the_bytes_that_tree_prints() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let sample = concat!(env!("CARGO_MANIFEST_DIR"), "/../../docs/samples/orrery.usda");
     for source in [&["scene.usda"][..], &[sample, "--time", "17.5"]] {
         let (_server, url) = folder.serve(source);
@@ -150,7 +52,7 @@ fn join_prints_the_bytes_that_tree_prints() {
 
 #[test]
 fn join_writes_the_scene_that_export_writes() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (_server, url) = folder.serve(&["scene.usda"]);
     assert_eq!(folder.run(&["join", &url, "--once", "-o", "joined.usda"]), "");
     folder.run(&["export", "scene.usda", "-o", "exported.usda"]);
@@ -164,7 +66,7 @@ fn join_writes_the_scene_that_export_writes() {
 
 #[test]
 fn play_moves_the_scene() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (_server, url) = folder.serve(&["scene.usda", "--play"]);
     let [first, second] = [(); 2].map(|()| folder.run(&["join", &url, "--once", "--json"]));
     assert_eq!(first.lines().count(), second.lines().count());
@@ -174,7 +76,7 @@ fn play_moves_the_scene() {
 #[test]
 #[cfg(unix)]
 fn watch_pushes_a_saved_edit_and_outlives_a_half_written_file() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (mut server, url) = folder.serve(&["scene.usda", "--watch"]);
     let mut client = folder.start(&["join", &url, "--json"]);
     client.wait_to_say("mirroring 7 nodes");
@@ -198,7 +100,7 @@ fn watch_pushes_a_saved_edit_and_outlives_a_half_written_file() {
 
 #[test]
 fn watch_serves_what_tree_lists_while_a_new_layer_is_missing_and_once_it_is_saved() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (server, url) = folder.serve(&["scene.usda", "--watch"]);
     let serves_the_files = || {
         let listed = folder.run(&["tree", "scene.usda", "--json"]);
@@ -214,7 +116,7 @@ fn watch_serves_what_tree_lists_while_a_new_layer_is_missing_and_once_it_is_save
 #[test]
 #[cfg(unix)]
 fn interrupted_join_lists_the_scene_and_leaves() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (server, url) = folder.serve(&["scene.usda"]);
     let mut client = folder.start(&["join", &url]);
     client.wait_to_say("mirroring");
@@ -226,7 +128,7 @@ fn interrupted_join_lists_the_scene_and_leaves() {
 #[test]
 #[cfg(unix)]
 fn paused_join_says_that_it_missed_the_last_changes() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (mut server, url) = folder.serve(&["scene.usda", "--watch"]);
     let mut client = folder.start(&["join", &url]);
     client.wait_to_say("mirroring");
@@ -242,7 +144,7 @@ fn paused_join_says_that_it_missed_the_last_changes() {
 
 #[test]
 fn join_says_so_when_the_server_is_killed() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (server, url) = folder.serve(&["scene.usda"]);
     let mut client = folder.start(&["join", &url]);
     client.wait_to_say("mirroring");
@@ -253,7 +155,7 @@ fn join_says_so_when_the_server_is_killed() {
 
 #[test]
 fn wrong_url_gets_nothing_and_is_not_repeated() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (_server, url) = folder.serve(&["scene.usda"]);
     let [token, fingerprint] = [0, 1].map(|part| url.rsplit('/').nth(part).unwrap());
     for (wrong, words) in [
@@ -270,7 +172,7 @@ fn wrong_url_gets_nothing_and_is_not_repeated() {
 
 #[test]
 fn serve_names_a_missing_file_and_an_address_in_use() {
-    let folder = Folder::new();
+    let folder = Folder::with(SCENE);
     let (_server, url) = folder.serve(&["scene.usda"]);
     let address = url.split('/').nth(2).unwrap();
     for (args, words) in [

@@ -403,3 +403,15 @@ fn messages_are_spoken_as_documented() {
     assert_eq!(session.take_stream(), frame(145, &frame(146, &[0, tick, 0, 0, 5, 0, 0, 0])));
     assert_eq!(session.take_datagrams(), [[0x80, 0, 0, 8, 0, tick, 1, 0, 6, 0, 0, 0]]);
 }
+
+#[test]
+fn one_client_can_be_held_to_smaller_messages() {
+    let mut session = session();
+    session.server.limit_messages(session.id, 1000);
+    session.client.send(&Blob("x".repeat(900)), Reliable).unwrap();
+    session.run(1);
+    assert_eq!(session.server.receive::<Blob>().len(), 1);
+    let large = piece(2, &Encoder::bytes_of(&Blob("x".repeat(1100))));
+    let refused = session.server.handle_stream(session.id, session.now, &large);
+    assert!(matches!(refused, Err(LimitExceeded { .. })), "{refused:?}");
+}

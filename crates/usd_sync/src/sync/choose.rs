@@ -13,9 +13,9 @@ use super::edit::{Edits, Key};
 use super::reload::Next;
 use super::structure::below;
 use super::{Synced, UsdSyncService, layer};
+use crate::SyncError;
 use crate::node::default_prim;
 use crate::pose::{affine, pose_of, set_pose};
-use crate::{Report, SyncError, Units};
 
 impl UsdSyncService {
     /// Returns an entity's prim as of the last sync, to ask for its
@@ -288,13 +288,7 @@ impl UsdSyncService {
 
     /// USD takes a referenced prim to be in the stage's units, whatever its own file says.
     fn convert_units(&self, world: &mut World, entity: Entity, asset: &Stage) {
-        let (ours, mut theirs) = (self.source.units, Units::of(asset, &mut Report::default()));
-        if asset.metadata().get("metersPerUnit").is_none() {
-            theirs.metres_per_unit = ours.metres_per_unit;
-        }
-        if asset.metadata().get("upAxis").is_none() {
-            theirs.z_up = ours.z_up;
-        }
+        let (ours, theirs) = (self.source.units, self.source.units.of_reference(asset));
         // The topmost transforms take it, so a prim that has none hands it down.
         let mut pending = Vec::from_iter((theirs != ours).then_some(entity));
         while let Some(entity) = pending.pop() {

@@ -1,5 +1,7 @@
 //! `renew serve`.
 
+mod shared;
+
 use std::collections::HashSet;
 use std::io::{self, Write};
 use std::net::SocketAddr;
@@ -10,10 +12,12 @@ use anyhow::Context;
 use hierarchy::renew_ecs::{Asset, AssetTable};
 use hierarchy::{GeometryTable, Mesh, World};
 use indicatif::HumanBytes;
-use replicate::{ClientOptions, SceneReplicator, Server};
+use renew_collab::{Components, Http};
+use replicate::{ClientOptions, SceneReplicator, Server, ServerOptions};
 use replicate_quic::{ConnectionEvent, DisconnectError, ListenOptions, QuicServer};
 use usd_sync::{ImportedStage, UsdSyncService};
 
+use self::shared::Sharing;
 use crate::interrupt::Interrupt;
 use crate::load::{Source, print_warnings};
 use crate::messages::{STDOUT_FAILS, list, say};
@@ -37,22 +41,63 @@ pub(crate) struct Args {
     /// Send the changes whenever one of the scene's files is saved.
     #[arg(long)]
     watch: bool,
+    /// Also serve HTTP, on this TCP address.
+    #[arg(long, value_name = "IP:PORT")]
+    http: Option<SocketAddr>,
+    /// How many clients may be connected at once [default: 256, or 1024 with --state].
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    max_clients: Option<u16>,
+    #[command(flatten)]
+    sharing: Sharing,
+}
+
+impl Args {
+    fn playback(&self, source: &ImportedStage) -> Option<Playback> {
+        if self.play && !source.is_animated() {
+            say(format_args!("warning: {} has no animation to play", self.source.file.display()));
+        }
+        self.play.then(|| Playback::of(source, Instant::now(), source.time()))
+    }
+}
+
+/// A stage's time codes, as they pass.
+struct Playback {
+    start: Instant,
+    first: f64,
+    rate: f64,
+    range: [f64; 2],
+}
+
+impl Playback {
+    fn of(source: &ImportedStage, start: Instant, first: f64) -> Self {
+        let stage = source.stage();
+        let (rate, range) = (stage.time_codes_per_second(), [stage.start_time(), stage.end_time()]);
+        Self { start, first, rate, range }
+    }
+
+    fn time(&self) -> f64 {
+        let played = self.start.elapsed().as_secs_f64() * self.rate;
+        looped(self.first, played, self.range[0], self.range[1])
+    }
 }
 
 pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
+    if let Some(state) = &args.sharing.state {
+        return shared::run(args, state);
+    }
     let (mut world, mut service) = args.source.load_synced()?;
     warn_of_size(&world, service.source());
-    let mut server = listen(args.listen, &world)?;
-    let file = args.source.file.display();
-    if args.play && !service.source().is_animated() {
-        say(format_args!("warning: {file} has no animation to play"));
-    }
+    let mut server = listen(args)?;
+    let listen_http = |address| Http::listen(address, server.url().token(), &Components::new());
+    let mut http = args.http.map(listen_http).transpose()?;
+    usd_sync::register_components(&mut world);
+    announce(&world, server.local_address(), http.as_ref().map(Http::local_address));
+    let mut playback = args.playback(service.source());
 
     let interrupt = Interrupt::catch()?;
     // The URL is printed last, so that whoever reads it finds the server ready.
     writeln!(io::stdout(), "{}", server.url()).context(STDOUT_FAILS)?;
-    let (start, first) = (Instant::now(), service.source().time());
-    let mut watched = start;
+    let mut watched = Instant::now();
     let mut fault = None;
     while !interrupt.has_come() {
         let now = Instant::now();
@@ -60,20 +105,19 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             watched = now;
             if service.source_changed() {
                 reload(&mut service, &mut world, args);
+                playback = playback.map(|old| Playback::of(service.source(), old.start, old.first));
             }
         }
-        if args.play {
-            let stage = service.source().stage();
-            let played = (now - start).as_secs_f64() * stage.time_codes_per_second();
-            let time = looped(first, played, stage.start_time(), stage.end_time());
+        if let Some(playback) = &playback {
             // A damaged sample is met again on every loop, and is worth one warning.
-            if let Err(error) = service.set_time(&mut world, time)
+            if let Err(error) = service.set_time(&mut world, playback.time())
                 && fault.replace(error.to_string()) != Some(error.to_string())
             {
                 say(format_args!("warning: {:#}", anyhow::Error::from(error)));
             }
         }
         update(&mut server, &world);
+        http.iter_mut().for_each(|http| http.update(&world));
         thread::sleep(FRAME.saturating_sub(now.elapsed()));
     }
     if !server.close(&world, PARTING) {
@@ -82,12 +126,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     Ok(())
 }
 
-fn listen(address: Option<SocketAddr>, world: &World) -> anyhow::Result<QuicServer> {
-    let mut options = ListenOptions::default();
-    options.address = address.unwrap_or(options.address);
-    let protocol = Server::new(&SceneReplicator::new(), Default::default());
-    let server = QuicServer::listen(protocol, options)?;
-    let address = server.local_address();
+fn listen(args: &Args) -> anyhow::Result<QuicServer> {
+    let (mut options, mut limits) = (ListenOptions::default(), ServerOptions::default());
+    options.address = args.listen.unwrap_or(options.address);
+    limits.max_clients = args.max_clients.map_or(limits.max_clients, usize::from);
+    Ok(QuicServer::listen(Server::new(&SceneReplicator::new(), limits), options)?)
+}
+
+fn announce(world: &World, address: SocketAddr, http: Option<SocketAddr>) {
     say(format_args!("serving {} nodes on {address}; Ctrl-C stops", world.entities().len()));
     if !address.ip().is_loopback() {
         say("whoever has the URL can read the scene");
@@ -95,7 +141,12 @@ fn listen(address: Option<SocketAddr>, world: &World) -> anyhow::Result<QuicServ
     if address.ip().is_unspecified() {
         say("to join from another machine, put this one's name or address in the URL");
     }
-    Ok(server)
+    if let Some(http) = http {
+        say(format_args!("serving HTTP on http://{http}"));
+    }
+    if http.is_some_and(|http| !http.ip().is_loopback()) {
+        say("warning: HTTP carries tokens in the clear, so put a proxy with TLS in front of it");
+    }
 }
 
 fn update(server: &mut QuicServer, world: &World) {

@@ -1,0 +1,61 @@
+#![doc = include_str!("../README.md")]
+// A guest alone uses its own half of the messages and limits.
+#![cfg_attr(not(feature = "native"), expect(dead_code))]
+
+mod components;
+mod drag;
+mod guest;
+mod messages;
+mod refusal;
+mod view;
+
+#[cfg(feature = "native")]
+mod bell;
+#[cfg(feature = "native")]
+mod error;
+#[cfg(feature = "native")]
+mod folder;
+#[cfg(feature = "native")]
+mod gate;
+#[cfg(feature = "native")]
+mod host;
+#[cfg(feature = "native")]
+mod http;
+#[cfg(feature = "native")]
+mod invitations;
+#[cfg(feature = "native")]
+mod journal;
+#[cfg(feature = "native")]
+mod quic_guest;
+#[cfg(feature = "native")]
+mod scene;
+#[cfg(feature = "native")]
+mod service;
+#[cfg(feature = "native")]
+mod usd_follower;
+#[cfg(feature = "native")]
+mod user;
+
+pub use {hierarchy, renew_ecs, replicate};
+
+pub use components::Components;
+pub use guest::{Colleague, EditId, Guest, GuestEvent};
+pub use refusal::Refusal;
+
+#[cfg(feature = "nats")]
+pub use journal::NatsOptions;
+#[cfg(feature = "native")]
+pub use {
+    error::{JournalError, ServiceError},
+    host::{AppendError, Host, Ticket},
+    http::Http,
+    invitations::Invitations,
+    journal::{Journal, Past},
+    quic_guest::QuicGuest,
+    replicate_quic,
+    scene::{Checkpoint, PastEdit, Scene},
+    service::{Service, ServiceEvent, ServiceOptions},
+    usd_follower::{UsdFollower, hash_stage},
+    usd_sync,
+    user::User,
+};
