@@ -1,6 +1,4 @@
 #![doc = include_str!("../README.md")]
-// A guest alone uses its own half of the messages and limits.
-#![cfg_attr(not(feature = "native"), expect(dead_code))]
 
 mod components;
 mod drag;

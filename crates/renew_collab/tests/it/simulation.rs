@@ -43,10 +43,8 @@ fn some_seeds_keep_every_promise() {
 #[ignore = "wants a release build: `cargo xtask simulation --sharing` runs it"]
 fn a_thousand_seeds_keep_every_promise() {
     thread::scope(|scope| {
-        [0..500, 500..1000]
-            .map(|seeds| scope.spawn(|| run_all(seeds)))
-            .into_iter()
-            .for_each(|thread| thread.join().unwrap())
+        scope.spawn(|| run_all(0..500));
+        run_all(500..1000);
     });
 }
 
@@ -55,7 +53,7 @@ fn run_all(seeds: std::ops::Range<u64>) {
     for seed in seeds.clone() {
         let run = thread::Builder::new().name(format!("seed {seed}"));
         thread::scope(|scope| {
-            run.spawn_scoped(scope, || simulate(seed, &mut tally)).unwrap().join().unwrap()
+            run.spawn_scoped(scope, || simulate(seed, &mut tally)).unwrap().join().unwrap();
         });
     }
     println!("seeds {seeds:?}: {tally:?}");
