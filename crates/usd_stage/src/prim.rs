@@ -121,7 +121,8 @@ impl<'a> Prim<'a> {
 
     /// Returns the other paths of the root layer stack whose opinions reach this prim, and the
     /// prims below it, through arcs that start here. Implied classes count, even where nothing is
-    /// authored yet: an override at one of these paths would show here too.
+    /// authored yet: an override at one of these paths would show here too. So do paths below an
+    /// instance, where it would once that is no instance.
     pub fn local_arcs(self) -> impl Iterator<Item = Path> + use<'a> {
         let (arcs, record) = (&self.stage.tree.local_arcs, self.place().record);
         let own = arcs[arcs.partition_point(|arc| arc.0 < record)..].iter();

@@ -64,6 +64,8 @@ pub(super) struct Node {
     pub(super) to_root: Mapping,
     /// If the node's opinions do not count, the number of steps in its path from which that holds.
     inert_from: Option<u32>,
+    /// Whether it is inert only for being below an instance, which a stronger layer can open.
+    dormant: bool,
     /// Whether the arc is on an ancestor of the prim.
     pub(super) ancestral: bool,
     /// Whether the arc is on the prim itself, or came in with one that is. Instances share these.
@@ -110,7 +112,8 @@ impl Node {
     /// Returns whether the prim itself reaches into the root layer stack here.
     pub(super) fn is_local_arc(&self) -> bool {
         let elsewhere = !matches!(self.edge.kind, ArcKind::Root | ArcKind::Variant);
-        elsewhere && self.direct && self.is_live() && self.site.stack == LayerId::ROOT
+        let may_count = self.is_live() || self.dormant;
+        elsewhere && self.direct && may_count && self.site.stack == LayerId::ROOT
     }
 
     /// Returns a node that is in no graph yet.
@@ -122,6 +125,7 @@ impl Node {
             specs,
             to_root: Mapping::identity(),
             inert_from: None,
+            dormant: false,
             ancestral: false,
             direct: false,
             has_clips: composer.has_clips(specs),
@@ -265,6 +269,7 @@ impl Graph {
         while let Some(id) = at {
             let own = !self[id].is_shared();
             if own {
+                self[id].dormant |= self[id].is_live();
                 self[id].make_inert(paths);
             }
             at = self.next(id, NodeId::ROOT, own);

@@ -129,3 +129,24 @@ fn a_duplicate_follows_its_original_through_a_reload() {
     assert_eq!(s.world.get::<Shape>(copy).unwrap().size, 22.0);
     s.round_trip();
 }
+
+#[test]
+fn a_duplicate_from_inside_an_instance_outlasts_edits_to_its_original() {
+    for (copied, is_resumed) in [("/I/Top", false), ("/I/Top", true), ("/I/Top/Leaf", true)] {
+        let mut s = Session::new(
+            r#"class "P" { def Xform "Top" { def Cube "Leaf" {};};}
+            def Xform "I" (instanceable = true; references = </P>) {}"#,
+        );
+        let original = s.at(copied);
+        let copy = clone_subtree(&mut s.world, original).unwrap();
+        reparent(&mut s.world, copy, None, Keep::Local).unwrap();
+        if is_resumed {
+            s.sit_again();
+        }
+        let leaf = s.at("/I/Top/Leaf");
+        s.world.insert(leaf, Visibility::HIDDEN).unwrap();
+        s.round_trip();
+        despawn_recursive(&mut s.world, leaf);
+        s.round_trip();
+    }
+}
