@@ -58,6 +58,11 @@ impl Node {
         }
     }
 
+    /// Returns whether it is a material, a shader or the like, to which nothing is bound.
+    pub(crate) fn is_shading(&self) -> bool {
+        self.class == Class::Inert && !self.type_name.as_str().is_empty()
+    }
+
     /// Returns whether the stage's units are folded into `pose`.
     pub(crate) fn is_folded(&self) -> bool {
         self.topmost || self.pose.is_some_and(|pose| pose.ignores_parent)

@@ -54,7 +54,8 @@ impl Target for Layer<'_> {
         // Without one, it takes the asset's.
         world.remove::<Transform>(entity);
         put(world, entity)?;
-        self.service.add_reference(world, entity, asset, None)?;
+        let synced = self.service.add_reference(world, entity, asset, None)?;
+        messages::list("warning", synced.report.notes());
         Ok(entity)
     }
 }

@@ -11,16 +11,20 @@ use anyhow::{Context, ensure};
 use clap::error::ErrorKind;
 use hierarchy::glam::DVec3;
 use hierarchy::{
-    DoublePrecision, EditError, Entity, Keep, Name, Transform, Visibility, World, clone_subtree,
-    despawn_recursive, iter_descendants, reparent, set_sibling_index, set_world_position_f64,
-    try_set_world_position,
+    DoublePrecision, EditError, Entity, Keep, Name, Transform, TypeName, Visibility, World,
+    clone_subtree, despawn_recursive, iter_descendants, reparent, set_sibling_index,
+    set_world_position_f64, try_set_world_position,
 };
+use renew_visual::{MaterialBinding, material_of};
 use usd_sync::usd_stage::Path;
 
 use crate::composition::prim_path;
 use crate::load::Source;
 use crate::origin;
 use crate::url::is_url;
+
+/// The types to which no material is bound.
+const SHADING: [&str; 3] = ["Material", "NodeGraph", "Shader"];
 
 /// References come first, then duplicates, moves, positions and the rest. Every path is one of FILE's,
 /// or of a prim that those two add.
@@ -134,7 +138,7 @@ impl<'a> Scene<'a> {
         }
         for (path, parent) in &args.moves {
             let (entity, above) = (self.entity(path)?, self.parent(parent)?);
-            reparent(self.world, entity, above, Keep::WorldWithShear)
+            move_under(self.world, entity, above, Keep::WorldWithShear)
                 .with_context(|| format!("{file}: cannot move {path} under {parent}"))?;
             // Synced one by one, moves keep the precision of the source's doubles.
             self.target.sync(self.world)?;
@@ -211,7 +215,24 @@ fn put(
 ) -> anyhow::Result<()> {
     world.insert(entity, Name::new(path.prim_names().next_back().unwrap_or_default()))?;
     if hierarchy::parent_of(world, entity) != parent {
-        reparent(world, entity, parent, keep)?;
+        move_under(world, entity, parent, keep)?;
+    }
+    Ok(())
+}
+
+/// As `reparent`, but the entity keeps a material that it inherited.
+fn move_under(
+    world: &mut World,
+    entity: Entity,
+    parent: Option<Entity>,
+    keep: Keep,
+) -> anyhow::Result<()> {
+    let before = material_of(world, entity);
+    reparent(world, entity, parent, keep)?;
+    if let Some(material) = before.filter(|&it| Some(it) != material_of(world, entity))
+        && world.get(entity).is_none_or(|it: &TypeName| !SHADING.contains(&it.as_str()))
+    {
+        world.insert(entity, MaterialBinding { material })?;
     }
     Ok(())
 }

@@ -78,3 +78,15 @@ fn what_cannot_be_done_is_named_and_writes_nothing() {
     assert!(!folder.path().join("e.usda").exists());
     assert_eq!(fs::read(folder.path().join("scene.usda")).unwrap(), scene);
 }
+
+#[test]
+fn a_moved_or_copied_prim_keeps_the_material_that_it_inherited_with_no_warning() {
+    let folder = folder();
+    let scene = "#usda 1.0\ndef Material 'Red' {}\n\
+        def Xform 'Wall' {\n rel material:binding = </Red>\n def Cube 'Brick' {}\n}";
+    fs::write(folder.path().join("scene.usda"), scene).unwrap();
+    let args = "edit scene.usda -o e.usda --duplicate /Wall/Brick=/Copy --move /Wall/Brick=/";
+    assert_eq!(succeed(folder.path(), &Vec::from_iter(args.split(' ')))[1], "");
+    let [json, _] = succeed(folder.path(), &["tree", "e.usda", "--json", "--full"]);
+    assert_eq!(json.matches(r#""material":"/Red""#).count(), 2, "{json}");
+}

@@ -3,7 +3,7 @@
 //! A world's bindings are only inherited. So where strength, purpose or a collection decides, the
 //! outcome is bound to the geometry itself.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::iter::successors;
 use std::rc::Rc;
 
@@ -16,6 +16,8 @@ use super::{BINDING, Part, entry, placeholder};
 use crate::Report;
 use crate::import::parent_index;
 use crate::schema::{is_geometry, schema_of};
+
+pub(super) const PREVIEW_BINDING: &str = "material:binding:preview";
 
 /// The most relationships in a row that a target is forwarded through.
 const MOST_FORWARDS: usize = 16;
@@ -48,12 +50,24 @@ pub(super) struct Bindings<'a> {
     pub(super) is_intricate: bool,
     /// The prims on which the binding that an override layer writes would lose.
     pub(super) outranked: BTreeSet<usize>,
+    /// By prim index.
+    pub(super) collected: BTreeMap<usize, Collected>,
+}
+
+/// The binding by a collection that decides a prim's material.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Collected {
+    /// The direct binding that is for the same purpose.
+    pub(crate) name: &'static str,
+    /// The index of the prim.
+    pub(crate) material: usize,
 }
 
 impl<'a> Bindings<'a> {
     pub(super) fn new(stage: &'a Stage) -> Self {
-        let (binders, nearest, collections, is_intricate, outranked) = Default::default();
-        Self { stage, binders, nearest, collections, is_intricate, outranked }
+        let (binders, nearest, collections, is_intricate, outranked, collected) =
+            Default::default();
+        Self { stage, binders, nearest, collections, is_intricate, outranked, collected }
     }
 
     /// Hands down to `prim` the nearest binder above it, and returns that.
@@ -71,7 +85,15 @@ impl<'a> Bindings<'a> {
         let direct = bindings.iter().filter(|it| it.collection.is_none());
         let mut own = direct.max_by_key(|it| it.is_preview).map(|it| it.material);
         if self.is_intricate && is_bindable(prim) {
-            let material = self.resolve(prim, &bindings, above);
+            let winner = self.winner(prim, &bindings, above);
+            let material = winner.map_or(Entity::NULL, |it| it.material);
+            if let Some(it) =
+                winner.filter(|it| it.collection.is_some() && material != Entity::NULL)
+            {
+                let name = if it.is_preview { PREVIEW_BINDING } else { BINDING };
+                let material = material.index() as usize;
+                self.collected.insert(prim.index(), Collected { name, material });
+            }
             own = (own.is_some() || material != inherited).then_some(material);
         }
         if self.is_intricate && self.is_outranked(prim, &bindings, above) {
@@ -85,8 +107,13 @@ impl<'a> Bindings<'a> {
         own.map(|material| Part::MaterialBinding(MaterialBinding { material }))
     }
 
-    fn resolve(&self, prim: Prim<'_>, own: &[Binding], above: Option<u32>) -> Entity {
-        let winner = [true, false].into_iter().find_map(|is_preview| {
+    fn winner<'b>(
+        &'b self,
+        prim: Prim<'_>,
+        own: &'b [Binding],
+        above: Option<u32>,
+    ) -> Option<&'b Binding> {
+        [true, false].into_iter().find_map(|is_preview| {
             [own].into_iter().chain(self.upwards(above)).fold(
                 None,
                 |winner: Option<&Binding>, bindings| {
@@ -98,8 +125,7 @@ impl<'a> Bindings<'a> {
                     bindings.iter().find(wins).or(winner)
                 },
             )
-        });
-        winner.map_or(Entity::NULL, |binding| binding.material)
+        })
     }
 
     /// An edit binds geometry for preview too, which little can outrank. It cannot do so on a group,

@@ -16,6 +16,7 @@ mod skel;
 mod write;
 
 use std::collections::{BTreeMap, BTreeSet};
+use std::iter::successors;
 use std::mem::take;
 use std::path::{Path, PathBuf};
 
@@ -25,12 +26,14 @@ use usd_stage::{Prim, Stage, UsdError};
 
 use self::abstracts::{Abstracts, Search};
 pub(crate) use self::assets::NewAssets;
+pub(crate) use self::binding::Collected;
 pub(crate) use self::images::Images;
 pub(crate) use self::instances::{instances_vary, read_instances};
 pub(crate) use self::nesting::{is_group, lift_nested_shaders};
 pub(crate) use self::part::Part;
 pub(crate) use self::reader::Reader;
-pub(crate) use self::write::{BINDING, Look};
+pub(crate) use self::skel::hands_down_skin;
+pub(crate) use self::write::{BINDING, COLLECTED, Look};
 use crate::mapping::numbered;
 use crate::node::NodeReader;
 use crate::{ImportOptions, Units, built_in};
@@ -52,6 +55,8 @@ pub(crate) struct Looks {
     has_intricate_bindings: bool,
     /// The prims on which a new binding would lose to one of the stage's.
     outranked: BTreeSet<usize>,
+    /// By prim index.
+    pub(crate) collected: BTreeMap<usize, Collected>,
 }
 
 impl Looks {
@@ -95,8 +100,8 @@ impl Looks {
             }
         }
         reader.add_uv_sets(stage.prims().chain(search.found.iter().copied()), &mut looks.parts)?;
-        (looks.has_intricate_bindings, looks.outranked) =
-            (bindings.is_intricate, bindings.outranked);
+        looks.has_intricate_bindings = bindings.is_intricate;
+        (looks.outranked, looks.collected) = (bindings.outranked, bindings.collected);
         looks.assets = reader.assets;
         let unlisted = looks.parts.split_off(&(stage.prim_count() + 1));
         looks.abstracts = Abstracts::read(&search.found, unlisted, nodes)?;
@@ -107,6 +112,27 @@ impl Looks {
 
     pub(crate) fn of(&self, prim: usize) -> &[Part] {
         self.parts.get(&prim).or(self.abstracts.parts.get(&prim)).map_or(&[], |parts| parts)
+    }
+
+    /// Returns the material that the entity of `prim` has from an ancestor's binding, if it does.
+    pub(crate) fn inherited_material(&self, prim: Prim<'_>) -> Option<Entity> {
+        let own = |prim: Prim<'_>| {
+            self.of(prim.index()).iter().find_map(|part| match part {
+                Part::MaterialBinding(it) => Some(it.material),
+                _ => None,
+            })
+        };
+        successors(prim.parent(), |it| it.parent()).find_map(own).filter(|_| own(prim).is_none())
+    }
+
+    pub(crate) fn binds_collections(&self, prim: Prim<'_>) -> bool {
+        self.has_intricate_bindings
+            && prim.has_property(|name| name.starts_with("material:binding:collection:"))
+    }
+
+    /// Returns whether `prim` is a skin or a skeleton.
+    pub(crate) fn is_rigged(&self, prim: Prim<'_>) -> bool {
+        self.of(prim.index()).iter().any(|it| matches!(it, Part::Skin(_) | Part::Skeleton(_)))
     }
 
     /// Returns the entity of any prim, or `Entity::NULL`, given those of the listed ones.

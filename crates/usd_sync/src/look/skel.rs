@@ -208,3 +208,12 @@ fn holder<'a>(prim: Prim<'a>, name: &str) -> Prim<'a> {
     let has = |it: &Prim<'_>| it.attribute(name).is_some_and(|it| !matches!(it.get(0.0), Ok(None)));
     successors(Some(prim), |prim| prim.parent()).find(has).unwrap_or(prim)
 }
+
+/// Returns whether the property called `name` binds the geometry below `prim` too.
+pub(crate) fn hands_down_skin(prim: Prim<'_>, name: &str) -> bool {
+    match name {
+        SKELETON | ANIMATION => has_schema(prim, "SkelBindingAPI"),
+        JOINT_ORDER => true,
+        _ => name.starts_with("primvars:skel:") && prim.attribute(name).is_some_and(is_constant),
+    }
+}

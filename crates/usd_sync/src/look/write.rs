@@ -1,7 +1,7 @@
 //! Parts as the properties that say them.
 
 use std::borrow::Cow;
-use std::iter::once;
+use std::iter::{once, successors};
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
@@ -17,7 +17,7 @@ use renew_visual::{
 use usd_stage::Prim;
 use usd_stage::layer::is_identifier;
 
-use super::binding::is_bindable;
+use super::binding::{PREVIEW_BINDING, is_bindable};
 use super::instances::{HELD, refold};
 use super::shading::{CHANNELS, READERS, RESULT, SURFACE, TEXTURE, TRANSFORM};
 use super::skel::{
@@ -31,6 +31,8 @@ use crate::export::needed_class;
 use crate::schema::Class;
 
 pub(crate) const BINDING: &str = "material:binding";
+pub(crate) const COLLECTED: &str =
+    "a collection binds materials here, so the layer may bind others than the world does";
 pub(super) const SKELETON: &str = "skel:skeleton";
 
 /// How the layer that is written names images, and its units.
@@ -73,6 +75,11 @@ impl Look {
             _ => true,
         });
         self
+    }
+
+    /// Leaves out a binding to `material`.
+    pub(crate) fn unbind(&mut self, material: Entity) {
+        self.parts.retain(|it| !matches!(it, Part::MaterialBinding(it) if it.material == material));
     }
 
     pub(crate) fn type_name(&self) -> Option<&'static str> {
@@ -135,6 +142,18 @@ impl Look {
             new.iter().filter(|it| it.is_connection()).map(|it| it.name.clone()).collect();
         new.retain(|it| !old.contains(it));
 
+        if let Some(binding) = new.iter_mut().find(|it| it.name == BINDING)
+            && successors(Some(prim), |it| it.parent()).any(|it| source.binds_collections(it))
+        {
+            if !is_bindable(prim) {
+                note(COLLECTED);
+            } else if binding.datum == Datum::Block {
+                // With no binding of its own, the collection's would hold.
+                binding.datum =
+                    Datum::Entity(material_of(world, self.entity).unwrap_or(self.entity));
+            }
+        }
+
         let mut more = Vec::new();
         for it in &new {
             let like = |name: Cow<'static, str>, datum| Attribute::new(it.declaration, name, datum);
@@ -152,7 +171,7 @@ impl Look {
                 JOINT_INDICES => block("uniform token[]", JOINT_ORDER),
                 "invisibleIds" => block("int64[]", "ids"),
                 BINDING if source.has_intricate_bindings && is_bindable(prim) => {
-                    more.push(like(format!("{BINDING}:preview").into(), it.datum.clone()));
+                    more.push(like(PREVIEW_BINDING.into(), it.datum.clone()));
                 }
                 name if name.starts_with("inputs:")
                     && !connected.contains(&it.name)

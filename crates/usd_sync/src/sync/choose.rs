@@ -9,13 +9,14 @@ use usd_stage::write::Draft;
 use usd_stage::{Prim, Reference, Stage, WarningKind};
 
 use super::composition::{AssetReference, Composition, Parked, choose, register};
+use super::dependents::{lineage, subtree};
 use super::edit::{Edits, Key};
 use super::reload::Next;
 use super::structure::below;
 use super::{Synced, UsdSyncService, layer};
-use crate::SyncError;
 use crate::node::default_prim;
 use crate::pose::{affine, pose_of, set_pose};
+use crate::{Report, SyncError};
 
 impl UsdSyncService {
     /// Returns an entity's prim as of the last sync, to ask for its
@@ -83,7 +84,8 @@ impl UsdSyncService {
     /// default prim. All else is as for [`select_variant`](Self::select_variant).
     ///
     /// An entity that had no transform takes the prim's. Where the file states other units or another
-    /// up axis than the stage's, that transform converts them.
+    /// up axis than the stage's, that transform converts them. The report names each link to the rest
+    /// of the file, such as a material's binding, since USD drops those.
     ///
     /// # Errors
     /// The file does not open or has no such prim; or as `select_variant`.
@@ -99,15 +101,13 @@ impl UsdSyncService {
         (options.load_payloads, options.variants) = (false, Vec::new());
         let stage = Stage::open_with(file, &options)?;
         let refused = |reason| SyncError::Refused { path: file.display().to_string(), reason };
-        match prim {
-            Some(path) if stage.prim(path).is_none_or(|it| it.index() == 0) => {
-                return Err(refused(format!("it has no prim at {path}")));
+        let top = match prim {
+            Some(path) => (stage.prim(path).filter(|it| it.index() != 0))
+                .ok_or_else(|| refused(format!("it has no prim at {path}")))?,
+            None => {
+                default_prim(&stage).ok_or_else(|| refused("it has no default prim".to_owned()))?
             }
-            None if default_prim(&stage).is_none() => {
-                return Err(refused("it has no default prim".to_owned()));
-            }
-            _ => {}
-        }
+        };
         let asset = stage.asset_path_from(&self.structure.file);
         let asset = asset.ok_or_else(|| refused("no asset path can spell its name".to_owned()))?;
         let reference = AssetReference { asset, prim: prim.unwrap_or_default().to_owned() };
@@ -117,7 +117,8 @@ impl UsdSyncService {
             it.references.retain(|it| *it != reference);
             it.references.insert(0, reference);
         });
-        let synced = self.recompose(world, entity, vec![change])?;
+        let mut synced = self.recompose(world, entity, vec![change])?;
+        note_links_out(top, file, &mut synced.report);
         if !had_pose {
             self.convert_units(world, entity, &stage);
             self.sync_world_to_stage(world)?;
@@ -185,8 +186,7 @@ impl UsdSyncService {
         swap(world);
         let next = self.prepare_choice(world, holder).inspect_err(|_| swap(world))?;
         let place = next.binding.entities.iter().position(|&it| it == holder);
-        let is_affected =
-            |prim: Prim<'_>| super::dependents::lineage(prim).any(|it| Some(it.index()) == place);
+        let is_affected = |prim: Prim<'_>| lineage(prim).any(|it| Some(it.index()) == place);
         self.advance(world, next, Some(&is_affected))
     }
 
@@ -305,6 +305,18 @@ impl UsdSyncService {
                 entity,
                 pose.with_matrix((change * affine(&pose)).into()).or(Some(pose)),
             );
+        }
+    }
+}
+
+fn note_links_out(top: Prim<'_>, file: &Path, report: &mut Report) {
+    let (inside, file) = (top.path(), file.display());
+    for prim in subtree(top) {
+        for name in prim.properties() {
+            if prim.targets(name).iter().any(|it| !it.has_prefix(&inside)) {
+                let cause = format!("loses {name}, which leads out of {inside} in {file}");
+                report.add(&cause, || prim.path());
+            }
         }
     }
 }

@@ -176,8 +176,14 @@ impl<'a> Comparison<'a> {
 
     fn add_look(&self, opinions: &mut Opinions, note: &mut dyn FnMut(&str)) {
         let mut look = Look::of(self.world, self.entity, note);
-        if self.prim.is_none() {
-            look = look.for_new_prim(self.world, note);
+        match self.prim.map(|prim| self.source.prim(prim)) {
+            None => look = look.for_new_prim(self.world, note),
+            // The move takes that binding along, with its purpose and its strength.
+            Some(prim) if !self.has_source_parent() => {
+                let inherited = self.source.looks.inherited_material(prim);
+                inherited.filter(|&it| self.world.is_alive(it)).inspect(|&it| look.unbind(it));
+            }
+            Some(_) => {}
         }
         let attributes = match self.prim.map(|prim| self.source.prim(prim)) {
             Some(prim) => look.overrides(self.world, &self.source.looks, prim, note),

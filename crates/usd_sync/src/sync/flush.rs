@@ -111,6 +111,14 @@ impl UsdSyncService {
                 Edit { gone: key.prim().is_some(), ..Edit::default() }
             };
 
+            let parent = edit.place.as_ref().map(|place| place.parent);
+            if parent != self.edits.place(key).map(|place| place.parent)
+                && let Some(moved) = key.prim().zip(parent)
+            {
+                let subject = || self.name_in_reports(entity);
+                self.note_move(world, moved, &mut |cause| synced.report.add(cause, subject));
+            }
+
             let was_present = self.edits.parent(&self.source, key).is_some();
             let old = self.edits.get(key).and_then(|old| old.inherited.as_ref());
             if !world.is_alive(entity) {

@@ -13,6 +13,7 @@ mod frames;
 mod layer;
 mod lineages;
 mod merge;
+mod moved;
 mod origins;
 mod own_pose;
 mod prim_names;

@@ -182,3 +182,18 @@ fn a_plain_history_or_a_snapshot_takes_a_choice_back() {
     history.redo(&mut s.world).unwrap();
     assert_eq!(s.text(), switched);
 }
+
+#[test]
+fn a_new_reference_names_the_links_that_it_leaves_behind() {
+    let mut s = Session::new(r#"def Xform "Room" {}"#);
+    let asset = r#"def Material "Red" {}; def Xform "Toy" { def Material "Blue" {}
+        def Cube "A" { rel material:binding = </Red>; }
+        def Cube "B" { rel material:binding = </Toy/Blue>; }; }"#;
+    let (file, room) = (s.file("toy.usda"), s.at("/Room"));
+    fs::write(&file, crate::support::layer(asset)).unwrap();
+    let report = s.sync.add_reference(&mut s.world, room, &file, Some("/Toy")).unwrap().report;
+    let notes = Vec::from_iter(report.notes().iter().map(ToString::to_string));
+    let want =
+        format!("/Toy/A: loses material:binding, which leads out of /Toy in {}", file.display());
+    assert_eq!(notes, [want]);
+}

@@ -8,6 +8,7 @@ mod export;
 mod far;
 mod import;
 mod looks;
+mod moved_looks;
 mod overrides;
 mod precision;
 mod random_edit;

@@ -5,8 +5,8 @@ use std::collections::{BTreeMap, HashMap};
 use usd_stage::{Path, Prim, Stage};
 
 use super::{Plan, SpecId};
-use crate::schema::Class;
-use crate::sync::dependents::lineage;
+use crate::look::hands_down_skin;
+use crate::sync::dependents::{lineage, subtree};
 use crate::sync::edit::Key;
 
 pub(super) const BINDING: &str = "material:binding";
@@ -71,19 +71,54 @@ impl<'a> Plan<'a> {
         }
     }
 
-    /// Gives a prim that changed its parent the material bindings that it used to inherit.
-    pub(super) fn carry_bindings(&mut self, spec: SpecId, moved: Prim<'a>) {
+    /// Gives a prim that changed its parent the materials and the skeleton that it used to inherit.
+    pub(super) fn carry_inherited(&mut self, spec: SpecId, moved: Prim<'a>) {
         let source = &self.service.source;
         let parent = self.service.edits.parent(source, Key::Prim(moved.index()));
-        // A duplicate had those of its original.
-        let graft = self.service.structure.grafts.get(moved.path().as_str());
-        let original = graft.and_then(|it| source.stage.prim(it.original.as_ref()?));
-        let moved = original.filter(|it| it.is_listed()).unwrap_or(moved);
-        let is_shading =
-            source.nodes[moved.index()].class == Class::Inert && !moved.type_name().is_empty();
-        if is_shading || parent == Some(Key::parent_of(moved)) {
+        let heir = self.service.heir(moved);
+        if !source.nodes[heir.index()].is_shading() && parent != Some(Key::parent_of(heir)) {
+            self.carry_bindings(spec, heir);
+            self.carry_skeleton(spec, heir);
+            self.carry_collected(moved);
+        }
+    }
+
+    /// A collection names prims by where they are, so the geometry is bound to what it had by one.
+    fn carry_collected(&mut self, moved: Prim<'a>) {
+        let looks = &self.service.source.looks;
+        if lineage(moved).skip(1).any(|it| looks.binds_collections(it)) {
+            for prim in subtree(moved) {
+                if let Some(&collected) = looks.collected.get(&prim.index())
+                    && let Some(spec) = self.spec(Key::Prim(prim.index()))
+                {
+                    self.specs[spec].collected = Some(collected);
+                }
+            }
+        }
+    }
+
+    fn carry_skeleton(&mut self, spec: SpecId, moved: Prim<'a>) {
+        let mut nearest = BTreeMap::new();
+        for prim in lineage(moved) {
+            for name in prim.properties().into_iter().filter(|name| hands_down_skin(prim, name)) {
+                nearest.entry(name).or_insert(prim);
+            }
+        }
+        nearest.retain(|name, _| moved.attribute(name).is_none());
+        nearest.retain(|_, owner| owner.index() != moved.index());
+        if nearest.is_empty() || !subtree(moved).any(|it| self.service.source.looks.is_rigged(it)) {
             return;
         }
+        let spec = &mut self.specs[spec];
+        spec.keeps_schemas.insert("SkelBindingAPI", true);
+        for (name, owner) in nearest {
+            let list =
+                if owner.is_relationship(name) { &mut spec.links } else { &mut spec.inherits };
+            list.insert(name, owner);
+        }
+    }
+
+    fn carry_bindings(&mut self, spec: SpecId, moved: Prim<'a>) {
         let mut winners = BTreeMap::new();
         for prim in lineage(moved) {
             let is_bound = winners.contains_key(BINDING);

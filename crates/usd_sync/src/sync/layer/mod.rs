@@ -27,6 +27,7 @@ use super::UsdSyncService;
 use super::dependents::lineage;
 use super::edit::{Key, Opinions};
 use crate::SyncError;
+use crate::look::Collected;
 use crate::pose::is_far;
 
 pub(super) fn write(
@@ -92,6 +93,10 @@ struct Spec<'a> {
     order: Option<Vec<&'a str>>,
     /// Relationships and connections to author, each with the source prim that has it.
     links: BTreeMap<&'a str, Prim<'a>>,
+    /// Attributes that it used to inherit, each with the ancestor that has it.
+    inherits: BTreeMap<&'a str, Prim<'a>>,
+    /// The material that it had by a collection.
+    collected: Option<Collected>,
     selections: Vec<(&'a str, &'a str)>,
     /// Whether it repeats the source prim's `xformOpOrder`.
     keeps_ops: bool,
@@ -207,7 +212,7 @@ impl<'a> Plan<'a> {
                     self.specs[spec].opened = !prim.is_instance()
                         && prim.metadata("instanceable").and_then(|it| it.as_bool()) == Some(true);
                 }
-                self.carry_bindings(spec, prim);
+                self.carry_inherited(spec, prim);
             }
             if edit.place.is_some() || edit.order.is_some() {
                 reordered.extend(edits.parent(source, key));

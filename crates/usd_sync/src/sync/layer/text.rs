@@ -9,6 +9,7 @@ use super::{Plan, ROOT, Spec, SpecId, refusal};
 use crate::SyncError;
 use crate::content::{api_schemas, unauthored};
 use crate::export::{write_real_name, write_visibility};
+use crate::look::Collected;
 use crate::names::REAL_NAME;
 use crate::node::KIND;
 use crate::sync::edit::{Key, Opinions};
@@ -71,8 +72,17 @@ impl<'a> Plan<'a> {
         }
 
         let is_edited = |name: &str| opinions.names().any(|edited| edited == name);
-        for (&name, &owner) in spec.links.iter().filter(|(name, _)| !is_edited(name)) {
+        let collected = spec.collected.filter(|_| !is_edited(BINDING));
+        if let Some(Collected { name, material }) = collected {
+            let target = self.follow(&self.prim(material).path());
+            writer.property("rel", name, Literal::Paths(target.as_slice()));
+        }
+        let is_said = |name: &str| is_edited(name) || collected.is_some_and(|it| it.name == name);
+        for (&name, &owner) in spec.links.iter().filter(|(name, _)| !is_said(name)) {
             self.write_link(writer, owner, name);
+        }
+        for (&name, &owner) in spec.inherits.iter().filter(|(name, _)| !is_edited(name)) {
+            repeat(writer, owner, name, "")?;
         }
         for (&name, &declaration) in spec.keeps.iter().filter(|(name, _)| !is_edited(name)) {
             prim.map_or(Ok(()), |prim| repeat(writer, prim, name, declaration))?;
@@ -105,7 +115,9 @@ fn open(
         schemas.insert(schema, is_applied);
     }
     let is_carried = |owner: &Prim<'_>| Some(owner.index()) != prim.map(Prim::index);
-    if spec.links.iter().any(|(name, owner)| name.starts_with(BINDING) && is_carried(owner)) {
+    if spec.collected.is_some()
+        || spec.links.iter().any(|(name, owner)| name.starts_with(BINDING) && is_carried(owner))
+    {
         schemas.insert("MaterialBindingAPI", true);
     }
     let (applied, deleted): (Vec<&str>, Vec<&str>) = schemas.keys().partition(|&it| schemas[it]);
@@ -160,9 +172,11 @@ fn repeat(
         let reason = format!("an edit to a prim that it is made of would drop {unheld} of {name}");
         return Err(refusal(prim, reason));
     }
-    let (value, interpolation) = (attribute.get(0.0)?, attribute.metadata("interpolation"));
+    let value = attribute.get(0.0)?;
     let value = value.as_ref().map_or_else(|| unauthored(prim, name), Literal::Value);
-    let metadata = interpolation.as_ref().map(|it| ("interpolation", Literal::Value(it)));
-    writer.property_with(attribute.type_name(), name, value, metadata.as_slice());
+    let layout = ["interpolation", "elementSize"].map(|key| Some((key, attribute.metadata(key)?)));
+    let layout =
+        Vec::from_iter(layout.iter().flatten().map(|(key, it)| (*key, Literal::Value(it))));
+    writer.property_with(attribute.type_name(), name, value, &layout);
     Ok(())
 }
