@@ -2,8 +2,8 @@ use std::fs;
 
 use hierarchy::glam::Vec3;
 use hierarchy::{
-    Keep, Light, Name, Shape, Transform, Visibility, children, clone_subtree, despawn_recursive,
-    reparent, world_position,
+    Interpolation, Keep, Light, Name, Shape, Transform, Visibility, add_geometry, children,
+    clone_subtree, despawn_recursive, geometry_of, reparent, world_position,
 };
 use renew_ecs::History;
 use usd_sync::import_usd_into_world;
@@ -149,4 +149,21 @@ fn a_duplicate_from_inside_an_instance_outlasts_edits_to_its_original() {
         despawn_recursive(&mut s.world, leaf);
         s.round_trip();
     }
+}
+
+#[test]
+fn a_duplicate_keeps_the_interpolation_that_its_source_left_unstated() {
+    let mut s = Session::new(
+        r#"def Mesh "M" { point3f[] points = [(0, 0, 0), (1, 0, 0), (0, 1, 0)]
+            int[] faceVertexCounts = [3]; int[] faceVertexIndices = [0, 1, 2]
+            color3f[] primvars:displayColor = [(1, 0, 0)]; }"#,
+    );
+    let original = s.at("/M");
+    clone_subtree(&mut s.world, original).unwrap();
+    let mut geometry = (**geometry_of(&s.world, original).unwrap()).clone();
+    let colors = geometry.colors.as_mut().unwrap();
+    (colors.values, colors.interpolation) = (vec![Vec3::Y; 3], Interpolation::Vertex);
+    let mesh = add_geometry(&mut s.world, geometry);
+    s.world.insert(original, mesh).unwrap();
+    s.round_trip();
 }

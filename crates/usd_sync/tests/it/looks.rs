@@ -531,3 +531,21 @@ fn an_imported_look_is_cloned_and_undone_whole() {
     }
     assert_eq!(world.resource::<Assets<Image>>().unwrap().len(), 1);
 }
+
+#[test]
+fn a_duplicate_keeps_its_connections_when_its_original_is_rewired() {
+    let mut session = wood();
+    let [material, shader] = ["/Wood", "/Wood/Surface"].map(|it| session.at(it));
+    clone_subtree(&mut session.world, material).unwrap();
+    let surface = session.world.get_mut::<PreviewSurface>(shader).unwrap();
+    (surface.connections[0].input, surface.roughness) = (Input::Metallic, 1.0);
+    let (world, imported) = session.round_trip();
+    for (path, input, roughness) in
+        [("/Wood", Input::Metallic, 1.0), ("/Wood_1", Input::Opacity, 0.25)]
+    {
+        let surface = surface_of(&world, at(&imported, path)).unwrap();
+        let fed = Vec::from_iter(surface.connections.iter().map(|it| (it.input, it.shader)));
+        assert_eq!(fed, [(input, at(&imported, &format!("{path}/Graph/Grain")))]);
+        assert_eq!(surface.roughness, roughness);
+    }
+}

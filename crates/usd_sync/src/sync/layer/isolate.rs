@@ -75,9 +75,10 @@ impl<'a> Plan<'a> {
             overrides.ops = opinions.ops.is_some();
             overrides.attributes.extend(opinions.visible.map(|_| (VISIBILITY, "token")));
             for attribute in &opinions.attributes {
-                if attribute.is_relationship() {
+                if attribute.is_relationship() || attribute.is_connection() {
                     overrides.links.push(&attribute.name);
-                } else {
+                }
+                if !attribute.is_relationship() {
                     overrides.attributes.push((&attribute.name, attribute.declaration));
                 }
             }

@@ -79,7 +79,7 @@ impl<'a> Plan<'a> {
         }
         let is_said = |name: &str| is_edited(name) || collected.is_some_and(|it| it.name == name);
         for (&name, &owner) in spec.links.iter().filter(|(name, _)| !is_said(name)) {
-            self.write_link(writer, owner, name);
+            self.write_link(writer, owner, name, spec.keeps.get(name).copied());
         }
         for (&name, &owner) in spec.inherits.iter().filter(|(name, _)| !is_edited(name)) {
             repeat(writer, owner, name, "")?;
@@ -91,10 +91,17 @@ impl<'a> Plan<'a> {
         Ok(())
     }
 
-    fn write_link(&self, writer: &mut UsdaWriter, owner: Prim<'_>, name: &str) {
+    /// A `declaration` makes it an attribute, where `owner` has no such property.
+    fn write_link(
+        &self,
+        writer: &mut UsdaWriter,
+        owner: Prim<'_>,
+        name: &str,
+        declaration: Option<&str>,
+    ) {
         let targets = self.targets(owner, name);
-        if let Some(attribute) = owner.attribute(name) {
-            return writer.connections(attribute.type_name(), name, &targets);
+        if let Some(declaration) = owner.attribute(name).map(|it| it.type_name()).or(declaration) {
+            return writer.connections(declaration, name, &targets);
         }
         let strength = (BINDING_STRENGTH, Literal::Text("strongerThanDescendants"));
         let metadata = overrides_descendants(owner, name).then_some(strength);
@@ -174,9 +181,17 @@ fn repeat(
     }
     let value = attribute.get(0.0)?;
     let value = value.as_ref().map_or_else(|| unauthored(prim, name), Literal::Value);
-    let layout = ["interpolation", "elementSize"].map(|key| Some((key, attribute.metadata(key)?)));
+    let (interpolation, size) =
+        (attribute.metadata("interpolation"), attribute.metadata("elementSize"));
+    // Where the source states none, the edit's must not show through.
+    let unstated = match name {
+        "normals" => Some("vertex"),
+        _ => (name.starts_with("primvars:") && !name.ends_with(":indices")).then_some("constant"),
+    };
+    let interpolation = interpolation.as_ref().map(Literal::Value).or(unstated.map(Literal::Text));
     let layout =
-        Vec::from_iter(layout.iter().flatten().map(|(key, it)| (*key, Literal::Value(it))));
+        [("interpolation", interpolation), ("elementSize", size.as_ref().map(Literal::Value))];
+    let layout = Vec::from_iter(layout.into_iter().filter_map(|(key, it)| Some((key, it?))));
     writer.property_with(attribute.type_name(), name, value, &layout);
     Ok(())
 }
