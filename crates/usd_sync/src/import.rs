@@ -407,3 +407,9 @@ pub(crate) fn add_geometry(world: &mut World, geometry: GeometryTable) {
 pub(crate) fn check_time(time: f64) -> Result<(), ImportError> {
     if time.is_nan() { Err(ImportError::NanTime) } else { Ok(()) }
 }
+
+/// Returns `top` and then the prims below it.
+pub(crate) fn subtree(top: Prim<'_>) -> impl Iterator<Item = Prim<'_>> {
+    let mut pending = vec![top];
+    std::iter::from_fn(move || pending.pop().inspect(|prim| pending.extend(prim.children().rev())))
+}

@@ -198,7 +198,8 @@ impl<'a> Scene<'a> {
         let is_there = target.path(world, root).is_some_and(|it| it == path.as_str());
         ensure!(
             is_there && target.keeps_name(world, root),
-            "that name is taken, or is one that not all of USD's readers take"
+            "that name is taken, if only by a prim that was moved or removed, or is one that not all \
+             of USD's readers take"
         );
         let all = std::iter::once(root).chain(iter_descendants(world, root));
         added.extend(all.filter_map(|it| Some((target.path(world, it)?, it))));

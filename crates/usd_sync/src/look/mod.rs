@@ -34,6 +34,7 @@ pub(crate) use self::part::Part;
 pub(crate) use self::reader::Reader;
 pub(crate) use self::skel::hands_down_skin;
 pub(crate) use self::write::{BINDING, COLLECTED, Look};
+use crate::import::subtree;
 use crate::mapping::numbered;
 use crate::node::NodeReader;
 use crate::{ImportOptions, Units, built_in};
@@ -225,6 +226,7 @@ impl Looks {
             && (name.starts_with("inputs:") || prim.type_name() == "NodeGraph");
         is_interface
             || binding::holds(prim, name)
+            || hands_down_skin(prim, name) && subtree(prim).skip(1).any(|it| self.is_rigged(it))
             || self.of(prim.index()).iter().any(|part| part.holds(name))
     }
 }

@@ -9,11 +9,12 @@ use usd_stage::write::Draft;
 use usd_stage::{Prim, Reference, Stage, WarningKind};
 
 use super::composition::{AssetReference, Composition, Parked, choose, register};
-use super::dependents::{lineage, subtree};
+use super::dependents::lineage;
 use super::edit::{Edits, Key};
 use super::reload::Next;
 use super::structure::below;
 use super::{Synced, UsdSyncService, layer};
+use crate::import::subtree;
 use crate::node::default_prim;
 use crate::pose::{affine, pose_of, set_pose};
 use crate::{Report, SyncError};

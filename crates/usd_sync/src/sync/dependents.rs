@@ -4,7 +4,7 @@
 //! `/Copy/Leg` if `/Copy` references, inherits or specializes `/Chair`. That prim is a *dependent*.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::iter::{from_fn, successors};
+use std::iter::successors;
 
 use usd_stage::{Prim, Stage};
 
@@ -61,10 +61,4 @@ impl Dependents {
 /// Returns `prim` and then its ancestors.
 pub(super) fn lineage(prim: Prim<'_>) -> impl Iterator<Item = Prim<'_>> {
     successors(Some(prim), |prim| prim.parent())
-}
-
-/// Returns `top` and then the prims below it.
-pub(super) fn subtree(top: Prim<'_>) -> impl Iterator<Item = Prim<'_>> {
-    let mut pending = vec![top];
-    from_fn(move || pending.pop().inspect(|prim| pending.extend(prim.children().rev())))
 }

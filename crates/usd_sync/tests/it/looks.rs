@@ -549,3 +549,18 @@ fn a_duplicate_keeps_its_connections_when_its_original_is_rewired() {
         assert_eq!(surface.roughness, roughness);
     }
 }
+
+#[test]
+fn a_duplicate_keeps_its_image_in_a_layer_of_another_folder() {
+    let mut session = wood();
+    let [material, grain] = ["/Wood", "/Wood/Graph/Grain"].map(|it| session.at(it));
+    clone_subtree(&mut session.world, material).unwrap();
+    session.world.get_mut::<Texture>(grain).unwrap().file = "pine.png".into();
+    fs::create_dir(session.file("out")).unwrap();
+    let (file, mut world) = (session.file("out/edits.usda"), World::new());
+    session.sync.sync_world_to_stage(&session.world).unwrap();
+    session.sync.save(&file).unwrap();
+    let imported = import_usd_into_world(&mut world, file, &session.options).unwrap();
+    let texture: &Texture = world.get(at(&imported, "/Wood_1/Graph/Grain")).unwrap();
+    assert_eq!(fs::read(texture.path(&world)).unwrap(), b"oak");
+}

@@ -64,6 +64,11 @@ fn a_moved_skin_or_skeleton_keeps_the_bindings_that_it_inherited() {
 }
 
 #[test]
+fn bindings_that_a_skin_inherits_are_not_listed_as_left_out() {
+    assert_eq!(causes(&Session::new(RIG).sync.source().left_out()), [""; 0]);
+}
+
+#[test]
 fn a_skin_that_leaves_its_skel_root_is_noted_once() {
     let mut s = Session::new(RIG);
     assert_eq!(put(&mut s, "/Rig/Hook", None), "");

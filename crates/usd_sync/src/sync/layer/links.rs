@@ -5,8 +5,9 @@ use std::collections::{BTreeMap, HashMap};
 use usd_stage::{Path, Prim, Stage};
 
 use super::{Plan, SpecId};
+use crate::import::subtree;
 use crate::look::hands_down_skin;
-use crate::sync::dependents::{lineage, subtree};
+use crate::sync::dependents::lineage;
 use crate::sync::edit::Key;
 
 pub(super) const BINDING: &str = "material:binding";

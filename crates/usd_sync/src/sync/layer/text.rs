@@ -1,7 +1,9 @@
 //! Writes a planned override layer.
 
-use usd_stage::Prim;
+use std::path::MAIN_SEPARATOR;
+
 use usd_stage::write::{Literal, UsdaWriter};
+use usd_stage::{FileWatch, Prim, Stage, UsdError, Value};
 
 use super::links::{BINDING, BINDING_STRENGTH, overrides_descendants};
 use super::ops::write_ops;
@@ -81,11 +83,12 @@ impl<'a> Plan<'a> {
         for (&name, &owner) in spec.links.iter().filter(|(name, _)| !is_said(name)) {
             self.write_link(writer, owner, name, spec.keeps.get(name).copied());
         }
+        let stage = &self.service.source.stage;
         for (&name, &owner) in spec.inherits.iter().filter(|(name, _)| !is_edited(name)) {
-            repeat(writer, owner, name, "")?;
+            repeat(writer, stage, owner, name, "")?;
         }
         for (&name, &declaration) in spec.keeps.iter().filter(|(name, _)| !is_edited(name)) {
-            prim.map_or(Ok(()), |prim| repeat(writer, prim, name, declaration))?;
+            prim.map_or(Ok(()), |prim| repeat(writer, stage, prim, name, declaration))?;
         }
         spec.order.iter().for_each(|names| writer.reorder(names));
         Ok(())
@@ -156,6 +159,7 @@ fn open(
 /// Authors the value that `prim` has in the source.
 fn repeat(
     writer: &mut UsdaWriter,
+    stage: &Stage,
     prim: Prim<'_>,
     name: &str,
     declaration: &str,
@@ -164,10 +168,18 @@ fn repeat(
         writer.property(declaration, name, unauthored(prim, name));
         return Ok(());
     };
+    // An asset's path leads from the layer that wrote it, so here it must be whole.
+    let value_at = |time| match attribute.get(time)? {
+        Some(Value::Asset(_)) => {
+            let found = stage.assets(&mut FileWatch::default()).resolve(attribute, time)?;
+            let path = found.map(|it| it.to_string().replace(MAIN_SEPARATOR, "/"));
+            Ok(Some(Value::Asset(path.unwrap_or_default().as_str().into())))
+        }
+        other => Ok::<_, UsdError>(other),
+    };
     let unheld = Unheld::of(prim, name);
     if let Some(times) = attribute.sample_times().filter(|_| unheld == Some(Unheld::Animation)) {
-        let values =
-            times.iter().map(|&time| attribute.get(time)).collect::<Result<Vec<_>, _>>()?;
+        let values = times.iter().map(|&time| value_at(time)).collect::<Result<Vec<_>, _>>()?;
         let values = values.iter().map(|it| it.as_ref().map_or(Literal::Block, Literal::Value));
         writer.samples(attribute.type_name(), name, times.into_iter().zip(values));
         return Ok(());
@@ -179,7 +191,7 @@ fn repeat(
         let reason = format!("an edit to a prim that it is made of would drop {unheld} of {name}");
         return Err(refusal(prim, reason));
     }
-    let value = attribute.get(0.0)?;
+    let value = value_at(0.0)?;
     let value = value.as_ref().map_or_else(|| unauthored(prim, name), Literal::Value);
     let (interpolation, size) =
         (attribute.metadata("interpolation"), attribute.metadata("elementSize"));
