@@ -84,8 +84,9 @@ pub fn register_components(world: &mut World) {
 
 impl Editor {
     /// Starts a history of `world`, which `sync` follows. Register your own types first.
-    pub fn new(world: &mut World, sync: UsdSyncService) -> Self {
+    pub fn new(world: &mut World, mut sync: UsdSyncService) -> Self {
         register_components(world);
+        sync.on_disk.start();
         let (version, history) = (sync.origins.latest, History::new(world));
         Self {
             sync,

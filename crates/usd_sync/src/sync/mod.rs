@@ -229,8 +229,8 @@ impl UsdSyncService {
     ///
     /// # Errors
     /// As `override_layer`; or the file is one that the source [names](Stage::names_file), or cannot
-    /// be written; or it is the layer that was [resumed](Self::resume), and something else has since
-    /// changed it. It is left as it was.
+    /// be written; or this was [resumed](Self::resume) or is an [`Editor`]'s, and something else has
+    /// changed the file since this read or saved it. It is left as it was.
     pub fn save(&self, path: impl AsRef<Path>) -> Result<(), SyncError> {
         let path = path.as_ref();
         if self.source.is_source(path) {

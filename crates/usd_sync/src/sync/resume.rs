@@ -10,7 +10,7 @@ use usd_stage::{FileWatch, Stage};
 
 use super::UsdSyncService;
 use super::structure::Structure;
-use crate::{ImportOptions, SyncError};
+use crate::{ImportOptions, SyncError, is_stream};
 
 impl UsdSyncService {
     /// As [`open`](Self::open), for an override layer that you want to go on editing: a
@@ -42,16 +42,23 @@ impl UsdSyncService {
         let mut structure = Structure::new(file.clone(), Some(draft), &options.stage);
         let stage = structure.compose(None, &mut watch)?;
         let mut service = Self::start(world, structure, (stage, watch), options)?;
-        service.on_disk = OnDisk(Some((file, Mutex::new(bytes))));
+        service.on_disk = OnDisk(Some(Mutex::new(vec![(file, bytes)])));
         Ok(service)
     }
 }
 
-/// A resumed layer's file, and what it held when we last read or wrote it.
+/// Each layer's file that we have read or written, and what it then held. Only a resumed sync and an
+/// editor's keep this: any other writes over what it finds.
 #[derive(Debug, Default)]
-pub(super) struct OnDisk(Option<(PathBuf, Mutex<Vec<u8>>)>);
+pub(super) struct OnDisk(Option<Mutex<Vec<Known>>>);
+
+type Known = (PathBuf, Vec<u8>);
 
 impl OnDisk {
+    pub(super) fn start(&mut self) {
+        self.0.get_or_insert_default();
+    }
+
     /// Has `write` put `text` at `path`, unless that would lose what something else has put there.
     pub(super) fn guard(
         &self,
@@ -59,18 +66,23 @@ impl OnDisk {
         text: &str,
         write: impl FnOnce() -> Result<(), SyncError>,
     ) -> Result<(), SyncError> {
-        let is_it = |(file, _): &&(PathBuf, _)| {
-            file == path || file.canonicalize().ok() == path.canonicalize().ok()
-        };
-        let Some((_, known)) = self.0.as_ref().filter(is_it) else { return write() };
-        let mut known = known.lock().unwrap_or_else(PoisonError::into_inner);
-        if fs::read(path).is_ok_and(|present| present != *known) {
-            let reason =
-                "it has changed since it was resumed, so save under another name".to_owned();
-            return Err(SyncError::Refused { path: path.display().to_string(), reason });
+        let Some(all) = &self.0 else { return write() };
+        let mut all = all.lock().unwrap_or_else(PoisonError::into_inner);
+        let real = path.canonicalize().ok();
+        let is_it = |(file, _): &Known| real.is_some() && file.canonicalize().ok() == real;
+        if let Some((_, known)) = all.iter().find(|it| is_it(it))
+            && fs::read(path).is_ok_and(|present| present != *known)
+        {
+            let reason = "it has changed since it was resumed or saved, so save under another name";
+            let (path, reason) = (path.display().to_string(), reason.to_owned());
+            return Err(SyncError::Refused { path, reason });
         }
         write()?;
-        text.as_bytes().clone_into(&mut known);
+        // A pipe has nothing to lose, and must not be read.
+        if let Some(file) = path.canonicalize().ok().filter(|it| it.is_file() && !is_stream(path)) {
+            all.retain(|(other, _)| other.canonicalize().ok().as_ref() != Some(&file));
+            all.push((file, text.into()));
+        }
         Ok(())
     }
 }

@@ -103,6 +103,24 @@ fn a_layer_that_changed_since_it_was_resumed_is_not_saved_over() {
 }
 
 #[test]
+fn an_editor_spares_what_another_tool_added_to_any_layer_that_it_saved() {
+    for is_resumed in [false, true] {
+        let mut s = Session::showroom();
+        if is_resumed {
+            s.sit_again();
+        }
+        let file = s.file("other.usda");
+        let editor = usd_sync::Editor::new(&mut s.world, s.sync);
+        (0..2).for_each(|_| editor.sync().save(&file).unwrap());
+        let theirs = fs::read_to_string(&file).unwrap() + "def \"Theirs\" {}\n";
+        fs::write(&file, &theirs).unwrap();
+        let error = editor.sync().save(&file).unwrap_err().to_string();
+        assert!(error.contains("other.usda: it has changed"), "{error}");
+        assert_eq!(fs::read_to_string(&file).unwrap(), theirs);
+    }
+}
+
+#[test]
 fn a_resumed_layer_saved_in_another_folder_finds_its_files() {
     let mut s = Session::showroom();
     let (ball, table) = (s.at("/Room/Ball"), s.file("table.usda"));
