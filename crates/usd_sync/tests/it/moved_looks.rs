@@ -111,3 +111,11 @@ fn a_material_that_only_the_layer_takes_along_is_noted_unless_the_entity_has_it_
     assert_eq!(s.text(), alone);
     assert_eq!(material(&s.round_trip(), "/Brick").unwrap(), "/Red");
 }
+
+#[test]
+fn a_prim_with_an_empty_binding_moves_with_the_one_above_it() {
+    let mut s =
+        Session::new(&PAINTED.replace(r#""Brick" {"#, r#""Brick" { rel material:binding;"#));
+    put(&mut s, "/Wall/Brick", None);
+    assert_eq!(material(&s.round_trip(), "/Brick").unwrap(), "/Red");
+}

@@ -8,6 +8,7 @@ use std::path::Path;
 
 use usd_stage::{Prim, Stage, WarningKind};
 
+use super::links::BINDING;
 use super::ops::is_ours;
 use super::refusal;
 use crate::SyncError;
@@ -75,16 +76,17 @@ fn invalid_arcs(stage: &Stage) -> Vec<&usd_stage::Warning> {
 }
 
 /// Returns whether the type, and each property that `opinions` leave alone, are the same. Targets are
-/// only counted, since they may have moved too.
+/// only counted, since they may have moved too. An empty binding may gain the one that it let through.
 fn is_intact(before: Prim<'_>, after: Prim<'_>, opinions: &Opinions, time: f64) -> bool {
     let is_edited = |name: &str| {
         name == REAL_NAME || is_ours(name) || opinions.names().any(|edited| edited == name)
     };
     let is_same = |name: &str| {
         let [old, new] = [before, after].map(|prim| value_of(prim, name, time).ok());
+        let targets = before.targets(name).len();
         // A NaN is not equal to itself, but prints the same.
         (old == new || format!("{old:?}") == format!("{new:?}"))
-            && before.targets(name).len() == after.targets(name).len()
+            && (targets == after.targets(name).len() || targets == 0 && name.starts_with(BINDING))
     };
     (opinions.type_name.is_some() || before.type_name() == after.type_name())
         && before.properties().into_iter().all(|name| is_edited(name) || is_same(name))
