@@ -125,8 +125,11 @@ impl<'a> Reader<'a> {
             skin.bind = DMat4::from_cols_array(&matrix).as_mat4();
         }
         let targets = prim.targets(SHAPE_TARGETS);
-        let shapes = targets.iter().map(|path| placeholder(self.stage.prim(path.as_str())));
-        let shapes: Vec<_> = shapes.collect();
+        let shapes = Vec::from_iter(targets.iter().map(|path| self.stage.prim(path.as_str())));
+        for &shape in shapes.iter().flatten() {
+            self.check_fit(shape, prim)?;
+        }
+        let shapes = shapes.into_iter().map(placeholder);
         skin.blend_shapes = self.texts(prim, SHAPE_NAMES)?.into_iter().zip(shapes).collect();
         skin.blend_shapes.retain(|shape| shape.1 != Entity::NULL);
 
@@ -135,6 +138,23 @@ impl<'a> Reader<'a> {
             self.note(prim, "is skinned linearly, and not by dual quaternions");
         }
         Ok((skin.influences.is_some() || !skin.blend_shapes.is_empty()).then_some(Part::Skin(skin)))
+    }
+
+    fn check_fit(&mut self, shape: Prim<'a>, mesh: Prim<'a>) -> Result<(), UsdError> {
+        let (points, offsets) = (self.length(mesh, "points")?, self.length(shape, "offsets")?);
+        let indices = self.integers(shape, "pointIndices")?;
+        let wanted = if indices.is_empty() { points } else { indices.len() };
+        if offsets != 0 && offsets != wanted || indices.iter().any(|&it| it as usize >= points) {
+            self.note(
+                shape,
+                "does not fit the points of its mesh, so it moves only those that it can",
+            );
+        }
+        Ok(())
+    }
+
+    fn length(&mut self, prim: Prim<'a>, name: &str) -> Result<usize, UsdError> {
+        Ok(self.value(prim, name)?.as_ref().and_then(|it| it.as_array()).map_or(0, |it| it.len()))
     }
 
     /// Returns them in the skeleton's order of joints.
@@ -158,8 +178,7 @@ impl<'a> Reader<'a> {
                 *joint = own.get(*joint as usize).copied().flatten().unwrap_or(missing);
             }
         }
-        let points = self.value(prim, "points")?;
-        let points = points.as_ref().and_then(|it| it.as_array()).map_or(0, |it| it.len());
+        let points = self.length(prim, "points")?;
         let influences = Influences::new(per_point, joints, weights);
         if !influences.fits(points, all.len()) {
             let cause = "a joint index is out of range, or a point lacks one, so no joint moves it";

@@ -196,6 +196,17 @@ fn what_is_broken_is_noted_by_its_prim_and_the_rest_loads() {
 }
 
 #[test]
+fn a_blend_shape_that_does_not_fit_its_mesh_is_noted() {
+    for misfit in
+        ["offsets = [(0, 0, 1), (0, 0, 1)]", "offsets = [(0, 0, 1)]; int[] pointIndices = [1]"]
+    {
+        let (_, imported) = import(&layer(&ARM.replace("offsets = [(0, 0, 1)]", misfit)));
+        let [note] = imported.report().notes() else { panic!("{misfit}") };
+        assert!(note.to_string().starts_with("/Arm/Skin/Flex: does not fit"), "{note}");
+    }
+}
+
+#[test]
 fn a_skin_is_posed_by_time_with_or_without_joints_and_exports_posed() {
     for joints in [false, true] {
         let mut options = ImportOptions::default();
