@@ -7,7 +7,7 @@ use hierarchy::glam::DAffine3;
 use hierarchy::{
     DoublePrecision, LocalPose, Parent, Shear, Transform, despawn_recursive, parent_of,
 };
-use renew_ecs::{Cursor, Entity, History, Patch, PatchError, Persist, World};
+use renew_ecs::{Cursor, Entity, History, Patch, PatchError, Persist, StepId, World};
 
 use super::composition::{Composition, Parked, register};
 use super::edit::{Edit, Key};
@@ -43,6 +43,7 @@ pub struct Editor {
 /// When a step was made.
 #[derive(Clone, Debug)]
 struct Moment {
+    step: Option<StepId>,
     time: f64,
     /// The source's, before and after it was last done or undone.
     versions: Range<u32>,
@@ -131,7 +132,6 @@ impl Editor {
         drag: Option<u64>,
     ) -> Result<(Patch, Synced), SyncError> {
         let synced = hold(world, &mut self.sync, &mut self.held)?;
-        let steps = self.history.undo_names().len();
         let patch = match drag {
             Some(key) => self.history.commit_merging(world, name, key),
             None => self.history.commit(world, name),
@@ -140,13 +140,12 @@ impl Editor {
         if !patch.is_empty() {
             let [done, undone] = &mut self.moments;
             undone.clear();
-            match self.history.undo_names().len() {
-                now if now + 1 == steps && drag.is_some() => _ = done.pop(),
-                now if now == steps && drag.is_some() => {}
-                _ => done.push(Moment {
-                    time: self.sync.source.time(),
-                    versions: self.version..self.sync.origins.latest,
-                }),
+            // A drag adds to its step, or ends it by coming back to its start.
+            let step = self.history.latest_step();
+            done.pop_if(|last| last.step > step);
+            if step.is_some() && done.last().is_none_or(|last| last.step != step) {
+                let versions = self.version..self.sync.origins.latest;
+                done.push(Moment { step, time: self.sync.source.time(), versions });
             }
         }
         self.version = self.sync.origins.latest;
@@ -205,8 +204,11 @@ impl Editor {
     ) -> Result<Option<Patch>, SyncError> {
         self.commit(world, "", None)?;
         let (now, version) = (self.sync.source.time(), self.version);
-        let moment =
-            self.moments[side].pop().unwrap_or(Moment { time: now, versions: version..version });
+        let moment = self.moments[side].pop().unwrap_or(Moment {
+            step: None,
+            time: now,
+            versions: version..version,
+        });
         self.go_to(world, moment.time)?;
         let outcome =
             reverse(&mut self.history, world).map_err(SyncError::from).and_then(|patch| {

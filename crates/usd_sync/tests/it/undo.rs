@@ -10,7 +10,7 @@ use renew_ecs::{History, WorldSnapshot};
 use usd_sync::{Editor, SyncError, UsdSyncService, import_usd_into_world};
 
 use crate::random_edit::{random_choice, random_edit};
-use crate::support::{Session, assert_near, assert_same_scene, names, seeds};
+use crate::support::{Session, assert_near, assert_same_scene, layer, names, seeds};
 
 const SHOWROOM: &str = include_str!("../workshop/showroom.usda");
 
@@ -136,6 +136,26 @@ fn an_editor_undoes_and_redoes_edits_that_playback_and_reloads_wrote_over() {
     editor.redo(world).unwrap();
     assert_eq!(state(world), (10.0, 2.0, 80.0, 18.0));
     assert_eq!(editor.sync().override_layer(&layer).unwrap(), edited.replace("(17,", "(-37,"));
+}
+
+#[test]
+fn a_drag_that_pushes_a_step_out_of_the_budget_is_not_taken_to_be_as_old_as_that() {
+    let source = |x| format!(r#"def Cube "A" {{}}; def Cube "B" {{ double size = {x};}}"#);
+    let s = Session::new(&source(1));
+    let ([a, b], root) = (["/A", "/B"].map(|it| s.at(it)), s.file("root.usda"));
+    let world = &mut { s.world };
+    let mut editor = Editor::new(world, s.sync);
+    editor.history_mut().set_budget(world, 0);
+    world.get_mut::<Shape>(a).unwrap().size = 9.0;
+    editor.commit(world, "Drag", Some(1)).unwrap();
+    fs::write(&root, layer(&source(22))).unwrap();
+    editor.reload(world).unwrap();
+    for size in [1.0, 7.0] {
+        world.get_mut::<Shape>(b).unwrap().size = size;
+        editor.commit(world, "Drag", Some(size as u64 + 1)).unwrap();
+    }
+    editor.undo(world).unwrap();
+    assert_eq!(world.get::<Shape>(b).unwrap().size, 1.0);
 }
 
 #[test]
