@@ -1,7 +1,7 @@
 //! What a prim has from its ancestors goes with it into the layer, or else the report says so.
 
-use hierarchy::{Keep, World, reparent};
-use renew_visual::{MaterialBinding, material_of, posed_points};
+use hierarchy::{Keep, World, clone_subtree, reparent};
+use renew_visual::{MaterialBinding, Skin, material_of, posed_points};
 use usd_sync::ImportedStage;
 
 use crate::support::{Session, assert_near, causes};
@@ -118,4 +118,16 @@ fn a_prim_with_an_empty_binding_moves_with_the_one_above_it() {
         Session::new(&PAINTED.replace(r#""Brick" {"#, r#""Brick" { rel material:binding;"#));
     put(&mut s, "/Wall/Brick", None);
     assert_eq!(material(&s.round_trip(), "/Brick").unwrap(), "/Red");
+}
+
+#[test]
+fn a_duplicate_keeps_the_skeleton_that_it_inherits_when_its_original_is_unbound() {
+    let mut s = Session::new(RIG);
+    let [rig, hat] = ["/Rig", "/Rig/Parts/Hat"].map(|it| s.at(it));
+    clone_subtree(&mut s.world, rig).unwrap();
+    s.world.remove::<Skin>(hat).unwrap();
+    let (world, read) = s.round_trip();
+    for (hat, x) in [("/Rig/Parts/Hat", 0.0), ("/Rig_1/Parts/Hat", 4.0)] {
+        assert_near(posed_points(&world, read.entity(hat).unwrap()).unwrap().0[0], [x, 2.0, 0.0]);
+    }
 }

@@ -8,9 +8,11 @@ use usd_stage::Prim;
 use super::{Plan, SpecId, refusal};
 use crate::SyncError;
 use crate::content::api_schemas;
+use crate::look::hands_down_skin;
 use crate::node::VISIBILITY;
 use crate::schema::has_schema;
 use crate::sync::UsdSyncService;
+use crate::sync::dependents::lineage;
 use crate::sync::edit::Key;
 
 /// What one spec says that would reach its prim's dependents.
@@ -100,7 +102,11 @@ impl<'a> Plan<'a> {
             .extend(overrides.schemas.iter().map(|&it| (it, has_schema(dependent, it))));
         spec.keeps.extend(overrides.attributes.iter().copied());
         for &name in &overrides.links {
-            spec.links.entry(name).or_insert(dependent);
+            // An empty list would shut out the skeleton that it inherits.
+            let binds = |it: &Prim<'_>| it.is_relationship(name) && hands_down_skin(*it, name);
+            let binder = lineage(dependent).find(binds);
+            spec.keeps_schemas.extend(binder.map(|_| ("SkelBindingAPI", true)));
+            spec.links.entry(name).or_insert(binder.unwrap_or(dependent));
         }
         if overrides.order {
             self.add_order(key, true);
