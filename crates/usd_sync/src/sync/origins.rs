@@ -26,6 +26,9 @@ pub(super) fn child_key(parent: u64, name: &str) -> u64 {
     bytes.fold(parent, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
 }
 
+/// A local resource: the time codes a second of the stage that the world is synced with.
+struct Clock(f64);
+
 /// All that the source says of one prim.
 #[derive(Clone, Debug)]
 pub(super) struct Reading {
@@ -112,6 +115,8 @@ impl Origins {
         stamp.time = if source.is_played(prim) { source.time_of(prim) } else { 0.0 };
         if prim == 0 {
             world.insert_resource(stamp);
+            _ = world.register_local::<Clock>();
+            world.insert_resource(Clock(source.stage.time_codes_per_second()));
         } else {
             _ = world.set_if_changed(source.entities[prim], stamp);
         }
@@ -145,6 +150,14 @@ pub(crate) fn mark_as_referenced(
     let file = is_wanted.then(|| std::path::absolute(file).ok()).flatten();
     let Some(asset) = file.as_deref().and_then(Path::to_str) else { return };
     Origins::start(world, imported, child_key(ROOT_KEY, asset));
+    // A reference plays by the second, so its time codes are not those of its file.
+    let rate = world.resource().map(|it: &Clock| it.0 / imported.stage.time_codes_per_second());
+    for prim in imported.played() {
+        if let Some((stamp, rate)) = world.get_mut::<SourcePrim>(imported.entities[prim]).zip(rate)
+        {
+            stamp.time = imported.time_of(prim) * rate;
+        }
+    }
     for root in imported.stage.root().children() {
         let reference = AssetReference { asset: asset.to_owned(), prim: root.path().to_string() };
         choose(world, imported.entities[root.index()], |it| it.references.push(reference));

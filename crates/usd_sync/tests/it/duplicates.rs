@@ -117,6 +117,22 @@ fn a_second_import_is_saved_as_references_to_its_file() {
 }
 
 #[test]
+fn a_second_import_at_another_frame_rate_is_no_edit_to_its_animation() {
+    let mut s = Session::new(r#"def Xform "Room" {;}"#);
+    let door = r#"def Cube "Door" { double size.timeSamples = {0: 1, 60: 61}
+        double3 xformOp:translate.timeSamples = {0: (0, 0, 0), 60: (60, 0, 0)}
+        token[] xformOpOrder = ["xformOp:translate"]; }"#;
+    let header = "startTimeCode = 7\ntimeCodesPerSecond = 60\nmetersPerUnit";
+    let file = s.file("other.usda");
+    fs::write(&file, layer(door).replace("metersPerUnit", header)).unwrap();
+    let other = import_usd_into_world(&mut s.world, file, &s.options).unwrap();
+    let text = s.text();
+    assert!(!text.contains("xformOp") && !text.contains("size"), "{text}");
+    s.sync.set_time(&mut s.world, 12.0).unwrap();
+    assert_near(world_position(&s.world, other.entity("/Door").unwrap()), [30.0, 0.0, 0.0]);
+}
+
+#[test]
 fn a_duplicate_follows_its_original_through_a_reload() {
     let cube = |size| format!(r#"def Cube "A" {{; double size = {size};}}"#);
     let mut s = Session::new(&cube(1));
