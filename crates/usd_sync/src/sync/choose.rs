@@ -120,6 +120,10 @@ impl UsdSyncService {
         });
         let mut synced = self.recompose(world, entity, vec![change])?;
         note_links_out(top, file, &mut synced.report);
+        if let Some(parent) = self.edits.place(Key::of(&self.source, entity)).map(|it| it.parent) {
+            let subject = || self.name_in_reports(entity);
+            self.note_collections(parent, &mut |cause| synced.report.add(cause, subject));
+        }
         if !had_pose {
             self.convert_units(world, entity, &stage);
             self.sync_world_to_stage(world)?;

@@ -113,10 +113,14 @@ impl UsdSyncService {
 
             let parent = edit.place.as_ref().map(|place| place.parent);
             if parent != self.edits.place(key).map(|place| place.parent)
-                && let Some(moved) = key.prim().zip(parent)
+                && let Some(parent) = parent
             {
                 let subject = || self.name_in_reports(entity);
-                self.note_move(world, moved, &mut |cause| synced.report.add(cause, subject));
+                let note = &mut |cause: &str| synced.report.add(cause, subject);
+                match key {
+                    Key::Prim(prim) => self.note_move(world, (prim, parent), note),
+                    Key::Spawned(_) => self.note_collections(parent, note),
+                }
             }
 
             let was_present = self.edits.parent(&self.source, key).is_some();

@@ -2,14 +2,15 @@
 
 use std::iter::once;
 
-use hierarchy::{TypeName, iter_ancestors, iter_descendants};
+use hierarchy::{Transform, TypeName, iter_ancestors, iter_descendants};
 use renew_ecs::World;
-use renew_visual::{MaterialBinding, Skin, material_of};
+use renew_visual::{Instancer, MaterialBinding, Skin, material_of};
 use usd_stage::Prim;
 
 use super::UsdSyncService;
 use super::dependents::lineage;
 use super::edit::Key;
+use crate::Units;
 use crate::look::COLLECTED;
 use crate::schema::schema_of;
 
@@ -19,6 +20,14 @@ impl UsdSyncService {
         let graft = self.structure.grafts.get(prim.path().as_str());
         let original = graft.and_then(|it| self.source.stage.prim(it.original.as_ref()?));
         original.filter(|it| it.is_listed()).unwrap_or(prim)
+    }
+
+    /// Says so if a collection may bind what is put under `parent`.
+    pub(super) fn note_collections(&self, parent: Key, note: &mut dyn FnMut(&str)) {
+        let mut above = self.lineage(parent).filter_map(Key::prim).map(|it| self.source.prim(it));
+        if above.any(|it| self.source.looks.binds_collections(it)) {
+            note(COLLECTED);
+        }
     }
 
     /// Costs the depth of `prim`, and its subtree if it has left its `SkelRoot`.
@@ -40,9 +49,17 @@ impl UsdSyncService {
             note("keeps in the layer the material that it inherited, unless it is given a binding");
         }
 
-        let mut above = self.lineage(parent).filter_map(Key::prim).map(|it| self.source.prim(it));
-        if above.any(|it| looks.binds_collections(it)) {
-            note(COLLECTED);
+        self.note_collections(parent, note);
+
+        // Its instances have the stage's units taken out, or not, for where it was.
+        let node = &self.source.nodes[heir.index()];
+        let is_topmost =
+            iter_ancestors(world, entity).all(|it| world.get::<Transform>(it).is_none());
+        if self.source.units != Units::WORLD
+            && is_topmost != node.is_folded()
+            && world.query::<&Instancer>().any(|(_, it)| it.prototypes.contains(&entity))
+        {
+            note("is a prototype in other units now, so its instances differ in the layer");
         }
 
         let is_root = |it| world.get(it).is_some_and(|it: &TypeName| it.as_str() == "SkelRoot");

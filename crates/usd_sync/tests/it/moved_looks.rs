@@ -1,10 +1,12 @@
 //! What a prim has from its ancestors goes with it into the layer, or else the report says so.
 
-use hierarchy::{Keep, World, clone_subtree, reparent};
+use std::fs;
+
+use hierarchy::{Keep, Parent, Shape, World, clone_subtree, reparent};
 use renew_visual::{MaterialBinding, Skin, material_of, posed_points};
 use usd_sync::ImportedStage;
 
-use crate::support::{Session, assert_near, causes};
+use crate::support::{Session, assert_near, causes, layer};
 
 const RIG: &str = r#"
 def SkelRoot "Rig" {
@@ -129,5 +131,28 @@ fn a_duplicate_keeps_the_skeleton_that_it_inherits_when_its_original_is_unbound(
     let (world, read) = s.round_trip();
     for (hat, x) in [("/Rig/Parts/Hat", 0.0), ("/Rig_1/Parts/Hat", 4.0)] {
         assert_near(posed_points(&world, read.entity(hat).unwrap()).unwrap().0[0], [x, 2.0, 0.0]);
+    }
+}
+
+#[test]
+fn a_new_prim_or_reference_under_a_collection_is_noted() {
+    let mut s = Session::new(PAINTED);
+    let (toys, file) = (s.at("/Set/Toys"), s.file("toy.usda"));
+    fs::write(&file, layer(r#"def Cube "Toy" {}"#)).unwrap();
+    s.world.spawn_with((Parent(toys), Shape::default()));
+    assert!(notes(&mut s).contains("collection"));
+    let holder = s.world.spawn_with((Parent(toys),));
+    let synced = s.sync.add_reference(&mut s.world, holder, file, Some("/Toy")).unwrap();
+    assert!(causes(&synced.report).concat().contains("collection"));
+}
+
+#[test]
+fn a_prototype_that_moves_into_other_units_is_noted() {
+    let crowd = r#"def PointInstancer "Crowd" {
+        rel prototypes = </Crowd/One>; int[] protoIndices = [0]; def Cube "One" {}; }"#;
+    for (unit, is_noted) in [("Unit = 1", false), ("Unit = 0.01", true)] {
+        let text = layer(crowd).replace("Unit = 1", unit);
+        let mut s = Session::with(&[("root.usda", &text)], Default::default());
+        assert_eq!(put(&mut s, "/Crowd/One", None).contains("prototype"), is_noted);
     }
 }
