@@ -1,5 +1,7 @@
 //! World matrices for a hierarchy that is kept in plain arrays.
 
+use std::borrow::Borrow;
+
 use fearless_simd::Simd;
 use glam::Mat4;
 use renew_ecs::bulk::{Block, LANES, slice_batch};
@@ -173,13 +175,28 @@ impl Source for [QuatTransform] {
 
     #[inline(always)]
     fn convert<S: Simd>(&self, simd: S, block: Block<'_>, matrices: &mut Matrices) {
-        for (group, poses) in groups(&gather(block, self, &QuatTransform::IDENTITY), block.width())
-        {
-            let quat = euler::in_range(load(simd, poses, |pose| pose.rotation.to_array()));
-            let [tx, ty, tz, _] = load(simd, poses, |pose| pose.translation_and_scale()[0]);
-            let [_, sx, sy, sz] = load(simd, poses, |pose| pose.translation_and_scale()[1]);
-            matrices.store(group, rows_of_quat([tx, ty, tz], quat, [sx, sy, sz]));
+        match block.run(self) {
+            Some(run) => convert_quats(simd, run, LANES, matrices),
+            None => {
+                let poses = gather(block, self, &QuatTransform::IDENTITY);
+                convert_quats(simd, &poses, block.width(), matrices);
+            }
         }
+    }
+}
+
+#[inline(always)]
+fn convert_quats<S: Simd>(
+    simd: S,
+    poses: &[impl Borrow<QuatTransform>; LANES],
+    count: usize,
+    matrices: &mut Matrices,
+) {
+    for (group, poses) in groups(poses, count) {
+        let quat = euler::in_range(load(simd, poses, |it| it.borrow().rotation.to_array()));
+        let [tx, ty, tz, _] = load(simd, poses, |it| it.borrow().translation_and_scale()[0]);
+        let [_, sx, sy, sz] = load(simd, poses, |it| it.borrow().translation_and_scale()[1]);
+        matrices.store(group, rows_of_quat([tx, ty, tz], quat, [sx, sy, sz]));
     }
 }
 

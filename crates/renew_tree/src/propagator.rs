@@ -141,6 +141,14 @@ impl Propagator {
     fn changed_subtrees<L>(&mut self, scene: &Scene<'_, L>) -> Option<&[Step]> {
         let budget = self.planner.budget(scene.structure.entities.len());
         for slots in scene.changes.iter().chain([&scene.relinked]) {
+            // When all has moved, whole groups tell so without being listed.
+            let (mut groups, mut whole) = (slots.clone(), 0);
+            while let Some((_, u32::MAX)) = groups.next_group() {
+                whole += u32::BITS as usize;
+                if whole > budget {
+                    return None;
+                }
+            }
             self.changed.extend(slots.clone().take(budget + 1));
             if self.changed.len() > budget {
                 return None;

@@ -28,7 +28,8 @@ pub struct SlicePlanner {
 
 impl Default for SlicePlanner {
     fn default() -> Self {
-        let (planner, forest) = (Planner::for_slices(), Forest::new());
+        // One list of steps, since a slice is written by one thread.
+        let (planner, forest) = (Planner::with_grain(usize::MAX), Forest::new());
         Self { planner, forest, parents: Vec::new(), changed: Vec::new(), is_partial: false }
     }
 }

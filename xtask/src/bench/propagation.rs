@@ -29,6 +29,15 @@ impl Cell {
         self.theirs.frame / self.ours.frame
     }
 
+    fn pass_ratio(&self) -> f64 {
+        self.theirs.pass / self.ours.pass
+    }
+
+    /// Interpolation is held against the pass alone, since both sides make the same writes.
+    fn meets(&self, target: f64) -> bool {
+        target <= if self.race == "interpolated" { self.pass_ratio() } else { self.ratio() }
+    }
+
     /// The least ratio that we aim for.
     fn target(&self) -> Option<f64> {
         Some(match self.key() {
@@ -78,9 +87,9 @@ pub(super) fn run() -> Result<()> {
     let micros = |time: Time| format!("{:.2} ({:.2})", time.frame / 1e3, time.pass / 1e3);
     for cell in &cells {
         let (key, ours, theirs) = (cell.key().join(" | "), micros(cell.ours), micros(cell.theirs));
-        let ratios = format!("{:.2} ({:.2})", cell.ratio(), cell.theirs.pass / cell.ours.pass);
+        let ratios = format!("{:.2} ({:.2})", cell.ratio(), cell.pass_ratio());
         let target = cell.target().map_or(String::new(), |target| {
-            format!("{target:.2}, {}", if cell.ratio() >= target { "met" } else { "MISSED" })
+            format!("{target:.2}, {}", if cell.meets(target) { "met" } else { "MISSED" })
         });
         println!("| {key} | {ours} | {theirs} | {ratios} | {target} | {} |", cell.peer);
     }

@@ -56,14 +56,14 @@ pub struct Block<'a> {
 impl<'a> Block<'a> {
     /// Returns the first [`LANES`] of `steps`, wherever their slots are.
     #[inline(always)]
-    pub(super) fn scattered(steps: &'a [Step]) -> Self {
+    fn scattered(steps: &'a [Step]) -> Self {
         let (steps, rest) = steps.split_at(steps.len().min(LANES));
         Self { steps, rest, first: None, are_roots: false }
     }
 
-    /// Returns the first block of `steps` that write a store of `T`.
+    /// Returns the first block of the steps. It can be dense only if aligned runs `are_contiguous`.
     #[inline(always)]
-    pub(super) fn first_of<T>(all: &'a [Step]) -> Option<Self> {
+    pub(super) fn first_of(all: &'a [Step], are_contiguous: bool) -> Option<Self> {
         let first = aligned(all.first()?.slot);
         let Self { steps, rest, .. } = Self::scattered(all);
         // One look at the last step spares most scattered blocks the look at all.
@@ -78,7 +78,7 @@ impl<'a> Block<'a> {
             0 => LANES,
             _ => steps.iter().take_while(|step| aligned(step.slot) == first).count(),
         };
-        if near >= LANES / 2 && Store::<T>::PAGE_LEN >= LANES {
+        if near >= LANES / 2 && are_contiguous {
             let (steps, rest) = all.split_at(near);
             return Some(Self {
                 steps,
@@ -129,6 +129,12 @@ impl<'a> Block<'a> {
             let slot = self.steps[at].slot;
             Some((if self.is_dense() { slot as usize } else { at } % LANES, slot))
         })
+    }
+
+    /// Returns the value in each lane, idle ones too, if the block's slots are neighbours in `values`.
+    #[inline(always)]
+    pub fn run<'s, T>(&self, values: &'s [T]) -> Option<&'s [T; LANES]> {
+        values.get(self.first? as usize..)?.first_chunk()
     }
 
     /// Hands `take` each step's lane and its value in `store`, and perhaps values for idle lanes.

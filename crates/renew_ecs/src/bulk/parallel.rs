@@ -71,7 +71,7 @@ unsafe impl<T: Send + Sync, U: Sync> Send for Part<'_, T, U> {}
 impl<'a, T, U> Batch<'a, T> for Part<'a, T, U> {
     #[inline(always)]
     fn next_block(&self) -> Option<Block<'a>> {
-        Block::first_of::<T>(self.steps)
+        Block::first_of(self.steps, Store::<T>::PAGE_LEN >= LANES)
     }
 
     #[inline(always)]

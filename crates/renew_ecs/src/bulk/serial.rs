@@ -30,7 +30,7 @@ struct Serial<'a, T, U> {
 impl<'a, T, U> Batch<'a, T> for Serial<'a, T, U> {
     #[inline(always)]
     fn next_block(&self) -> Option<Block<'a>> {
-        Block::first_of::<T>(self.steps)
+        Block::first_of(self.steps, Store::<T>::PAGE_LEN >= LANES)
     }
 
     /// Each step asks for memory that the next block will need: all at once, that would stall.

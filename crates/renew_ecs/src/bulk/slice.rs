@@ -1,6 +1,6 @@
 use prefetch_index::prefetch_index;
 
-use super::block::{Batch, Block, LANES, Step};
+use super::block::{Batch, Block, LANES, Step, aligned};
 
 /// Lends a plain array to be [rewritten in bulk](crate::bulk), in the order of `steps`.
 ///
@@ -24,7 +24,7 @@ struct Slice<'a, T, U> {
 impl<'a, T, U> Batch<'a, T> for Slice<'a, T, U> {
     #[inline(always)]
     fn next_block(&self) -> Option<Block<'a>> {
-        (!self.steps.is_empty()).then(|| Block::scattered(self.steps))
+        Block::first_of(self.steps, true)
     }
 
     #[inline(always)]
@@ -36,14 +36,28 @@ impl<'a, T, U> Batch<'a, T> for Slice<'a, T, U> {
     ) {
         self.steps = block.rest;
         let (values, inputs) = (&mut *self.values, self.inputs);
-        for (lane, &step) in (0..LANES).zip(block.steps) {
-            if let Some(soon) = block.rest.get(lane) {
-                prefetch_index(inputs, soon.slot as usize);
-                prefetch_index(&*values, soon.slot as usize);
+        let mut place = {
+            #[inline(always)]
+            |lane, step: Step, soon: Option<u32>| {
+                if let Some(soon) = soon {
+                    prefetch_index(inputs, soon as usize);
+                    prefetch_index(&*values, soon as usize);
+                }
+                let new = derive(lane, step, values.get(step.source as usize));
+                if let Some(held) = values.get_mut(step.slot as usize) {
+                    replace(held, new);
+                }
             }
-            let new = derive(lane, step, values.get(step.source as usize));
-            if let Some(held) = values.get_mut(step.slot as usize) {
-                replace(held, new);
+        };
+        if block.first.is_some() {
+            // A dense block is most likely followed by another, which is fetched in memory's order.
+            let next = block.rest.first().map(|step| aligned(step.slot));
+            for (at, &step) in (0..).zip(block.steps) {
+                place(step.slot as usize % LANES, step, next.map(|next| next + at));
+            }
+        } else {
+            for (lane, &step) in (0..LANES).zip(block.steps) {
+                place(lane, step, block.rest.get(lane).map(|soon| soon.slot));
             }
         }
     }

@@ -30,10 +30,6 @@ impl Planner {
         Self { plan: Plan::with_grain(grain), ..Self::default() }
     }
 
-    pub(crate) fn for_slices() -> Self {
-        Self { plan: Plan::for_slices(), ..Self::default() }
-    }
-
     #[inline]
     pub(crate) fn counts(&self) -> Propagated {
         Propagated { cyclic: self.plan.loops.len() as u32, ..self.roles.counts }

@@ -27,8 +27,6 @@ pub(crate) struct Plan {
     /// Kept, so that planning afresh allocates nothing.
     stack: Vec<Step>,
     grain: usize,
-    /// A slice is faster in plain slot order, in which the CPU foresees what it will read.
-    is_for_slices: bool,
 }
 
 impl Default for Plan {
@@ -40,22 +38,7 @@ impl Default for Plan {
 impl Plan {
     pub(super) fn with_grain(grain: usize) -> Self {
         let (loops, parts, serial, moved, stack) = Default::default();
-        Self {
-            loops,
-            parts,
-            serial,
-            head_len: 0,
-            planned: None,
-            moved,
-            stack,
-            grain: grain.max(1),
-            is_for_slices: false,
-        }
-    }
-
-    /// One list of steps, since a slice is written by one thread.
-    pub(super) fn for_slices() -> Self {
-        Self { is_for_slices: true, ..Self::with_grain(usize::MAX) }
+        Self { loops, parts, serial, head_len: 0, planned: None, moved, stack, grain: grain.max(1) }
     }
 
     pub(crate) fn head_and_tail(&self) -> (&[Step], &[Step]) {
@@ -128,9 +111,7 @@ impl Plan {
             self.partition(forest, roles);
         }
         self.serial.chunks_mut(self.grain).for_each(follow_memory);
-        if !self.is_for_slices {
-            order_blocks(&mut self.serial);
-        }
+        order_blocks(&mut self.serial);
         self.head_len = self.serial.len();
         self.moved.reserve(self.tail_limit());
     }
