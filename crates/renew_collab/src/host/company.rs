@@ -13,7 +13,7 @@ const REPEAT: Duration = Duration::from_secs(1);
 /// The least time between two of each kind.
 const DRAGS_PACE: Duration = Duration::from_millis(15);
 const ROSTER_PACE: Duration = Duration::from_millis(100);
-/// How long the guests of a silent host are shown.
+/// How long the guests of a silent host are shown, and the drag of a silent guest.
 const PATIENCE: Duration = Duration::from_secs(4);
 /// What does not fit in this much is left out of a message.
 const MAX_BYTES: usize = 96 << 10;
@@ -37,6 +37,9 @@ impl Sealed for Relay {
 #[derive(Default)]
 pub(super) struct Company {
     own: Guests,
+    /// When those of them who drag were last heard. Left there, a drag would hide others' edits.
+    dragging: BTreeMap<u64, Duration>,
+    now: Duration,
     /// Those of each other host, and when it was last heard.
     others: BTreeMap<u64, (Guests, Duration)>,
     early: VecDeque<Relay>,
@@ -70,6 +73,10 @@ impl Company {
             Some(guest) => self.own.insert(key, guest),
             None => self.own.remove(&key),
         };
+        match guest.as_ref().filter(|(_, showing)| !showing.drag.0.is_empty()) {
+            Some(_) => self.dragging.insert(key, self.now),
+            None => self.dragging.remove(&key),
+        };
         self.relay.has_changed |= old != guest;
         self.compare(old.as_ref(), guest.as_ref());
     }
@@ -97,7 +104,7 @@ impl Company {
         })
     }
 
-    /// Takes in the other hosts' news that the scene has caught up with, and forgets silent hosts.
+    /// Takes in the other hosts' news that the scene has caught up with, and forgets the silent.
     pub(super) fn update(&mut self, position: u64, now: Duration) {
         while let Some(relay) = self.early.pop_front_if(|relay| relay.position <= position) {
             let old = self.others.remove(&relay.host).unwrap_or_default().0;
@@ -106,7 +113,14 @@ impl Company {
             }
             self.others.insert(relay.host, (relay.guests, now));
         }
-        self.others.retain(|_, (_, heard)| now.saturating_sub(*heard) < PATIENCE);
+        let is_silent = |heard: &Duration| now.saturating_sub(*heard) >= PATIENCE;
+        self.others.retain(|_, (_, heard)| !is_silent(heard));
+        self.now = now;
+        for (key, _) in Vec::from_iter(self.dragging.extract_if(.., |_, heard| is_silent(heard))) {
+            let mut guest = self.own.get(&key).cloned();
+            guest.iter_mut().for_each(|(_, showing)| showing.drag.0.clear());
+            self.set(key, guest);
+        }
     }
 
     pub(super) fn poll_roster(&mut self, now: Duration) -> Option<Roster> {

@@ -4,6 +4,8 @@ mod embedded;
 #[cfg(feature = "nats")]
 mod nats;
 #[cfg(feature = "nats")]
+mod nats_objects;
+#[cfg(feature = "nats")]
 mod nats_options;
 mod past;
 mod workers;
@@ -165,7 +167,8 @@ impl dyn Store {
         }
         let kept = worth_keeping(&marks, history);
         marks.iter().filter(|it| !kept.contains(it)).try_for_each(|&it| self.discard(it))?;
-        kept.first().map_or(Ok(()), |base| self.trim(base.position))
+        let base = kept.first().filter(|base| mark.bytes.saturating_sub(base.bytes) >= history);
+        base.map_or(Ok(()), |base| self.trim(base.position))
     }
 }
 

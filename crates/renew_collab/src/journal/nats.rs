@@ -13,17 +13,15 @@ use std::time::{Duration, Instant};
 
 use async_nats::connection::State;
 use async_nats::jetstream::context::{GetStreamErrorKind, PublishErrorKind};
-use async_nats::jetstream::object_store::{self, ObjectStore};
+use async_nats::jetstream::object_store;
 use async_nats::jetstream::stream::{self, Stream};
 use async_nats::jetstream::{self, Context, ContextBuilder};
 use async_nats::{Client, HeaderMap, Subscriber};
-use base64::Engine;
-use base64::engine::general_purpose::URL_SAFE;
 use futures_util::{FutureExt, StreamExt, TryStreamExt};
-use tokio::io::AsyncReadExt;
 use tokio::runtime::{self, Runtime};
 use tokio::time::timeout;
 
+use super::nats_objects::{Objects, next_message};
 use super::{Beginning, NatsOptions, Page, Store, storage};
 use crate::scene::Mark;
 use crate::{AppendError, JournalError};
@@ -41,14 +39,14 @@ const DESCRIPTION: &str = "renew journal 1: ";
 /// Names the object that stands for an entry.
 const OBJECT_HEADER: &str = "Renew-Object";
 
-type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
+pub(super) type Fallible<T> = Result<T, Box<dyn Error + Send + Sync>>;
 
 pub(super) struct Nats {
     name: String,
     client: Client,
     context: Context,
     stream: Stream,
-    objects: ObjectStore,
+    objects: Objects,
     /// Tells this journal from an earlier one of the same name.
     prefix: String,
     notices: Mutex<Subscriber>,
@@ -128,27 +126,10 @@ impl Nats {
         self.runtime.block_on(async { timeout(patience, work).await? }).map_err(storage)
     }
 
-    async fn get(&self, object: &str) -> Fallible<Vec<u8>> {
-        let mut bytes = Vec::new();
-        self.objects.get(object).await?.read_to_end(&mut bytes).await?;
-        Ok(bytes)
-    }
-
-    async fn delete(&self, object: &str) -> Fallible<()> {
-        match self.objects.delete(object).await {
-            Err(error) if error.kind() == object_store::DeleteErrorKind::NotFound => return Ok(()),
-            deleted => deleted?,
-        }
-        // A note of each deletion would otherwise stay for ever, and slow every list.
-        let bucket = self.context.get_stream_no_info(format!("OBJ_renew_{}", self.name)).await?;
-        let note = format!("$O.renew_{}.M.{}", self.name, URL_SAFE.encode(object));
-        Ok(bucket.purge().filter(note).await.map(drop)?)
-    }
-
     async fn entry(&self, position: u64) -> Fallible<Vec<u8>> {
         let message = self.stream.get_raw_message(position).await?;
         match message.headers.get(OBJECT_HEADER) {
-            Some(object) => self.get(object.as_str()).await,
+            Some(object) => self.objects.get(object.as_str()).await,
             None => Ok(message.payload.into()),
         }
     }
@@ -167,10 +148,10 @@ async fn find_or_begin(
     name: &str,
     replicas: usize,
     beginning: &mut Beginning<'_>,
-) -> Fallible<Option<(Stream, ObjectStore)>> {
+) -> Fallible<Option<(Stream, Objects)>> {
     let bucket = format!("renew_{name}");
     let beginning = match (context.get_stream(&bucket).await, beginning) {
-        (Ok(stream), _) => return Ok(Some((stream, context.get_object_store(bucket).await?))),
+        (Ok(stream), _) => return Ok(Some((stream, Objects::open(context, &bucket).await?))),
         (Err(error), beginning) => match (error.kind(), beginning) {
             (GetStreamErrorKind::JetStream(it), None) if it.code() == 404 => return Ok(None),
             (GetStreamErrorKind::JetStream(it), Some(beginning)) if it.code() == 404 => beginning,
@@ -182,10 +163,11 @@ async fn find_or_begin(
         num_replicas: replicas,
         ..Default::default()
     };
-    let objects = context.create_object_store(config).await?;
+    context.create_object_store(config).await?;
+    let objects = Objects::open(context, &bucket).await?;
     let prefix = format!("{:016x}", RandomState::new().hash_one(()));
     let first = format!("{prefix}/{}", Mark::default().name());
-    objects.put(&*first, &mut &beginning()[..]).await?;
+    objects.put(&first, &beginning()).await?;
     let config = stream::Config {
         name: bucket,
         description: Some(format!("{DESCRIPTION}{prefix}")),
@@ -195,7 +177,7 @@ async fn find_or_begin(
     };
     let stream = context.get_or_create_stream(config).await?;
     if prefix_of(stream.cached_info()) != Some(&prefix) {
-        objects.delete(first).await?;
+        objects.delete(&first).await?;
     }
     Ok(Some((stream, objects)))
 }
@@ -211,7 +193,7 @@ impl Store for Nats {
         self.run(TRANSFER, async {
             if is_large {
                 let object = format!("{}/entry-{}", self.prefix, blake3::hash(entry));
-                self.objects.put(&*object, &mut payload).await?;
+                self.objects.put(&object, entry).await?;
                 headers.insert(OBJECT_HEADER, object);
                 (topic, payload) = ("large", &[]);
             }
@@ -272,15 +254,13 @@ impl Store for Nats {
 
     fn trim(&self, position: u64) -> Result<(), JournalError> {
         self.run(TRANSFER, async {
-            let (subject, mut next) = (self.subject("large"), 1);
-            while let Ok(message) =
-                self.stream.get_first_raw_message_by_subject(&subject, next).await
+            let (subject, mut after) = (self.subject("large"), 0);
+            while let Some(message) = next_message(&self.stream, &subject, &mut after).await?
                 && message.sequence < position
             {
                 if let Some(object) = message.headers.get(OBJECT_HEADER) {
-                    self.delete(object.as_str()).await?;
+                    self.objects.delete(object.as_str()).await?;
                 }
-                next = message.sequence + 1;
             }
             // A purge up to zero would be one of everything.
             if position > 1 {
@@ -291,23 +271,21 @@ impl Store for Nats {
     }
 
     fn checkpoints(&self) -> Result<Vec<Mark>, JournalError> {
-        let all: Vec<_> =
-            self.run(LIST, async { Ok(self.objects.list().await?.try_collect().await?) })?;
-        let own = all.iter().filter_map(|it| it.name.strip_prefix(&self.prefix)?.strip_prefix('/'));
+        let all = self.run(LIST, self.objects.names())?;
+        let own = all.iter().filter_map(|name| name.strip_prefix(&self.prefix)?.strip_prefix('/'));
         Ok(own.filter_map(Mark::from_name).collect())
     }
 
     fn load(&self, mark: Mark) -> Result<Vec<u8>, JournalError> {
-        self.run(TRANSFER, self.get(&self.object_name(mark)))
+        self.run(TRANSFER, self.objects.get(&self.object_name(mark)))
     }
 
-    fn keep(&self, mark: Mark, mut checkpoint: &[u8]) -> Result<(), JournalError> {
-        let name = self.object_name(mark);
-        self.run(TRANSFER, async { Ok(self.objects.put(&*name, &mut checkpoint).await.map(drop)?) })
+    fn keep(&self, mark: Mark, checkpoint: &[u8]) -> Result<(), JournalError> {
+        self.run(TRANSFER, self.objects.put(&self.object_name(mark), checkpoint))
     }
 
     fn discard(&self, mark: Mark) -> Result<(), JournalError> {
-        self.run(LIST, self.delete(&self.object_name(mark)))
+        self.run(LIST, self.objects.delete(&self.object_name(mark)))
     }
 
     fn relay(&self, bytes: Vec<u8>) {

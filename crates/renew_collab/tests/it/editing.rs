@@ -245,6 +245,21 @@ fn a_drag_goes_with_its_host() {
 }
 
 #[test]
+fn a_drag_goes_when_its_guest_falls_silent() {
+    let mut rig = pair();
+    // Its host learns of only some of these cuts.
+    for _ in 0..4 {
+        rig.connect(0, 0);
+        rig.editors[0].pose("/B").translation.x = 3.0;
+        rig.run(30);
+        assert_eq!(rig.editors[1].x("/B"), 3.0);
+        rig.cut(0);
+        rig.run(450);
+        assert_eq!(rig.editors[1].x("/B"), 0.0);
+    }
+}
+
+#[test]
 fn an_edit_is_applied_once_whenever_its_connection_is_cut() {
     for steps in 0..12 {
         let mut rig = pair();

@@ -1,6 +1,6 @@
 //! Hosts, guests and a journal in virtual time. Each step is 10 ms, and anything may be late or lost.
 
-use std::collections::VecDeque;
+use std::collections::{BTreeSet, VecDeque};
 use std::time::{Duration, SystemTime};
 
 use fastrand::Rng;
@@ -8,7 +8,7 @@ use hierarchy::{Entity, Transform, World, set_parent_local, spawn_named};
 use renew_collab::{
     AppendError, Components, EditId, Guest, GuestEvent, Host, Refusal, Scene, User,
 };
-use renew_ecs::{Descriptor, Persist};
+use renew_ecs::{Descriptor, Persist, StableId};
 use replicate::{Client, ClientId, Server, ServerEvent};
 use usd_sync::outline;
 
@@ -51,6 +51,22 @@ pub(crate) fn paths(world: &World) -> Vec<(String, Entity)> {
 
 pub(crate) fn find(world: &World, path: &str) -> Option<Entity> {
     paths(world).into_iter().find(|it| it.0 == path).map(|it| it.1)
+}
+
+/// A line for each component, with ids for handles, to show how two worlds differ.
+fn contents(world: &World) -> BTreeSet<String> {
+    let id = |entity| world.get::<StableId>(entity).map(|id| id.0);
+    let line = |entity, descriptor: &Descriptor| {
+        let mut named = Vec::new();
+        let bytes = descriptor.map_entities(&descriptor.get(world, entity)?, |it| {
+            named.push(id(it));
+            Entity::NULL
+        });
+        let value = descriptor.ty().read(&bytes.ok()?).ok()?;
+        Some(format!("{:x?} {} {value:?} {named:x?}", id(entity), descriptor.name()))
+    };
+    let lines = |entity| world.descriptors().iter().filter_map(move |it| line(entity, it));
+    world.entities().iter().flat_map(lines).collect()
 }
 
 pub(crate) struct Rig {
@@ -204,14 +220,13 @@ impl Rig {
                 }
             }
         }
+        let want = contents(self.scene());
         let state = |it: &Editor| {
-            (it.guest.unanswered(), replicator.digest(&it.world), paths(&it.world).len())
+            let got = contents(&it.world);
+            let (extra, missing) = (&got - &want, &want - &got);
+            format!("{} unanswered; has {extra:?}; lacks {missing:?}", it.guest.unanswered())
         };
-        panic!(
-            "no agreement on {}: {:?}",
-            replicator.digest(self.scene()),
-            Vec::from_iter(self.editors.iter().map(state))
-        );
+        panic!("no agreement: {:#?}", Vec::from_iter(self.editors.iter().map(state)));
     }
 
     pub(crate) fn scene(&self) -> &World {
