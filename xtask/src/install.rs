@@ -23,9 +23,10 @@ pub(crate) fn run() -> Result<()> {
     for entry in fs::read_dir(root().join("crates"))? {
         names.push(entry?.file_name().to_string_lossy().into_owned());
     }
-    // The derive is used through `renew_ecs`.
+    // The derive is used through `renew_ecs`, and `renew_web` from JavaScript.
     let is_library = |name: &&str| {
-        *name != "renew_derive" && root().join("crates").join(name).join("src/lib.rs").exists()
+        !["renew_derive", "renew_web"].contains(name)
+            && root().join("crates").join(name).join("src/lib.rs").exists()
     };
     let libraries = Vec::from_iter(names.iter().map(String::as_str).filter(is_library));
     libraries.iter().try_for_each(|name| check_features(name))?;

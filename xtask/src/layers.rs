@@ -28,7 +28,9 @@ const LAYERS: &[(&str, &[&[&str]])] = &[
     ("usd_stage", &[THREADS, NETWORK, ENTITIES]),
     ("usd_sync", &[THREADS, NETWORK]),
     ("replicate_quic", &[THREADS, USD]),
+    ("replicate_web", &[THREADS, NETWORK, USD]),
     ("renew_collab", &[THREADS, BROKER]),
+    ("renew_web", &[THREADS, NETWORK, USD]),
     ("renew_cli", &[]),
 ];
 

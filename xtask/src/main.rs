@@ -19,6 +19,7 @@ mod shell;
 mod simulation;
 mod soak;
 mod usd;
+mod web;
 
 use clap::Parser;
 
@@ -54,6 +55,10 @@ enum Task {
     Soak(soak::Args),
     /// Hold our reading of USD against Pixar's.
     Usd(usd::Args),
+    /// Build the viewer, serve a scene for editing, and print the link to open.
+    View(web::ViewArgs),
+    /// Build, test or time the client for browsers.
+    Web(web::Args),
 }
 
 fn main() -> anyhow::Result<()> {
@@ -72,5 +77,7 @@ fn main() -> anyhow::Result<()> {
         Task::Simulation(args) => simulation::run(&args),
         Task::Soak(args) => soak::run(&args),
         Task::Usd(args) => usd::run(&args),
+        Task::View(args) => web::view(&args),
+        Task::Web(args) => web::run(&args),
     }
 }

@@ -44,6 +44,11 @@ impl Components {
         messages::register(&mut replicator).map(|()| replicator)
     }
 
+    #[cfg(feature = "native")]
+    pub(crate) fn added(&self) -> &[Descriptor] {
+        &self.added
+    }
+
     /// The components and the tables of assets, without `StableId`.
     pub(crate) fn descriptors(&self) -> Vec<Descriptor> {
         let mut all = self.added.clone();

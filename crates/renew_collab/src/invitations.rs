@@ -1,14 +1,14 @@
 //! The users that a server lets in. It is one file, so that another process can change it.
 
 use std::io;
-use std::net::UdpSocket;
+use std::net::{SocketAddr, UdpSocket};
 use std::path::Path;
 
 use replicate_quic::JoinUrl;
 use serde::{Deserialize, Serialize};
 
 use crate::error::in_file;
-use crate::folder::{Folder, QUIC_ADDRESS};
+use crate::folder::{Folder, HTTP_ADDRESS, QUIC_ADDRESS};
 use crate::{ServiceError, User};
 
 pub(crate) const FILE: &str = "invitations.json";
@@ -86,6 +86,14 @@ impl Invitations {
     /// If the file cannot be read, or is damaged or newer.
     pub fn list(&self) -> Result<Vec<User>, ServiceError> {
         Ok(self.read()?.into_iter().map(Invitation::user).collect())
+    }
+
+    /// Returns the address on which the folder's server last served HTTP, if it ever did.
+    ///
+    /// # Errors
+    /// If the folder cannot be read.
+    pub fn http_address(&self) -> Result<Option<SocketAddr>, ServiceError> {
+        self.0.last_address(HTTP_ADDRESS)
     }
 
     pub(crate) fn read(&self) -> Result<Vec<Invitation>, ServiceError> {

@@ -3,6 +3,8 @@
 mod components;
 mod drag;
 mod guest;
+#[cfg(feature = "json")]
+pub mod json;
 mod messages;
 mod refusal;
 mod view;
@@ -46,11 +48,11 @@ pub use journal::NatsOptions;
 pub use {
     error::{JournalError, ServiceError},
     host::{AppendError, Host, Ticket},
-    http::Http,
+    http::{Http, Site},
     invitations::Invitations,
     journal::{Journal, Past},
     quic_guest::QuicGuest,
-    replicate_quic,
+    replicate_quic, replicate_web,
     scene::{Checkpoint, PastEdit, Scene},
     service::{Service, ServiceEvent, ServiceOptions},
     usd_follower::{UsdFollower, hash_stage},

@@ -26,7 +26,9 @@ pub(crate) fn register(replicator: &mut SceneReplicator) -> Result<(), SchemaErr
     replicator.register_message::<Verdicts>()?;
     replicator.register_message::<Showing>()?;
     replicator.register_message::<Roster>()?;
-    replicator.register_message::<Drags>()
+    replicator.register_message::<Drags>()?;
+    replicator.register_message::<Seek>()?;
+    replicator.register_message::<Frame>()
 }
 
 /// A guest's first word on each connection.
@@ -96,6 +98,23 @@ pub(crate) struct Drags {
     pub(crate) drags: Vec<(u64, Bytes)>,
     /// Those of the drags that have ended, so that what was committed shows first.
     pub(crate) entities: Vec<Entity>,
+}
+
+/// Asks for the source's animation at a time code. A guest counts these from one.
+#[derive(Clone, Persist)]
+#[persist(name = "renew.collab.Seek")]
+pub(crate) struct Seek {
+    pub(crate) number: u64,
+    pub(crate) time: f64,
+}
+
+/// Answers that [`Seek`] and all before it.
+#[derive(Clone, Persist)]
+#[persist(name = "renew.collab.Frame")]
+pub(crate) struct Frame {
+    pub(crate) number: u64,
+    /// From the scene to that time; or nothing, if the source cannot be read there.
+    pub(crate) patch: Bytes,
 }
 
 /// A `Vec<u8>` that is copied in one piece.

@@ -4,7 +4,7 @@ use std::fmt;
 use std::fs::File;
 use std::path::Path;
 
-use renew_ecs::{History, StableId, World};
+use renew_ecs::{History, Patch, StableId, World};
 use usd_sync::{ImportedStage, SyncError, Synced, UsdSyncService, is_stream, outline};
 
 use crate::scene::identify;
@@ -90,6 +90,29 @@ impl UsdFollower {
     pub fn save(&mut self, path: impl AsRef<Path>) -> Result<Synced, SyncError> {
         let synced = self.sync.sync_world_to_stage(&self.world)?;
         self.sync.save(path).map(|()| synced)
+    }
+
+    /// Returns what makes `scene` show the time code `time`, without the assets that it has.
+    pub(crate) fn frame(&mut self, scene: &Scene, time: f64) -> Result<Patch, SyncError> {
+        self.follow(scene)?;
+        let played = self.sync.set_time(&mut self.world, time);
+        let mut patch = self.history.uncommitted(&mut self.world).clone();
+        self.sync.set_time(&mut self.world, self.time).and(played)?;
+        _ = self.history.commit(&mut self.world, "");
+        patch.retain(|owner| owner.is_some(), |name| self.view.shares_type(name));
+        patch.retain_assets(|id| !scene.world().has_asset(id));
+        Ok(patch)
+    }
+
+    /// The source's range and rate, and the scene's own time, as USD names them.
+    pub(crate) fn time_codes(&self) -> [(&'static str, f64); 4] {
+        let stage = self.sync.source().stage();
+        [
+            ("startTimeCode", stage.start_time()),
+            ("endTimeCode", stage.end_time()),
+            ("timeCodesPerSecond", stage.time_codes_per_second()),
+            ("timeCode", self.time),
+        ]
     }
 
     pub(crate) fn view(&self) -> &View {

@@ -4,7 +4,9 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::mem;
 
 use renew_ecs::description::Type;
-use renew_ecs::{AnyAssets, Cursor, DecodeError, Descriptor, Entity, Patch, StableId, World};
+use renew_ecs::{
+    AnyAssets, AssetId, Cursor, DecodeError, Descriptor, Entity, Patch, StableId, World,
+};
 
 use crate::Components;
 
@@ -108,6 +110,13 @@ impl View {
 
         if self.handles.len() > 2 * (target.entities().len() + DEAD_HANDLES) {
             self.handles.retain(|id, entity| target.is_alive(*entity) || self.covered.contains(id));
+        }
+    }
+
+    /// Frees an asset that only a layer had brought to the target.
+    pub(crate) fn free_asset(&self, target: &mut World, id: AssetId) {
+        if !self.tables.iter().any(|table| table.contains(id)) {
+            self.tables.iter().for_each(|table| table.remove_from(target, id));
         }
     }
 

@@ -191,10 +191,15 @@ impl QuicServer {
     }
 
     /// Returns the state machine, for its messages and inputs, to let clients in and throw them out,
-    /// and to choose what they see. Leave its `handle_` and `poll_` calls, its connections and its
-    /// ticks to this server.
+    /// and to choose what they see. Leave its ticks to this server, and the connections that this has
+    /// made. Another transport may add its own.
     pub fn protocol_mut(&mut self) -> &mut Server {
         &mut self.protocol
+    }
+
+    /// Returns the time by the clock that the state machine gets, for another transport to give it too.
+    pub fn now(&self) -> Duration {
+        self.start.elapsed()
     }
 
     fn receive(&mut self, now: Duration, events: &mut Vec<ConnectionEvent>) {
@@ -246,7 +251,7 @@ impl QuicServer {
     }
 
     fn relay_events(&mut self, events: &mut Vec<ConnectionEvent>) {
-        while let Some(event) = self.protocol.poll_event() {
+        while let Some(event) = self.protocol.poll_event_of(|it| self.links.contains_key(&it)) {
             events.extend(self.relay(event));
         }
     }

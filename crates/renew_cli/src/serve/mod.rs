@@ -1,6 +1,7 @@
 //! `renew serve`.
 
 mod shared;
+mod site;
 
 use std::collections::HashSet;
 use std::io::{self, Write};
@@ -12,12 +13,14 @@ use anyhow::Context;
 use hierarchy::renew_ecs::{Asset, AssetTable};
 use hierarchy::{GeometryTable, Mesh, World};
 use indicatif::HumanBytes;
+use renew_collab::replicate_web::{WebError, WebEvent};
 use renew_collab::{Components, Http};
 use replicate::{ClientOptions, SceneReplicator, Server, ServerOptions};
 use replicate_quic::{ConnectionEvent, DisconnectError, ListenOptions, QuicServer};
 use usd_sync::{ImportedStage, UsdSyncService};
 
 use self::shared::Sharing;
+use self::site::SiteArgs;
 use crate::interrupt::Interrupt;
 use crate::load::{Source, print_warnings};
 use crate::messages::{STDOUT_FAILS, list, say};
@@ -41,12 +44,14 @@ pub(crate) struct Args {
     /// Send the changes whenever one of the scene's files is saved.
     #[arg(long)]
     watch: bool,
-    /// Also serve HTTP, on this TCP address.
+    /// Also serve HTTP and WebSocket, on this TCP address.
     #[arg(long, value_name = "IP:PORT")]
     http: Option<SocketAddr>,
     /// How many clients may be connected at once [default: 256, or 1024 with --state].
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
     max_clients: Option<u16>,
+    #[command(flatten)]
+    site: SiteArgs,
     #[command(flatten)]
     sharing: Sharing,
 }
@@ -85,10 +90,14 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     if let Some(state) = &args.sharing.state {
         return shared::run(args, state);
     }
-    let (mut world, mut service) = args.source.load_synced()?;
+    let site = args.site.site()?;
+    // A browser cannot read the textures' files.
+    let (mut world, mut service) =
+        if args.http.is_some() { args.source.load_served() } else { args.source.load_synced() }?;
     warn_of_size(&world, service.source());
     let mut server = listen(args)?;
-    let listen_http = |address| Http::listen(address, server.url().token(), &Components::new());
+    let listen_http =
+        |address| Http::listen(address, server.url().token(), &Components::new(), site);
     let mut http = args.http.map(listen_http).transpose()?;
     usd_sync::register_components(&mut world);
     announce(&world, server.local_address(), http.as_ref().map(Http::local_address));
@@ -117,7 +126,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
             }
         }
         update(&mut server, &world);
-        http.iter_mut().for_each(|http| http.update(&world));
+        http.iter_mut().for_each(|http| update_http(http, &mut server, &world));
         thread::sleep(FRAME.saturating_sub(now.elapsed()));
     }
     if !server.close(&world, PARTING) {
@@ -162,6 +171,23 @@ fn update(server: &mut QuicServer, world: &World) {
                 say(format_args!("client {client} left"));
             }
             ConnectionEvent::Left(client, reason) => {
+                say(format_args!("client {client} is lost: {reason}"));
+            }
+            _ => {}
+        }
+    }
+}
+
+fn update_http(http: &mut Http, server: &mut QuicServer, world: &World) {
+    http.update(world);
+    let (web, now, server) = (http.web(), server.now(), server.protocol_mut());
+    for event in [web.poll(server, now), web.send(server, now)].concat() {
+        match event {
+            WebEvent::Joined(client, from) => {
+                say(format_args!("client {client} joined from {from}"));
+            }
+            WebEvent::Left(client, WebError::Closed) => say(format_args!("client {client} left")),
+            WebEvent::Left(client, reason) => {
                 say(format_args!("client {client} is lost: {reason}"));
             }
             _ => {}

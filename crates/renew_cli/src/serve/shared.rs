@@ -59,7 +59,7 @@ pub(super) fn run(args: &Args, state: &Path) -> anyhow::Result<()> {
 fn open(args: &Args, state: &Path) -> anyhow::Result<(Service, Option<Playback>)> {
     let Sharing { save, ignore_source, keep_history, journal, .. } = &args.sharing;
     let mut options = ServiceOptions::default();
-    options.journal = journal.journal()?;
+    (options.journal, options.site) = (journal.journal()?, args.site.site()?);
     let (mut world, sync) = args.source.load_served()?;
     warn_of_size(&world, sync.source());
     let playback = args.playback(sync.source());
@@ -80,6 +80,8 @@ fn open(args: &Args, state: &Path) -> anyhow::Result<(Service, Option<Playback>)
     options.max_clients = args.max_clients.map_or(options.max_clients, usize::from);
     options.save = save.clone().map(|path| follower().map(|it| (it, path))).transpose()?;
     options.play = playback.as_ref().map(|_| follower()).transpose()?;
+    let has_timeline = args.http.is_some() && sync.source().is_animated();
+    options.timeline = (has_timeline && !args.play && !ignore_source).then(follower).transpose()?;
     drop(sync);
     match Service::open(state, &mut world, options) {
         Err(ServiceError::SourceChanged) => bail!(

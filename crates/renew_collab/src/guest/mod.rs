@@ -2,6 +2,7 @@
 
 mod company;
 mod outbox;
+mod playhead;
 
 use std::collections::{BTreeSet, VecDeque};
 use std::hash::{BuildHasher, RandomState};
@@ -16,6 +17,7 @@ pub use self::company::Colleague;
 use self::company::Company;
 pub use self::outbox::EditId;
 use self::outbox::Outbox;
+use self::playhead::Playhead;
 use crate::messages::{Hello, Welcome};
 use crate::view::View;
 use crate::{Components, Refusal};
@@ -58,6 +60,7 @@ pub struct Guest {
     history: History,
     outbox: Outbox,
     company: Company,
+    playhead: Playhead,
     link: Link,
     welcome: Option<Welcome>,
     /// Whether the world must be brought up to date, though the replica has not changed.
@@ -106,6 +109,7 @@ impl Guest {
             history,
             outbox: Outbox::default(),
             company: Company::default(),
+            playhead: Playhead::default(),
             link: Link::New,
             welcome: None,
             is_stale: false,
@@ -123,6 +127,11 @@ impl Guest {
         &mut self.replica
     }
 
+    /// Returns that world, which is the server's scene with nothing on top.
+    pub fn replica(&self) -> &World {
+        &self.replica
+    }
+
     /// Sends what is due, and brings `world` up to date. Call it once a frame, after the client has
     /// taken in what came, always with the same world. `now` is the time since any fixed moment.
     pub fn update(&mut self, client: &mut Client, world: &mut World, now: Duration) {
@@ -136,12 +145,18 @@ impl Guest {
         let uncommitted = self.history.uncommitted(world).clone();
         let uncommitted = self.shared_part(world, uncommitted);
         self.company.show(client, &uncommitted, self.outbox.first_unanswered(), now);
+        let is_behind = self.view.is_behind(&self.replica);
+        self.is_stale |= self.playhead.update(client, is_behind || !refused.is_empty());
         // A drag that has come back to its start must not hide what others did meanwhile.
         let was_stale = mem::replace(&mut self.is_stale, !uncommitted.is_empty());
-        if was_stale || self.is_stale || self.view.is_behind(&self.replica) {
-            let layers = self.company.drags().chain(self.outbox.patches()).chain([&uncommitted]);
-            let layers: Vec<_> = layers.collect();
-            self.history.outside(world, |world| self.view.follow(&self.replica, world, &layers));
+        if was_stale || self.is_stale || is_behind {
+            let Playhead { frame, spent, .. } = &mut self.playhead;
+            let layers = self.company.drags().chain(self.outbox.patches());
+            let layers: Vec<_> = layers.chain([&*frame, &uncommitted]).collect();
+            self.history.outside(world, |world| {
+                spent.drain(..).for_each(|id| self.view.free_asset(world, id));
+                self.view.follow(&self.replica, world, &layers);
+            });
         }
         // Only now, since a step holds the handles of what it removed.
         refused.into_iter().for_each(|step| self.history.forget_step(world, step));
@@ -153,6 +168,7 @@ impl Guest {
         (self.link, self.is_stale) = (Link::New, true);
         self.outbox.rewind();
         self.company.clear();
+        self.playhead.rewind();
         self.events.push_back(GuestEvent::Lost(reason.to_string()));
     }
 
@@ -169,8 +185,13 @@ impl Guest {
     /// # Errors
     /// As [`History::commit`].
     pub fn commit(&mut self, world: &mut World, name: &str) -> Result<Option<EditId>, PatchError> {
-        let patch = self.history.commit(world, name)?;
-        let edit = self.propose(world, name.to_owned(), Some(patch));
+        let change = self.history.uncommitted(world).clone();
+        let edit = if self.playhead.bears_on(&change) {
+            self.commit_played(world, name, change)?
+        } else {
+            let patch = self.history.commit(world, name)?;
+            self.propose(world, name.to_owned(), Some(patch))
+        };
         self.company.end_drag(edit);
         Ok(edit)
     }
@@ -182,8 +203,7 @@ impl Guest {
     pub fn undo(&mut self, world: &mut World) -> Result<Option<EditId>, PatchError> {
         self.commit(world, "")?;
         let name = format!("Undo {}", self.history.undo_names().next().unwrap_or_default());
-        let patch = self.history.undo(world)?;
-        Ok(self.propose(world, name, patch))
+        self.stored_step(world, name, History::undo)
     }
 
     /// Takes back your last undo, in the same way.
@@ -193,8 +213,7 @@ impl Guest {
     pub fn redo(&mut self, world: &mut World) -> Result<Option<EditId>, PatchError> {
         self.commit(world, "")?;
         let name = format!("Redo {}", self.history.redo_names().next().unwrap_or_default());
-        let patch = self.history.redo(world)?;
-        Ok(self.propose(world, name, patch))
+        self.stored_step(world, name, History::redo)
     }
 
     /// Takes back what you have not committed, as when a drag is abandoned.
@@ -214,6 +233,16 @@ impl Guest {
     /// Shows others what you have selected: the first 1,024.
     pub fn select(&mut self, world: &World, entities: &[Entity]) {
         self.company.select(entities.iter().filter_map(|&entity| world.get(entity).copied()));
+    }
+
+    /// Shows the source's animation at a time code, to this guest alone, or with `None` the scene as it is
+    /// stored. The world follows a round trip later.
+    ///
+    /// It takes a server that has a timeline. That tells [`about`](Self::about) `startTimeCode`,
+    /// `endTimeCode`, `timeCodesPerSecond`, and the stored scene's `timeCode`.
+    pub fn seek(&mut self, time: Option<f64>) {
+        let has_timeline = self.about("timeCode").is_some();
+        self.playhead.seek(time.filter(|time| has_timeline && time.is_finite()));
     }
 
     /// Returns the other invited guests, on any server.

@@ -35,7 +35,7 @@ pub(super) async fn serve(listener: TcpListener, router: Router) {
         }
         _ = stream.set_nodelay(true);
         let service = TowerToHyperService::new(router.clone());
-        connections
-            .push_back(tokio::spawn(builder.serve_connection(TokioIo::new(stream), service)));
+        let connection = builder.serve_connection(TokioIo::new(stream), service);
+        connections.push_back(tokio::spawn(connection.with_upgrades()));
     }
 }

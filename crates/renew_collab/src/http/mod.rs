@@ -1,10 +1,11 @@
 //! The scene over HTTP, for whatever has no client of ours.
 
 mod failure;
-mod json;
 mod listener;
 mod prims;
 mod routes;
+mod site;
+mod socket;
 
 use std::collections::BTreeMap;
 use std::net::{SocketAddr, TcpListener};
@@ -15,11 +16,13 @@ use std::{fmt, io};
 use axum::http::StatusCode;
 use renew_ecs::{Descriptor, Entity, World};
 use replicate::Credential;
+use replicate_web::{WebOptions, WebServer};
 use serde_json::{Map, Value as Json};
 use tokio::runtime::{self, Runtime};
 use tokio::sync::oneshot;
 
 use self::failure::Failure;
+pub use self::site::Site;
 use crate::bell::Bell;
 use crate::gate::Gate;
 use crate::{Components, Host, Refusal, Scene, ServiceError, Ticket, User};
@@ -33,12 +36,14 @@ enum Ask {
     Write { user: User, path: String, fields: Map<String, Json>, reply: Reply<Json> },
 }
 
-/// Serves a world at `/prims`, to be read. A [`Service`](crate::Service) has its own, which also edits.
+/// Serves a world at `/prims`, to be read, beside a [`Site`] and WebSockets at `/socket`. A
+/// [`Service`](crate::Service) has its own, which also edits.
 pub struct Http {
     address: SocketAddr,
     shared: Vec<Descriptor>,
     asks: Receiver<Ask>,
     writing: BTreeMap<Ticket, (Entity, Reply<Json>)>,
+    web: WebServer,
     runtime: Option<Runtime>,
 }
 
@@ -51,36 +56,48 @@ impl Http {
         address: SocketAddr,
         token: Credential,
         components: &Components,
+        site: Site,
     ) -> Result<Self, ServiceError> {
-        Self::start(address, Arc::new(Gate::new(token, None)), components, Bell::new().0)
+        let gate = Arc::new(Gate::new(token.clone(), None));
+        Self::start(address, (gate, Some(token)), components, site, Bell::new().0)
     }
 
+    /// Without a `token`, those who come by WebSocket are judged by the server.
     pub(crate) fn start(
         address: SocketAddr,
-        gate: Arc<Gate>,
+        (gate, token): (Arc<Gate>, Option<Credential>),
         components: &Components,
+        site: Site,
         bell: Bell,
     ) -> Result<Self, ServiceError> {
-        let (sender, asks) = channel();
+        let mut options = WebOptions::default();
+        (options.token, options.origins) = (token, site.origins.clone());
+        options.components = components.added().to_vec();
+        let (web, (sender, asks)) = (WebServer::new(options), channel());
         let start = || -> io::Result<_> {
             let socket = TcpListener::bind(address)?;
             socket.set_nonblocking(true)?;
             let runtime =
                 runtime::Builder::new_multi_thread().worker_threads(1).enable_all().build()?;
             let (_entered, bound) = (runtime.enter(), socket.local_addr()?);
-            let router = routes::router(gate, sender, bell);
+            let router = routes::router(gate, sender, bell, web.door(), site);
             runtime.spawn(listener::serve(socket.try_into()?, router));
             Ok((bound, Some(runtime)))
         };
         let (address, runtime) =
             start().map_err(|cause| ServiceError::Listen { address, cause })?;
         let shared = components.descriptors().into_iter().filter(|it| !it.is_assets()).collect();
-        Ok(Self { address, shared, asks, writing: BTreeMap::new(), runtime })
+        Ok(Self { address, shared, asks, writing: BTreeMap::new(), web, runtime })
     }
 
     /// Returns the address that the socket is bound to.
     pub fn local_address(&self) -> SocketAddr {
         self.address
+    }
+
+    /// Returns the clients that came by WebSocket, to be polled and sent to each frame.
+    pub fn web(&mut self) -> &mut WebServer {
+        &mut self.web
     }
 
     /// Answers the requests that have come. Call it once a frame. All of the world's types must be

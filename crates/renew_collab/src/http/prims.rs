@@ -6,8 +6,8 @@ use serde_json::{Map, Value as Json};
 use usd_sync::prim_name;
 
 use super::failure::Failure;
-use super::json::Place;
 use crate::Scene;
+use crate::json::Place;
 use crate::scene::path_of;
 
 /// Returns the prim's components, by name.

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant};
 use axum::body::{Body, Bytes, HttpBody};
 use axum::extract::rejection::PathRejection;
 use axum::extract::{Path, Request, State};
-use axum::http::{HeaderValue, StatusCode, header};
+use axum::http::{HeaderMap, HeaderValue, Method, StatusCode, Uri, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
@@ -17,13 +17,14 @@ use axum::{Extension, Router};
 use http_body_util::channel::{self, Channel};
 use http_body_util::{BodyExt, LengthLimitError, Limited};
 use replicate::Credential;
+use replicate_web::Door;
 use tokio::runtime::Handle;
 use tokio::sync::{Semaphore, oneshot};
 use tokio::time::timeout;
 use usd_sync::listing;
 
 use super::failure::{Failure, respond};
-use super::{Ask, Reply};
+use super::{Ask, Reply, Site, socket};
 use crate::User;
 use crate::bell::Bell;
 use crate::gate::Gate;
@@ -49,24 +50,35 @@ struct Shared {
     lists: Arc<Semaphore>,
 }
 
-pub(super) fn router(gate: Arc<Gate>, asks: Sender<Ask>, bell: Bell) -> Router {
+pub(super) fn router(
+    gate: Arc<Gate>,
+    asks: Sender<Ask>,
+    bell: Bell,
+    door: Door,
+    site: Site,
+) -> Router {
     let lists = Arc::new(Semaphore::new(LISTS_AT_ONCE));
     let shared = Arc::new(Shared { gate, asks, bell, spent: Mutex::default(), lists });
     let not_allowed =
         async || Failure::new(StatusCode::METHOD_NOT_ALLOWED, "this route has no such method");
+    let site = Arc::new(site);
+    let file = async move |method: Method, uri: Uri, headers: HeaderMap| {
+        let file = site.respond(uri.path(), &headers).filter(|_| method.is_safe());
+        let routes = "the routes are /prims, /prims/PATH and /socket";
+        file.ok_or_else(|| Failure::new(StatusCode::NOT_FOUND, routes))
+    };
     Router::new()
         .route("/prims", get(list))
         .route("/prims/", get(list))
         .route("/prims/{*path}", get(read).patch(write))
         .method_not_allowed_fallback(not_allowed)
         .route_layer(middleware::from_fn_with_state(shared.clone(), admit))
-        .fallback(async || {
-            Failure::new(StatusCode::NOT_FOUND, "the routes are /prims and /prims/PATH")
-        })
+        .route("/socket", get(socket::upgrade).with_state(door))
+        .fallback(file)
         .layer(middleware::map_response(async |mut response: Response| {
             let headers = response.headers_mut();
             headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
-            headers.insert(header::CACHE_CONTROL, HeaderValue::from_static("no-store"));
+            headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
             response
         }))
         .with_state(shared)

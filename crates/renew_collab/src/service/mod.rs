@@ -2,6 +2,7 @@
 
 mod keeper;
 mod options;
+mod projector;
 mod saver;
 
 use std::collections::{BTreeMap, VecDeque};
@@ -16,10 +17,12 @@ use std::{fmt, mem};
 use renew_ecs::{Patch, World};
 use replicate::{ClientId, Credential, Server};
 use replicate_quic::{ConnectionEvent, DisconnectError, JoinUrl, ListenOptions, QuicServer};
+use replicate_web::{WebError, WebEvent, WebServer};
 use usd_sync::{SyncError, Synced};
 
 use self::keeper::Keeper;
 pub use self::options::ServiceOptions;
+use self::projector::Projector;
 use self::saver::Saver;
 use crate::bell::Bell;
 use crate::folder::{Folder, HTTP_ADDRESS, QUIC_ADDRESS, SOURCE_FILE};
@@ -44,7 +47,7 @@ pub enum ServiceEvent {
     Recovered(String),
 }
 
-/// Serves a shared scene over QUIC and HTTP, from a folder in which it outlives the process.
+/// Serves a shared scene over QUIC, HTTP and WebSocket, from a folder in which it outlives the process.
 ///
 /// Dropping it loses nothing that was accepted, and neither does a crash.
 pub struct Service {
@@ -53,6 +56,7 @@ pub struct Service {
     keeper: Keeper,
     saver: Option<Saver>,
     player: Option<UsdFollower>,
+    projector: Option<Projector>,
     gate: Arc<Gate>,
     gate_version: u64,
     /// What each client that was let in showed, and who that was.
@@ -75,15 +79,18 @@ impl Service {
     pub fn open(
         folder: impl AsRef<Path>,
         world: &mut World,
-        options: ServiceOptions,
+        mut options: ServiceOptions,
     ) -> Result<Self, ServiceError> {
         let (folder, (bell, ear)) = (Folder::at(folder.as_ref()), Bell::new());
         folder.create()?;
         let (claim, identity) = (folder.claim()?, folder.identity()?);
         Invitations::of(folder.path()).list()?;
+        let timeline = options.timeline.take().filter(|_| options.play.is_none());
+        let projector = timeline.map(|source| Projector::new(source, &mut options.about));
         let keeper = Keeper::open(&folder, world, &options, bell.clone())?;
         options.source_file.iter().try_for_each(|file| folder.keep(SOURCE_FILE, file))?;
-        let ServiceOptions { components, address, http, max_clients, save, mut play, .. } = options;
+        let ServiceOptions { components, address, http, site, max_clients, save, mut play, .. } =
+            options;
         let mut saver = save.map(|(follower, path)| Saver::new(follower, path));
         let saved = saver.as_mut().map(|saver| saver.flush(keeper.host.scene())).transpose()?;
         play.iter_mut().try_for_each(|player| player.follow(keeper.host.scene()))?;
@@ -100,7 +107,7 @@ impl Service {
         let gate = Arc::new(Gate::new(quic.url().token(), Some(&folder)));
         let http = http.map(|address| {
             let address = folder.address(HTTP_ADDRESS, Some(address))?;
-            let http = Http::start(address, gate.clone(), &components, bell)?;
+            let http = Http::start(address, (gate.clone(), None), &components, site, bell)?;
             folder.keep_address(HTTP_ADDRESS, http.local_address()).map(|()| http)
         });
         let http = http.transpose()?;
@@ -113,6 +120,7 @@ impl Service {
             keeper,
             saver,
             player: play,
+            projector,
             gate,
             gate_version,
             tokens,
@@ -168,6 +176,7 @@ impl Service {
         let (now, events) = (self.start.elapsed(), self.quic.poll());
         self.follow_invitations();
         self.follow_clients(events);
+        self.follow_tabs(WebServer::poll);
         self.is_behind = self.keeper.receive()?;
         let host = &mut self.keeper.host;
         host.receive(self.quic.protocol_mut());
@@ -178,8 +187,13 @@ impl Service {
             }
         }
         self.keeper.send(now);
+        let (server, scene) = (self.quic.protocol_mut(), self.keeper.host.scene());
+        if let Some(shown) = self.projector.as_mut().and_then(|it| it.update(server, scene)) {
+            self.keeper.report("play a guest's timeline", shown.err());
+        }
         let events = self.tick(now);
         self.follow_clients(events);
+        self.follow_tabs(WebServer::send);
         let saved = self.saver.as_mut().and_then(|saver| saver.update(self.keeper.host.scene()));
         self.report_save(saved);
         Ok(self.keeper.events.drain(..).chain(mem::take(&mut self.events)).collect())
@@ -231,25 +245,45 @@ impl Service {
     }
 
     fn follow_clients(&mut self, events: Vec<ConnectionEvent>) {
-        let (host, server) = (&mut self.keeper.host, self.quic.protocol_mut());
         for event in events {
             match event {
                 ConnectionEvent::Asked { client, address, credential, .. } => {
-                    let Some(user) = self.gate.user(&credential) else {
-                        server.kick(client, "no invitation has this URL's token");
-                        continue;
-                    };
-                    if host.admit(server, client, user.clone()).is_ok() {
-                        self.events.push_back(ServiceEvent::Joined(client, user.clone(), address));
-                        self.tokens.insert(client, (credential, user));
-                    }
+                    self.judge(client, address, credential);
                 }
-                ConnectionEvent::Left(client, reason) if self.tokens.remove(&client).is_some() => {
-                    host.dismiss(client);
-                    self.events.push_back(ServiceEvent::Left(client, reason));
-                }
+                ConnectionEvent::Left(client, reason) => self.part(client, reason),
                 _ => {}
             }
+        }
+    }
+
+    fn follow_tabs(&mut self, step: fn(&mut WebServer, &mut Server, Duration) -> Vec<WebEvent>) {
+        let (Some(http), now) = (&mut self.http, self.quic.now()) else { return };
+        for event in step(http.web(), self.quic.protocol_mut(), now) {
+            match event {
+                WebEvent::Asked { client, address, credential, .. } => {
+                    self.judge(client, address, credential);
+                }
+                WebEvent::Left(client, reason) => self.part(client, as_for_quic(reason)),
+                _ => {}
+            }
+        }
+    }
+
+    fn judge(&mut self, client: ClientId, address: SocketAddr, credential: Credential) {
+        let server = self.quic.protocol_mut();
+        let Some(user) = self.gate.user(&credential) else {
+            return server.kick(client, "no invitation has this URL's token");
+        };
+        if self.keeper.host.admit(server, client, user.clone()).is_ok() {
+            self.events.push_back(ServiceEvent::Joined(client, user.clone(), address));
+            self.tokens.insert(client, (credential, user));
+        }
+    }
+
+    fn part(&mut self, client: ClientId, reason: DisconnectError) {
+        if self.tokens.remove(&client).is_some() {
+            self.keeper.host.dismiss(client);
+            self.events.push_back(ServiceEvent::Left(client, reason));
         }
     }
 
@@ -258,6 +292,16 @@ impl Service {
         let notes = saved.iter().flat_map(|synced| synced.report.notes());
         self.events.extend(notes.map(|note| ServiceEvent::Warning(note.to_string())));
         self.keeper.report("save the layer", saved.err().as_ref().map(with_causes));
+    }
+}
+
+fn as_for_quic(reason: WebError) -> DisconnectError {
+    match reason {
+        WebError::Closed => DisconnectError::Closed,
+        WebError::TimedOut => DisconnectError::TimedOut,
+        WebError::Protocol(error) => DisconnectError::Protocol(error),
+        WebError::Transport(cause) => DisconnectError::Transport(cause),
+        other => DisconnectError::Transport(other.to_string()),
     }
 }
 

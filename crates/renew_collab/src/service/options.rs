@@ -2,7 +2,7 @@ use std::collections::BTreeMap;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 
-use crate::{Components, Journal, UsdFollower};
+use crate::{Components, Journal, Site, UsdFollower};
 
 /// What a [`Service`](crate::Service) keeps, and where it listens.
 #[derive(Debug)]
@@ -25,14 +25,18 @@ pub struct ServiceOptions {
     /// The UDP address to listen on. By default it is on loopback. Without a port it has the last one
     /// that the folder had, so that URLs stay the same.
     pub address: Option<SocketAddr>,
-    /// The TCP address on which to serve HTTP, if any. The same goes for its port.
+    /// The TCP address on which to serve HTTP and WebSocket, if any. The same goes for its port.
     pub http: Option<SocketAddr>,
+    /// What browsers get there.
+    pub site: Site,
     /// How many clients may be connected at once. The default is 1,024.
     pub max_clients: usize,
     /// The source, and the file in which to keep an override layer of it current.
     pub save: Option<(UsdFollower, PathBuf)>,
     /// The source, if clients are to see it [played](crate::Service::set_time).
     pub play: Option<UsdFollower>,
+    /// The source, if each guest may [play it](crate::Guest::seek) for itself. It is not used beside `play`.
+    pub timeline: Option<UsdFollower>,
 }
 
 impl Default for ServiceOptions {
@@ -49,9 +53,11 @@ impl Default for ServiceOptions {
             history_bytes,
             address,
             http,
+            site: Site::default(),
             max_clients,
             save,
             play,
+            timeline: None,
         }
     }
 }

@@ -29,6 +29,8 @@ impl Site {
     fn new() -> Self {
         let folder = tempdir().unwrap();
         let service = open(folder.path(), |options| {
+            options.site.add_file("index.html", "plain");
+            options.site.add_file("index.html.gz", "packed");
             options.http = Some(([127, 0, 0, 1], 0).into());
             options.components = options.components.clone().with(Descriptor::of::<Plan>()).unwrap();
         });
@@ -93,7 +95,7 @@ fn errors_are_json_with_their_status_and_change_nothing() {
         ("PATCH /prims/W/Pump", r#"{"renew.Transform": {"translation": [1, 2, 3]}}"#);
     for (token, line, body, status, words) in [
         (2, "GET /prims", "", 401, "no invitation"),
-        (0, "GET /", "", 404, "the routes are"),
+        (0, "GET /nodes", "", 404, "the routes are"),
         (0, "GET /prims/W/%C3%A9", "", 404, "no prim at /W/é"),
         (0, "GET /prims/%FF", "", 400, "UTF-8"),
         (0, "DELETE /prims/W/Pump", "", 405, "method"),
@@ -132,4 +134,28 @@ fn a_flood_is_turned_away_and_costs_only_its_user() {
     let flood = format!("{request}\r\n").repeat(400) + &request + "Connection: close\r\n\r\n";
     assert!(site.exchange(flood).contains("429 Too Many Requests"));
     assert_eq!(site.ask(0, "GET /prims/W", "").0, 200);
+}
+
+#[test]
+fn the_page_needs_no_token_and_only_its_own_origin_gets_a_socket() {
+    let mut site = Site::new();
+    let mut get = |path: &str, headers: &str| {
+        site.exchange(format!(
+            "GET {path} HTTP/1.1\r\nHost: a\r\nConnection: close\r\n{headers}\r\n"
+        ))
+    };
+    let plain = get("/", "");
+    assert!(plain.ends_with("plain") && plain.contains("text/html"), "{plain}");
+    let packed = get("/index.html", "Accept-Encoding: br, gzip\r\n");
+    assert!(packed.ends_with("packed") && packed.contains("content-encoding: gzip"), "{packed}");
+    let tag = plain.lines().find_map(|line| line.strip_prefix("etag: ")).unwrap();
+    let upgrade = "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: a\r\n";
+    for (path, headers, status) in [
+        ("/", format!("If-None-Match: {tag}\r\n"), "304"),
+        ("/../identity", String::new(), "404"),
+        ("/socket", String::new(), "400"),
+        ("/socket", format!("{upgrade}Origin: http://b\r\n"), "403"),
+    ] {
+        assert_eq!(&get(path, &headers)[9..12], status, "{path} {headers}");
+    }
 }

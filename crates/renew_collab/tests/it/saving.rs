@@ -111,3 +111,44 @@ fn animation_plays_under_the_edits_and_stays_out_of_the_journal() {
     let stored = scene.world().get::<Transform>(scene.entity("/W/Door").unwrap()).unwrap();
     assert_eq!((stored.translation.x, scene.edits()), (0.0, 3));
 }
+
+#[test]
+fn each_guest_has_a_time_of_its_own_under_the_edits() {
+    let folder = tempdir().unwrap();
+    let (mut service, mut ann) =
+        serve(folder.path(), |options, follower| options.timeline = Some(follower));
+    let mut bob = Visitor::new(service.url());
+    bob.next_event(&mut service);
+    assert_eq!(bob.guest.about("timeCode"), Some("0"));
+    let see = |service: &mut Service, visitor: &mut Visitor, time, at: [f32; 3]| {
+        visitor.guest.seek(time);
+        let door = find(&visitor.world, "/W/Door").unwrap();
+        run_until(service, |_, _| {
+            visitor.guest.update(&mut visitor.world);
+            (visitor.world.get::<Transform>(door).unwrap().translation == at.into()).then_some(())
+        });
+    };
+    see(&mut service, &mut bob, Some(7.0), [7.0, 0.0, 0.0]);
+    let door = find(&ann.world, "/W/Door").unwrap();
+    ann.world.get_mut::<Transform>(door).unwrap().translation.y = 2.0;
+    ann.commit(&mut service);
+    see(&mut service, &mut ann, Some(4.0), [4.0, 2.0, 0.0]);
+    see(&mut service, &mut bob, Some(7.0), [7.0, 2.0, 0.0]);
+    see(&mut service, &mut ann, None, [0.0, 2.0, 0.0]);
+    assert_eq!((ann.guest.commit(&mut ann.world, "").unwrap(), service.scene().edits()), (None, 1));
+
+    // An edit at another time stays where it was put, and its undo brings back the stored value.
+    see(&mut service, &mut ann, Some(4.0), [4.0, 2.0, 0.0]);
+    ann.world.get_mut::<Transform>(door).unwrap().translation.x = 20.0;
+    ann.commit(&mut service);
+    see(&mut service, &mut ann, Some(5.0), [21.0, 2.0, 0.0]);
+    see(&mut service, &mut bob, None, [16.0, 2.0, 0.0]);
+    for _ in 0..2 {
+        let undo = ann.guest.undo(&mut ann.world).unwrap();
+        ann.wait(&mut service, undo);
+    }
+    see(&mut service, &mut ann, Some(6.0), [6.0, 0.0, 0.0]);
+    let redo = ann.guest.redo(&mut ann.world).unwrap();
+    ann.wait(&mut service, redo);
+    see(&mut service, &mut ann, None, [0.0, 2.0, 0.0]);
+}

@@ -139,6 +139,15 @@ impl Type {
         }
     }
 
+    /// The same without a struct's own [local](Field::is_local) fields: the type that peers share.
+    #[must_use]
+    pub fn without_local_fields(mut self) -> Self {
+        if let Self::Struct(it) = &mut self {
+            it.fields.retain(|field| !field.is_local);
+        }
+        self
+    }
+
     /// How many bytes each value takes, or `None` if that depends on the value.
     pub fn size(&self) -> Option<usize> {
         match self {

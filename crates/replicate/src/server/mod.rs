@@ -72,6 +72,16 @@ pub enum ServerEvent {
     },
 }
 
+impl ServerEvent {
+    fn client(&self) -> ClientId {
+        let (Self::Joined(client)
+        | Self::Synced(client)
+        | Self::Asked { client, .. }
+        | Self::Closed { client, .. }) = self;
+        *client
+    }
+}
+
 /// Serves a world to any number of [`Client`](crate::Client)s.
 ///
 /// Each client needs one reliable, ordered stream in both directions, and datagrams. The
@@ -117,12 +127,7 @@ impl Server {
     /// Frees all that is held for a client, its unread events included. Its unread messages stay for
     /// [`receive`](Self::receive). Returns whether it was connected.
     pub fn disconnect(&mut self, client: ClientId) -> bool {
-        use ServerEvent::{Asked, Closed, Joined, Synced};
-        self.events.retain(|event| {
-            let (Joined(id) | Synced(id) | Asked { client: id, .. } | Closed { client: id, .. }) =
-                event;
-            *id != client
-        });
+        self.events.retain(|event| event.client() != client);
         let Some(peer) = self.peers.remove(&client) else { return false };
         let (unread, tick) = (peer.exchange.incoming.unread, self.shared.mirror.tick);
         self.departed.extend((!unread.is_empty()).then_some(Departed { client, unread, tick }));
@@ -255,6 +260,13 @@ impl Server {
     /// Returns the oldest unread event.
     pub fn poll_event(&mut self) -> Option<ServerEvent> {
         self.events.pop_front()
+    }
+
+    /// As [`poll_event`](Self::poll_event), among the clients that `is_own` picks. So each of several
+    /// transports can leave the others' events to them.
+    pub fn poll_event_of(&mut self, is_own: impl Fn(ClientId) -> bool) -> Option<ServerEvent> {
+        let place = self.events.iter().position(|event| is_own(event.client()))?;
+        self.events.remove(place)
     }
 
     /// Returns whether nothing of the last tick is left to send to a client: the transport has all

@@ -1,18 +1,46 @@
 //! Components as JSON, by their descriptions. `docs/sharing.md` has the forms.
 
-use renew_ecs::Entity;
 use renew_ecs::description::{Field, Type, Value};
+use renew_ecs::{DecodeError, Entity};
 use serde_json::{Map, Value as Json};
+
+/// Returns the JSON of the value whose `bytes` are of type `ty`. An entity is written as its `path`.
+///
+/// # Errors
+/// If the bytes are anything but one value.
+pub fn to_string(
+    ty: &Type,
+    bytes: &[u8],
+    path: impl Fn(Entity) -> Option<String>,
+) -> Result<String, DecodeError> {
+    Ok(Place::root(ty).write(&ty.read(bytes)?, &path).to_string())
+}
+
+/// Returns the bytes of the value that `json` gives. The fields that it leaves out are as in `old`, or
+/// else take their defaults.
+///
+/// # Errors
+/// If it is no JSON, does not fit the type, or has a path that `find` does not know.
+pub fn from_str(
+    ty: &Type,
+    json: &str,
+    old: Option<&[u8]>,
+    find: impl Fn(&str) -> Option<Entity>,
+) -> Result<Vec<u8>, DecodeError> {
+    let json = serde_json::from_str(json).map_err(|error| DecodeError::new(error.to_string()))?;
+    let old = old.map(|bytes| ty.read(bytes)).transpose()?;
+    ty.write(&Place::root(ty).read(&json, old.as_ref(), &find).map_err(DecodeError::new)?)
+}
 
 /// A type, and the structs and enums around it, to which a recursive one refers.
 #[derive(Clone, Copy)]
-pub(super) struct Place<'a> {
+pub(crate) struct Place<'a> {
     ty: &'a Type,
     outer: Option<&'a Place<'a>>,
 }
 
 impl<'a> Place<'a> {
-    pub(super) fn root(ty: &'a Type) -> Self {
+    pub(crate) fn root(ty: &'a Type) -> Self {
         Self { ty, outer: None }
     }
 
@@ -29,7 +57,7 @@ impl<'a> Place<'a> {
     }
 
     /// An entity is written as the `path` of its prim.
-    pub(super) fn write(&self, value: &Value, path: &dyn Fn(Entity) -> Option<String>) -> Json {
+    pub(crate) fn write(&self, value: &Value, path: &dyn Fn(Entity) -> Option<String>) -> Json {
         let object = |fields: &[Field], values: &[(String, Value)]| {
             let shared = fields.iter().zip(values).filter(|(field, _)| !field.is_local());
             Json::from_iter(
@@ -65,7 +93,7 @@ impl<'a> Place<'a> {
 
     /// Fields that `json` leaves out are as in `old`, or else take their defaults. What is of the wrong
     /// type is left for [`Type::write`] to refuse.
-    pub(super) fn read(
+    pub(crate) fn read(
         &self,
         json: &Json,
         old: Option<&Value>,
@@ -117,7 +145,7 @@ impl<'a> Place<'a> {
                 };
                 Value::Variant(name.clone(), object(fields, given, old)?)
             }
-            (Type::Signed(16) | Type::Unsigned(16), Json::String(digits)) => {
+            (Type::Signed(8..) | Type::Unsigned(8..) | Type::Fixed, Json::String(digits)) => {
                 Value::Integer(digits.parse().map_err(|_| "expected an integer")?)
             }
             (_, Json::Number(number)) => match number.as_i128() {

@@ -1,0 +1,1 @@
+export { SceneObject } from "./scene-object.js";

@@ -1,0 +1,5 @@
+//! A server and its tabs, on loopback.
+
+mod admission;
+mod rig;
+mod session;
