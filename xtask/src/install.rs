@@ -137,7 +137,7 @@ impl<'a> Outside<'a> {
 
     /// Cargo verifies a package by building it against the other packages, which leaves a `renew`.
     fn build_from_packages(&self) -> Result<()> {
-        eprintln!("install: cargo package --workspace");
+        eprintln!("install: cargo package");
         // Cargo takes the packages under one target path never to change, so give ours a new path.
         let target = self.folder.join("target");
         #[cfg(unix)]
@@ -146,7 +146,7 @@ impl<'a> Outside<'a> {
         if renew(&binaries).exists() {
             fs::remove_file(renew(&binaries))?;
         }
-        let mut package = self.cargo(&["package", "--workspace"]);
+        let mut package = self.cargo(&["package"]);
         package.current_dir(&self.repository).env("CARGO_TARGET_DIR", target).run()?;
         self.run_sample(&binaries)
     }
