@@ -12,7 +12,7 @@ const VIEWER: &[(&str, &[u8])] = include!(concat!(env!("OUT_DIR"), "/viewer.rs")
 #[derive(clap::Args)]
 #[group(skip)]
 pub(super) struct SiteArgs {
-    /// Let pages from this site connect too, as in https://example.com.
+    /// Let pages from this site connect too, as in `https://example.com`.
     #[arg(long, value_name = "ORIGIN", requires = "http")]
     allow_origin: Vec<Origin>,
     /// Serve the files in this folder to anyone, in place of the viewer.
