@@ -67,6 +67,31 @@ fn a_server_that_slept_through_all_that_is_kept_catches_up_from_a_checkpoint() {
 }
 
 #[test]
+#[ignore = "needs nats-server"]
+fn brokers_that_restart_in_turn_still_have_all_that_was_kept() {
+    let folder = Folder::with(SCENE);
+    let mut brokers = Brokers::start(&folder, 3, &[]);
+    let options = ["--journal", &brokers.url(), "--keep-history", "1"];
+    let (server, url) = folder.share("a", &options);
+    let ann = folder.invite("a", &["ann", "--edit", "/"]);
+    for rock in 0..3 {
+        folder.write_rock(100_000 + rock);
+        folder.run(&["edit", &ann, "--reference", &format!("/Rock{rock}=rock.usda")]);
+    }
+    let history = || folder.start(&["history", "--state", "a", options[0], options[1]]).finish();
+    let kept = wait_for(|| history().ok().filter(|it| it.starts_with("3 ")));
+    let scene = folder.look(&url);
+    drop(server);
+    for broker in 0..3 {
+        brokers.kill(broker);
+        brokers.revive(broker);
+        wait_for(|| history().ok().filter(|it| *it == kept));
+    }
+    let (_server, url) = folder.share("b", &options);
+    assert_eq!(folder.look(&url), scene);
+}
+
+#[test]
 #[ignore = "needs nats-server and openssl"]
 fn a_broker_may_demand_a_password_and_tls() {
     let folder = Folder::with(SCENE);

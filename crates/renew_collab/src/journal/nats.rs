@@ -21,7 +21,7 @@ use futures_util::{FutureExt, StreamExt, TryStreamExt};
 use tokio::runtime::{self, Runtime};
 use tokio::time::timeout;
 
-use super::nats_objects::{Objects, next_message};
+use super::nats_objects::{Messages, Objects};
 use super::{Beginning, NatsOptions, Page, Store, storage};
 use crate::scene::Mark;
 use crate::{AppendError, JournalError};
@@ -192,7 +192,8 @@ impl Store for Nats {
         let is_large = entry.len() + 1024 > self.client.server_info().max_payload;
         self.run(TRANSFER, async {
             if is_large {
-                let object = format!("{}/entry-{}", self.prefix, blake3::hash(entry));
+                let object =
+                    format!("{}/entry-{:016x}", self.prefix, RandomState::new().hash_one(()));
                 self.objects.put(&object, entry).await?;
                 headers.insert(OBJECT_HEADER, object);
                 (topic, payload) = ("large", &[]);
@@ -254,17 +255,17 @@ impl Store for Nats {
 
     fn trim(&self, position: u64) -> Result<(), JournalError> {
         self.run(TRANSFER, async {
+            let messages = Messages::of(&self.context, format!("renew_{}", self.name)).await?;
             let (subject, mut after) = (self.subject("large"), 0);
-            while let Some(message) = next_message(&self.stream, &subject, &mut after).await?
+            while let Some(message) = messages.next(&subject, &mut after).await?
                 && message.sequence < position
             {
                 if let Some(object) = message.headers.get(OBJECT_HEADER) {
                     self.objects.delete(object.as_str()).await?;
                 }
             }
-            // A purge up to zero would be one of everything.
-            if position > 1 {
-                self.stream.purge().sequence(position).await?;
+            for place in self.stream.get_info().await?.state.first_sequence.max(1)..position {
+                messages.delete(place).await?;
             }
             Ok(())
         })
