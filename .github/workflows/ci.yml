@@ -28,6 +28,14 @@ jobs:
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
       - run: .ci/run
 
+  simulation:
+    runs-on: ubuntu-latest
+    timeout-minutes: 45
+    steps:
+      - uses: actions/checkout@v4
+      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      - run: .ci/run simulation
+
   # `checks` does this on Linux.
   tests:
     strategy:

@@ -46,15 +46,15 @@ pub(crate) fn debug_binary(name: &str, features: &str) -> Result<PathBuf> {
 
 /// A Cargo command in the release profile. The checks all select the same packages, so that what
 /// they have in common gets the same features, and is compiled once.
-pub(crate) fn release(subcommand: &str) -> Command {
+fn release(subcommand: &str) -> Command {
     let mut cargo = cargo([subcommand, "--quiet", "--release"]);
-    cargo.args(["--package=renew_benches", "--package=renew_suites", "--package=replicate"]);
+    cargo.args(["--package=renew_benches", "--package=renew_suites"]);
     cargo
 }
 
 /// As [`debug_binary`], in the [`release`] profile.
 pub(crate) fn release_binary(name: &str, features: &str) -> Result<PathBuf> {
-    release("build").args(["--examples", "--features", features]).binary(name)
+    release("build").args(["--features", features]).binary(name)
 }
 
 /// The full hash of a commit, branch or tag.

@@ -2,7 +2,7 @@
 
 use anyhow::Result;
 
-use crate::shell::{Run, cargo, release};
+use crate::shell::{Run, cargo};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -12,9 +12,8 @@ pub(crate) struct Args {
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
-    let mut tests = match args.sharing {
-        true => cargo(["test", "--release", "--package=renew_collab"]),
-        false => release("test"),
-    };
-    tests.args(["--test=it", "--", "--ignored", "--show-output"]).run()
+    let package = if args.sharing { "renew_collab" } else { "replicate" };
+    cargo(["test", "--release", "--package", package, "--test=it"])
+        .args(["--", "--ignored", "--show-output"])
+        .run()
 }
