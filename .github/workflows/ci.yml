@@ -28,13 +28,17 @@ jobs:
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
       - run: .ci/run
 
-  simulation:
+  long:
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [simulation, install]
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
-      - run: .ci/run simulation
+      - run: .ci/run ${{ matrix.stage }}
 
   # `checks` does this on Linux.
   tests:
