@@ -43,9 +43,7 @@ impl Affine {
     /// Returns the matrix with `origin` taken from its translation, which is rounded once.
     #[inline]
     pub(crate) fn less(mut self, origin: DVec3) -> Self {
-        for (row, origin) in self.0.iter_mut().zip(origin.to_array()) {
-            row[3] = (f64::from(row[3]) - origin) as f32;
-        }
+        subtract(origin, self.0.each_mut());
         self
     }
 
@@ -60,6 +58,14 @@ impl Affine {
     pub(crate) fn to_mat4(self) -> Mat4 {
         let column = |index, w| self.column(index).extend(w);
         Mat4::from_cols(column(0, 0.0), column(1, 0.0), column(2, 0.0), column(3, 1.0))
+    }
+}
+
+/// [`Affine::less`], for rows that lie apart.
+#[inline(always)]
+pub(crate) fn subtract(origin: DVec3, rows: [&mut [f32; 4]; 3]) {
+    for (row, origin) in rows.into_iter().zip(origin.to_array()) {
+        row[3] = (f64::from(row[3]) - origin) as f32;
     }
 }
 

@@ -3,13 +3,14 @@
 use std::borrow::Borrow;
 
 use fearless_simd::Simd;
-use glam::Mat4;
+use glam::{Mat4, Quat};
 use renew_ecs::bulk::{Block, LANES, slice_batch};
 use renew_tree::{Propagated, SlicePlanner};
 
 use crate::affine::{Affine, rows_of_quat};
 use crate::lanes::{Matrices, groups, load};
 use crate::propagate::{Source, convert_transforms};
+use crate::quaternions::{first_invalid, is_rotation};
 use crate::{Kernel, QuatTransform, Transform, euler};
 
 /// Turns slices of parents and local poses into world matrices, for those who keep their entities in
@@ -98,9 +99,10 @@ impl SliceScene {
         poses: Poses<'_>,
         changed: Option<&[u32]>,
     ) -> Result<Propagated, SliceError> {
+        let witness = |pose: &Transform| if pose.is_finite() { Quat::IDENTITY } else { Quat::NAN };
         match poses {
-            Poses::Euler(poses) => self.place(parents, poses, changed, Transform::is_finite),
-            Poses::Quat(poses) => self.place(parents, poses, changed, QuatTransform::is_valid),
+            Poses::Euler(poses) => self.place(parents, poses, changed, witness),
+            Poses::Quat(poses) => self.place(parents, poses, changed, QuatTransform::witness),
         }
     }
 
@@ -120,7 +122,7 @@ impl SliceScene {
         parents: &[u32],
         locals: &[P],
         changed: Option<&[u32]>,
-        is_valid: impl Fn(&P) -> bool,
+        witness: impl Fn(&P) -> Quat,
     ) -> Result<Propagated, SliceError>
     where
         [P]: Source<Output = Mat4>,
@@ -129,12 +131,13 @@ impl SliceScene {
             return Err(SliceError::Lengths(parents.len(), locals.len()));
         }
         for &node in changed.unwrap_or_default() {
-            if !is_valid(locals.get(node as usize).ok_or(SliceError::OutOfRange(node))?) {
+            if !is_rotation(witness(locals.get(node as usize).ok_or(SliceError::OutOfRange(node))?))
+            {
                 return Err(SliceError::BadPose(node));
             }
         }
         let known = changed.map_or(0, |_| self.matrices.len().min(locals.len()));
-        if let Some(at) = locals[known..].iter().position(|pose| !is_valid(pose)) {
+        if let Some(at) = first_invalid(self.kernel.level, &locals[known..], witness) {
             return Err(SliceError::BadPose((known + at) as u32));
         }
 

@@ -70,15 +70,10 @@ pub(crate) fn atan<R: Real>(t: R) -> R {
     (((high * zz + low) * zz + z * c1) + c0) * t
 }
 
-/// In degrees, and zero at the origin.
+/// Returns the tangent of the angle by which a point of the first quadrant lies above 45 degrees.
 #[cfg_attr(optimized, inline(always))]
-pub(crate) fn atan2<R: Real>(y: R, x: R) -> R {
-    let (run, rise) = (x.magnitude(), y.magnitude());
-    let is_steep = run.less(rise);
-    let (short, long) = (R::pick(is_steep, run, rise), rise.larger(run));
-    let angle = atan(short / long.unless(long.equals(x.constant(0.0)), 1.0));
-    let angle = R::pick(is_steep, -angle + 90.0, angle);
-    R::pick(x.below(0.0), -angle + 180.0, angle).flipped_by(y.bits())
+pub(crate) fn past_diagonal<R: Real>(rise: R, run: R) -> R {
+    (rise - run) / (rise + run)
 }
 
 #[cfg_attr(optimized, inline(always))]

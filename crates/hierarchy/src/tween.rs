@@ -5,7 +5,7 @@
 use crate::affine::{rows_of_euler, rows_of_quat};
 use crate::euler::to_quat;
 use crate::real::{Real, pick_all};
-use crate::trig::{atan2, sin_cos_in_range};
+use crate::trig::{atan, past_diagonal, sin_cos_in_range};
 
 /// Returns the local matrix at `alpha` of the way between two translations, rotations and scales.
 #[cfg_attr(optimized, inline(always))]
@@ -70,14 +70,15 @@ fn spins<R: Real>(old: R, new: R, others: R) -> R::Mask {
 }
 
 /// Returns the rotation at `alpha` of the shortest steady turn between two unit quaternions.
+/// It is not normalised.
 #[cfg_attr(optimized, inline(always))]
 fn slerp<R: Real>([a, b, c, d]: [R; 4], [x, y, z, w]: [R; 4], alpha: f32) -> [R; 4] {
     let along = (a * x + b * y) + (c * z + d * w);
     let [x, y, z, w] = [x - a * along, y - b * along, z - c * along, w - d * along];
     let across = ((x * x + y * y) + (z * z + w * w)).root();
     // A negative `along` turns the other way, towards the opposite quaternion, which is nearer.
-    let half = atan2(across, along.magnitude()).negated_if(along.below(0.0));
+    let half = (atan(past_diagonal(across, along.magnitude())) + 45.0).flipped_by(along.bits());
     let (sin, cos) = sin_cos_in_range(half * alpha);
-    let sin = sin / across.unless(!across.above(0.0), 1.0);
+    let cos = cos * across.unless(!across.above(1e-12), 1.0);
     [a * cos + x * sin, b * cos + y * sin, c * cos + z * sin, d * cos + w * sin]
 }

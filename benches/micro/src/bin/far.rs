@@ -15,7 +15,7 @@ const CENTRE: DVec3 = DVec3::new(6_000_000.37, 7_000_000.21, 3_800_000.11);
 
 fn main() {
     println!(
-        "{:<10}{:<28}{:>10}{:>10}{:>8}",
+        "{:<10}{:<40}{:>10}{:>10}{:>8}",
         "scene", "what moves", "plain, us", "far, us", "ratio"
     );
     for (name, shape) in
@@ -29,9 +29,15 @@ fn main() {
         let mut both = [Ours3d::new(&scene), far(&scene)];
         let mut rng = fastrand::Rng::with_seed(1);
         let some = Vec::from_iter((0..NODES / 100).map(|_| rng.usize(..NODES)));
-        for (frame, nodes) in [("all nodes, and the origin", None), ("1% of nodes", Some(&*some))] {
-            let [plain, far] = race(&mut both, nodes);
-            println!("{name:<10}{frame:<28}{plain:>10.0}{far:>10.0}{:>8.2}", far / plain);
+        let near = Vec::from_iter((0..NODES).filter(|node| node % SITE != 0));
+        let all = Vec::from_iter(0..NODES);
+        for (frame, nodes, moves_origin) in [
+            ("all but the far roots, and the origin", &near, true),
+            ("all nodes, and the origin", &all, true),
+            ("1% of nodes", &some, false),
+        ] {
+            let [plain, far] = race(&mut both, nodes, moves_origin);
+            println!("{name:<10}{frame:<40}{plain:>10.0}{far:>10.0}{:>8.2}", far / plain);
             check(&both[1]);
         }
     }
@@ -47,18 +53,18 @@ fn far(scene: &Scene) -> Ours3d {
     ours
 }
 
-/// Returns the median microseconds of each one's pass, after it has moved `some` nodes, or all.
-fn race(both: &mut [Ours3d; 2], some: Option<&[usize]>) -> [f64; 2] {
+/// Returns the median microseconds of each one's pass, after it has moved `nodes`.
+fn race(both: &mut [Ours3d; 2], nodes: &[usize], moves_origin: bool) -> [f64; 2] {
     let mut times = [Vec::new(), Vec::new()];
     for frame in 0..FRAMES {
         let step = [0.25, -0.25][frame % 2];
-        if some.is_none() {
+        if moves_origin {
             set_origin(&mut both[1].world, CENTRE + frame as f64 * 0.01);
         }
         for (ours, times) in both.iter_mut().zip(&mut times) {
-            match some {
-                Some(nodes) => ours.move_some(nodes, step),
-                None => ours.move_all(step),
+            match nodes.len() {
+                NODES => ours.move_all(step),
+                _ => ours.move_some(nodes, step),
             }
             let start = Instant::now();
             ours.propagate();

@@ -6,7 +6,7 @@ use renew_ecs::bulk::Block;
 use renew_ecs::{ChangeLog, ChangedSlots, Cursor, Entity};
 use renew_tree::{ChildIndex, Structure};
 
-use crate::affine::Affine;
+use crate::affine::{Affine, subtract};
 use crate::far::relative_to;
 use crate::lanes::Matrices;
 use crate::local_pose::PoseStores;
@@ -110,12 +110,16 @@ impl Anchors {
         block: Block<'_>,
         Matrices(rows): &mut Matrices,
     ) {
+        let origin = self.origin;
         simd.vectorize(
             #[inline(always)]
             || {
                 for (lane, slot) in block.roots() {
-                    let placed = self.place(slot, Affine(rows.each_ref().map(|row| row.0[lane])));
-                    rows.iter_mut().zip(placed.0).for_each(|(rows, row)| rows.0[lane] = row);
+                    let [top, middle, bottom] = rows.each_mut().map(|row| &mut row.0[lane]);
+                    match self.anchor(slot) {
+                        Some(Affine(placed)) => [*top, *middle, *bottom] = placed,
+                        None => subtract(origin, [top, middle, bottom]),
+                    }
                 }
             },
         );
@@ -123,7 +127,8 @@ impl Anchors {
 
     #[inline]
     fn anchor(&self, slot: u32) -> Option<Affine> {
-        let frame = self.frame(slot).filter(|frame| frame.is_anchor)?;
+        // The bits are far likelier to be in a cache than the places.
+        let frame = self.is_fresh(slot).then(|| self.frame(slot))?.filter(|it| it.is_anchor)?;
         Some(relative_to(frame.matrix.as_ref()?, self.origin))
     }
 

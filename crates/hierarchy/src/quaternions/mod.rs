@@ -11,6 +11,7 @@ pub use self::read::{
     read_transform, read_transforms, read_world_transform, read_world_transforms,
 };
 pub use self::transform::QuatTransform;
+pub(crate) use self::transform::{first_invalid, is_rotation};
 pub use self::write::{set_rotation, set_rotations, set_transform, set_transforms};
 use crate::{EditError, Transform};
 

@@ -1,11 +1,12 @@
-use fearless_simd::{Level, Simd, dispatch};
+use fearless_simd::{Level, Simd, SimdBase, dispatch};
 use glam::{Quat, Vec3};
 use renew_ecs::bulk::LANES;
 use renew_ecs::{Entity, Store, World};
 
 use super::check_nodes;
-use super::transform::{QuatTransform, is_rotation};
-use crate::lanes::{GROUP, Quads, load};
+use super::transform::{QuatTransform, first_invalid};
+use crate::euler::HalfAngles;
+use crate::lanes::{GROUP, Quads, Vector, load};
 use crate::propagate::kernel_of;
 use crate::{EditError, Transform, euler};
 
@@ -77,7 +78,8 @@ pub fn set_transform(
 /// What is written to one entity.
 trait Value: Copy {
     fn quat(&self) -> [f32; 4];
-    fn is_valid(&self) -> bool;
+    /// Returns a quaternion that is a rotation only if the whole value is valid.
+    fn witness(&self) -> Quat;
     fn store(&self, rotation: Vec3, held: &mut Transform);
 }
 
@@ -88,8 +90,8 @@ impl Value for Quat {
     }
 
     #[inline(always)]
-    fn is_valid(&self) -> bool {
-        is_rotation(*self)
+    fn witness(&self) -> Quat {
+        *self
     }
 
     #[inline(always)]
@@ -105,8 +107,8 @@ impl Value for QuatTransform {
     }
 
     #[inline(always)]
-    fn is_valid(&self) -> bool {
-        Self::is_valid(self)
+    fn witness(&self) -> Quat {
+        Self::witness(self)
     }
 
     #[inline(always)]
@@ -123,7 +125,7 @@ fn write<V: Value>(
     values: &[V],
 ) -> Result<(), EditError> {
     if entities.len() == values.len()
-        && let Some(at) = values.iter().position(|value| !value.is_valid())
+        && let Some(at) = first_invalid(level, values, V::witness)
     {
         // An entity before it may be at fault too.
         check_nodes(world, &entities[..=at], at + 1)?;
@@ -150,18 +152,30 @@ fn in_lanes<S: Simd, V: Value>(
     values: &[V],
 ) {
     let mut angles = Quads::ZERO;
+    let mut halves = [HalfAngles::of([Vector::splat(simd, 1.0); 4]); LANES / GROUP];
     for (entities, values) in entities.chunks(LANES).zip(values.chunks(LANES)) {
-        let (whole, rest) = values.as_chunks::<GROUP>();
-        let padded =
-            rest.first().map(|&first| std::array::from_fn(|at| *rest.get(at).unwrap_or(&first)));
+        let halves = &mut halves[..values.len().div_ceil(GROUP)];
+        for (half, values) in halves.iter_mut().zip(values.chunks(GROUP)) {
+            let padded;
+            let values = match values.first_chunk() {
+                Some(whole) => whole,
+                None => {
+                    padded = std::array::from_fn(|at| values[at % values.len()]);
+                    &padded
+                }
+            };
+            *half = HalfAngles::of(load(simd, values, V::quat));
+        }
         let span = entities[entities.len() - 1].index().abs_diff(entities[0].index());
-        for (group, values) in whole.iter().chain(&padded).enumerate() {
+        for (half, soon) in halves.iter_mut().zip(entities.chunks(GROUP)) {
             // Scattered slots arrive while their angles are worked out. The CPU foresees the others.
             if span as usize >= LANES {
-                let soon = entities.iter().skip(group * GROUP).take(GROUP);
-                soon.for_each(|entity| transforms.prefetch(entity.index()));
+                soon.iter().for_each(|entity| transforms.prefetch(entity.index()));
             }
-            let [pitch, yaw, roll] = euler::from_quat(load(simd, values, V::quat));
+            half.take_arctangents();
+        }
+        for (group, half) in halves.iter().enumerate() {
+            let [pitch, yaw, roll] = half.euler();
             angles.store(group, [pitch, yaw, roll, roll]);
         }
         _ = transforms.get_each_mut(
