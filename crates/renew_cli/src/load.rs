@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, bail, ensure};
 use hierarchy::{Entity, World, update_globals};
 use usd_sync::usd_stage::WarningKind;
-use usd_sync::{ImportOptions, ImportedStage, Precision, UsdSyncService, import_usd_into_world};
+use usd_sync::{
+    ImportError, ImportOptions, ImportedStage, Precision, UsdSyncService, import_usd_into_world,
+};
 
 use crate::composition::Composition;
 use crate::messages;
@@ -34,47 +36,36 @@ impl Source {
             adjust(options);
             import_usd_into_world(world, &self.file, options)
         })?;
-        check_selections(&imported)?;
-        print_warnings(&imported);
+        check(&imported)?;
         Ok((world, imported))
     }
 
     /// As [`load`](Self::load), with a service that keeps the world and the stage in step.
-    pub(crate) fn load_synced(&self) -> anyhow::Result<(World, UsdSyncService)> {
-        self.load_service(|world, options| Ok(UsdSyncService::open(world, &self.file, options)?))
-    }
-
-    /// As [`load_synced`](Self::load_synced), with the images, since clients cannot read their files.
-    pub(crate) fn load_served(&self) -> anyhow::Result<(World, UsdSyncService)> {
-        self.load_service(|world, options| self.open_served(world, options))
-    }
-
-    /// The same again, without its warnings.
-    pub(crate) fn load_served_again(&self) -> anyhow::Result<(World, UsdSyncService)> {
-        self.open(|world, options| self.open_served(world, options))
-    }
-
-    fn open_served(
+    pub(crate) fn load_synced(
         &self,
-        world: &mut World,
-        options: &mut ImportOptions,
-    ) -> anyhow::Result<UsdSyncService> {
-        options.images = true;
-        Ok(UsdSyncService::open(world, &self.file, options)?)
+        adjust: impl FnOnce(&mut ImportOptions),
+    ) -> anyhow::Result<(World, UsdSyncService)> {
+        let (world, service) = self.load_synced_quietly(adjust)?;
+        check(service.source())?;
+        Ok((world, service))
+    }
+
+    /// The same without its warnings, for a scene that has been loaded before.
+    pub(crate) fn load_synced_quietly(
+        &self,
+        adjust: impl FnOnce(&mut ImportOptions),
+    ) -> Result<(World, UsdSyncService), ImportError> {
+        self.open(|world, options| {
+            adjust(options);
+            UsdSyncService::open(world, &self.file, options)
+        })
     }
 
     /// As [`load_synced`](Self::load_synced), for an override layer that is to be saved over.
     pub(crate) fn resume(&self) -> anyhow::Result<(World, UsdSyncService)> {
-        self.load_service(|world, options| Ok(UsdSyncService::resume(world, &self.file, options)?))
-    }
-
-    fn load_service(
-        &self,
-        open: impl FnOnce(&mut World, &mut ImportOptions) -> anyhow::Result<UsdSyncService>,
-    ) -> anyhow::Result<(World, UsdSyncService)> {
-        let (world, service) = self.open(open)?;
-        check_selections(service.source())?;
-        print_warnings(service.source());
+        let (world, service) =
+            self.open(|world, options| UsdSyncService::resume(world, &self.file, options))?;
+        check(service.source())?;
         Ok((world, service))
     }
 
@@ -105,13 +96,14 @@ impl Source {
     }
 }
 
-/// A mistyped `--variant` would otherwise give a scene that lacks the whole set.
-fn check_selections(imported: &ImportedStage) -> anyhow::Result<()> {
+/// Prints the warnings, but fails on a mistyped `--variant`, whose scene would lack the whole set.
+fn check(imported: &ImportedStage) -> anyhow::Result<()> {
     let mut warnings = imported.stage().warnings().iter();
-    match warnings.find(|warning| warning.kind() == WarningKind::Selection) {
-        Some(warning) => bail!("{warning}"),
-        None => Ok(()),
+    if let Some(warning) = warnings.find(|warning| warning.kind() == WarningKind::Selection) {
+        bail!("{warning}");
     }
+    print_warnings(imported);
+    Ok(())
 }
 
 /// Refuses an `output` that is one of the scene's own files.

@@ -12,7 +12,7 @@ use crate::{Attribute, FileWatch, Stage, UsdError};
 /// `stage_bytes` of its own.
 pub struct AssetReader<'a> {
     stage: &'a Stage,
-    resolver: Resolver<'a>,
+    resolver: Resolver<FileWatch>,
 }
 
 /// Where an asset is, or was first expected. It prints as a whole path, which for a file in a
@@ -21,9 +21,9 @@ pub struct AssetReader<'a> {
 pub struct ResolvedAsset(Location);
 
 impl Stage {
-    /// Returns a reader of the stage's assets, which adds each file that it looks at to `watch`.
-    pub fn assets<'a>(&'a self, watch: &'a mut FileWatch) -> AssetReader<'a> {
-        let mut resolver = Resolver::new(self.named.scope.clone(), watch);
+    /// Returns a reader of the stage's assets, such as textures. Making one reads no file.
+    pub fn assets(&self) -> AssetReader<'_> {
+        let mut resolver = Resolver::new(self.named.scope.clone(), FileWatch::default());
         resolver.remount(&self.packages);
         AssetReader { stage: self, resolver }
     }
@@ -32,6 +32,7 @@ impl Stage {
 impl AssetReader<'_> {
     /// Returns what an attribute of this stage names at `time`, from the layer that wrote the value;
     /// or `None` if that is empty or no text. A value from clips is taken from the root layer.
+    /// Costs a `stat` for each place that the search tries.
     ///
     /// # Errors
     /// As [`Attribute::get`].
@@ -61,6 +62,11 @@ impl AssetReader<'_> {
     /// It is missing, unreadable, outside `confine_to`, or over a limit.
     pub fn read(&mut self, asset: &ResolvedAsset) -> Result<Vec<u8>, UsdError> {
         Ok(self.resolver.read(&asset.0)?.to_vec())
+    }
+
+    /// Returns the files that this has read or looked for, to learn when one of them changes.
+    pub fn watch(&self) -> &FileWatch {
+        &self.resolver.watch
     }
 }
 

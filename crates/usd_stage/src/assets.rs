@@ -52,7 +52,7 @@ impl Drafted {
 
 /// The layers read so far, and the places that were asked for.
 pub(crate) struct Assets<'a> {
-    pub(crate) resolver: Resolver<'a>,
+    pub(crate) resolver: Resolver<&'a mut FileWatch>,
     /// What the caller opened, which may be the package around the root layer.
     pub(crate) root: Location,
     pub(crate) layers: Vec<Arc<Layer>>,

@@ -105,6 +105,8 @@ impl<'a> Prim<'a> {
 
     /// Returns the references to other files that the root layer and its sublayers author at this
     /// prim's own path, strongest first. Those are the ones that a stronger layer can delete.
+    ///
+    /// Costs a look at each of those layers, and time quadratic in the references.
     pub fn references(self) -> Vec<Reference> {
         let (stage, path) = (self.stage(), self.path());
         let root = Location::of_file(&stage.named.locations[LayerId::ROOT.index()].file);

@@ -42,6 +42,7 @@ pub use attribute::Attribute;
 pub use choices::{Reference, VariantSet};
 pub use error::{UsdError, UsdErrorKind};
 pub use escaped::Escaped;
+pub use layer::Specifier;
 pub use limits::Limits;
 pub use options::{OpenOptions, VariantSelection};
 pub use path::Path;

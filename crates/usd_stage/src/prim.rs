@@ -89,13 +89,9 @@ impl<'a> Prim<'a> {
         (1..=self.stage.prim_count()).contains(&self.index())
     }
 
-    /// Returns its own specifier: `def`, `over` or `class`.
-    pub fn specifier(self) -> &'static str {
-        match self.record().specifier {
-            Specifier::Def => "def",
-            Specifier::Over => "over",
-            Specifier::Class => "class",
-        }
+    /// Returns its own specifier, whatever its ancestors' are.
+    pub fn specifier(self) -> Specifier {
+        self.record().specifier
     }
 
     /// Returns `false` if the prim has been deactivated.
@@ -144,22 +140,17 @@ impl<'a> Prim<'a> {
 
     /// Returns the names of the attributes and relationships, in order of name.
     pub fn properties(self) -> Vec<&'a str> {
-        self.properties_starting_with("")
+        self.properties_where(|_| true)
     }
 
-    /// Returns those [`properties`](Self::properties) whose names start with `prefix`. It allocates
-    /// nothing if there are none.
-    pub fn properties_starting_with(self, prefix: &str) -> Vec<&'a str> {
+    /// Returns those [`properties`](Self::properties) whose names pass `test`. It allocates nothing
+    /// if there are none.
+    pub fn properties_where(self, mut test: impl FnMut(&str) -> bool) -> Vec<&'a str> {
         let names = self.specs().flat_map(|(spec, _)| &spec.properties).map(|it| &*it.name);
-        let mut names: Vec<&str> = names.filter(|name| name.starts_with(prefix)).collect();
+        let mut names: Vec<&str> = names.filter(|name| test(name)).collect();
         names.sort();
         names.dedup();
         names
-    }
-
-    /// Returns whether the name of any of its [`properties`](Self::properties) passes `test`.
-    pub fn has_property(self, mut test: impl FnMut(&str) -> bool) -> bool {
-        self.specs().any(|(spec, _)| spec.properties.iter().any(|it| test(&it.name)))
     }
 
     /// Returns the names of the attributes that [may vary](Attribute::may_vary), in order of name.

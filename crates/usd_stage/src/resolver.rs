@@ -1,5 +1,6 @@
 //! From an asset path to its bytes: the search, packages and confinement.
 
+use std::borrow::BorrowMut;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{env, io};
@@ -64,10 +65,11 @@ fn is_searched(asset: &str) -> bool {
     !asset.starts_with("./") && !asset.starts_with("../") && Path::new(asset).is_relative()
 }
 
-/// Finds and reads assets, and keeps an account of the files that it touched.
-pub(crate) struct Resolver<'a> {
+/// Finds and reads assets, and keeps an account of the files that it touched in the
+/// [`FileWatch`] that `W` is or borrows.
+pub(crate) struct Resolver<W> {
     pub(crate) scope: Scope,
-    pub(crate) watch: &'a mut FileWatch,
+    pub(crate) watch: W,
     packages: HashMap<Location, Result<Arc<Package>, UsdError>>,
     bytes_read: u64,
     /// The files that were read or found wanting, in that order.
@@ -79,8 +81,8 @@ pub(crate) struct Resolver<'a> {
     pub(crate) beside_root: Option<Token>,
 }
 
-impl<'a> Resolver<'a> {
-    pub(crate) fn new(scope: Scope, watch: &'a mut FileWatch) -> Self {
+impl<W: BorrowMut<FileWatch>> Resolver<W> {
+    pub(crate) fn new(scope: Scope, watch: W) -> Self {
         Self {
             scope,
             watch,
@@ -123,11 +125,11 @@ impl<'a> Resolver<'a> {
             return self.package(&package).is_ok_and(|package| package.contains(entry));
         }
         let file = &location.file;
-        self.watch.add(file);
+        self.watch.borrow_mut().add(file);
         let exists = file.is_file() && self.scope.check_confined(file).is_ok();
         if !exists {
             let missing = io::Error::new(io::ErrorKind::NotFound, "it is not found");
-            self.watch.blame(file, UsdError::new(location.to_string(), missing));
+            self.watch.borrow_mut().blame(file, UsdError::new(location.to_string(), missing));
         }
         exists
     }
@@ -148,7 +150,7 @@ impl<'a> Resolver<'a> {
                 bytes
             }
             _ => {
-                self.watch.add(&location.file);
+                self.watch.borrow_mut().add(&location.file);
                 (self.scope.check_confined(&location.file))
                     .map_err(|kind| UsdError::new(location.to_string(), kind))?;
                 self.list(&location.file);
@@ -199,7 +201,7 @@ impl<'a> Resolver<'a> {
     }
 
     pub(crate) fn list(&mut self, file: &Path) {
-        self.watch.add(file);
+        self.watch.borrow_mut().add(file);
         if self.listed.insert(file.to_owned()) {
             self.files.push(file.to_owned());
         }
@@ -221,7 +223,7 @@ impl<'a> Resolver<'a> {
     /// Holds `fault` against the file at `location`, unless that is a package with no such entry.
     pub(crate) fn blame(&mut self, location: &Location, fault: &UsdError) {
         if location.entries.is_empty() || !matches!(fault.kind(), UsdErrorKind::Io(_)) {
-            self.watch.blame(&location.file, fault.clone());
+            self.watch.borrow_mut().blame(&location.file, fault.clone());
         }
     }
 }

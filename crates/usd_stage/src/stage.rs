@@ -66,7 +66,8 @@ impl Stage {
         Self::open_with(path, &OpenOptions::default())
     }
 
-    /// Opens a USD file with the given options.
+    /// Opens a USD file with the given options. To learn when its files change, use
+    /// [`open_watched`](Self::open_watched).
     ///
     /// # Errors
     /// As [`open`](Self::open); or the folder to confine assets to does not exist.
@@ -77,8 +78,8 @@ impl Stage {
         Self::open_watched(path, options).0
     }
 
-    /// As [`open_with`](Self::open_with), and tells when it is worth trying again, even after a
-    /// failure.
+    /// As [`open_with`](Self::open_with), with a watch on each file that it read or looked for.
+    /// That tells when to open it again, even after a failure.
     pub fn open_watched(
         path: impl AsRef<std::path::Path>,
         options: &OpenOptions,
@@ -215,7 +216,8 @@ impl Stage {
     }
 
     /// Returns the absolute path of each file that was read or found wanting, the root layer first.
-    /// A root layer that was given as bytes is not among them.
+    /// A root layer that was given as bytes is not among them. Before you write a file, ask
+    /// [`names_file`](Self::names_file), which knows of textures and unloaded layers too.
     pub fn files(&self) -> &[PathBuf] {
         &self.files
     }

@@ -6,8 +6,8 @@ use std::time::SystemTime;
 
 use crate::UsdError;
 
-/// Each file that [`Stage::open_watched`](crate::Stage::open_watched) read or looked for, as it was
-/// just before that.
+/// Each file that [`Stage::open_watched`](crate::Stage::open_watched) or an
+/// [`AssetReader`](crate::AssetReader) read or looked for, as it was just before that.
 #[derive(Clone, Debug, Default)]
 pub struct FileWatch {
     stamps: BTreeMap<PathBuf, Option<Stamp>>,

@@ -62,7 +62,7 @@ fn obey(
             _ = editor.sync_mut().select_variant(world, at(path)?, set, name)?;
         }
         [verb @ ("load" | "unload"), path] => {
-            _ = editor.sync_mut().set_loaded(world, at(path)?, verb == "load")?;
+            _ = editor.sync_mut().set_payload_loaded(world, at(path)?, verb == "load")?;
         }
         ["reference", path, file] => {
             _ = editor.sync_mut().add_reference(world, at(path)?, file, None)?;

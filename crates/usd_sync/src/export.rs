@@ -50,8 +50,8 @@ pub struct ExportOptions {
 /// Returns the world as USDA text, in metres with Y up.
 ///
 /// Each entity of the world's [`outline`](crate::outline) becomes a prim, and so does each that is
-/// abstract. Importing the text and exporting again
-/// gives the same bytes. [`export_world_to_writer`] takes options, and says what it left out.
+/// abstract. Importing the text and exporting again gives the same bytes.
+/// [`export_world_to_writer`] takes options, and says what it left out.
 ///
 /// # Errors
 /// The world has a loop of `Parent` links.
@@ -65,7 +65,8 @@ pub fn export_world_to_usd(world: &World) -> Result<String, ExportError> {
 /// Returns what could not be written. Costs time linear in the entities and their geometry.
 ///
 /// # Errors
-/// The world has a loop of `Parent` links, and then nothing is written; or `sink` fails.
+/// The world has a loop of `Parent` links or one of the options' `components` cannot be attributes,
+/// and then nothing is written; or `sink` fails.
 pub fn export_world_to_writer(
     world: &World,
     sink: impl io::Write,
@@ -96,7 +97,7 @@ fn write_text(
 /// [`is_source`](crate::ImportedStage::is_source).
 ///
 /// # Errors
-/// The world has a loop of `Parent` links, or the file cannot be written. It is left as it was.
+/// As `export_world_to_writer`, or the file cannot be written. It is left as it was.
 pub fn export_world_to_file(
     world: &World,
     path: impl AsRef<Path>,

@@ -61,7 +61,8 @@ pub struct ImportOptions {
 /// with another stage, they are saved as references to the file.
 ///
 /// # Errors
-/// The file is missing, damaged or over a limit. The world is left as it was.
+/// The file is missing, damaged or over a limit, or one of the options' `components` cannot be
+/// attributes. The world is left as it was.
 pub fn import_usd_into_world(
     world: &mut World,
     path: impl AsRef<Path>,
@@ -76,7 +77,8 @@ pub fn import_usd_into_world(
 /// As [`import_usd_into_world`], for a stage that is already open, such as one read from bytes.
 ///
 /// # Errors
-/// A value in the stage is damaged. The world is left as it was.
+/// A value in the stage is damaged, or one of the options' `components` cannot be attributes. The
+/// world is left as it was.
 pub fn import_stage_into_world(
     world: &mut World,
     stage: Stage,

@@ -46,7 +46,7 @@ impl ImportedStage {
 
     /// Returns the values that mean something else once exported in metres with Y up, because USD
     /// does not scale or turn them with their prim. An export in the stage's own
-    /// [`units`](Self::units) keeps their meaning.
+    /// [`units`](Self::units) keeps their meaning. Costs a pass over the prims.
     pub fn unit_dependent(&self) -> Report {
         const AREAS: [LightKind; 5] = {
             use LightKind as Kind;

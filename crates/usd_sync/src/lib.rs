@@ -11,6 +11,7 @@ mod import;
 mod instancer;
 mod left_out;
 #[cfg(feature = "json")]
+#[doc(hidden)]
 pub mod listing;
 mod look;
 mod mapping;

@@ -212,3 +212,7 @@ impl NodeReader {
         self.types.entry(name.into()).or_insert(TypeName::new(name)).clone()
     }
 }
+
+pub(crate) fn has_type(world: &World, entity: Entity, type_name: &str) -> bool {
+    world.get(entity).is_some_and(|own: &TypeName| own.as_str() == type_name)
+}

@@ -52,8 +52,7 @@ impl ImportedStage {
         }
         let (mut parts, mut assets) = (Vec::new(), NewAssets::default());
         if !with_looks.is_empty() {
-            let mut watch = Default::default();
-            let mut reader = Reader::new(&self.stage, time, &mut repeats, &mut watch);
+            let mut reader = Reader::new(&self.stage, time, &mut repeats);
             reader.loads_images = self.loads_images;
             for &index in with_looks {
                 for mut part in reader.own_parts(self.prim(index))? {

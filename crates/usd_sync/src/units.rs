@@ -21,9 +21,10 @@ impl Units {
     pub(crate) const Z_UP_PITCH: f32 = -90.0;
     const UNAUTHORED_UNIT: f64 = 0.01;
 
-    /// Returns the units of so many metres, with Z or else Y up.
-    pub fn new(metres_per_unit: f64, z_up: bool) -> Self {
-        Self { z_up, metres_per_unit }
+    /// Returns the units of so many metres, with Z or else Y up; or `None` if that length is zero,
+    /// subnormal or not finite, since nothing can be converted to such a unit.
+    pub fn new(metres_per_unit: f64, z_up: bool) -> Option<Self> {
+        metres_per_unit.is_normal().then_some(Self { z_up, metres_per_unit })
     }
 
     /// Returns the length of one unit, in metres.
@@ -49,15 +50,12 @@ impl Units {
 
     pub(crate) fn of(stage: &Stage, report: &mut Report) -> Self {
         let z_up = stage.metadata().get("upAxis").is_some_and(|axis| axis.as_str() == Some("Z"));
-        let metres_per_unit = match stage.metadata().get("metersPerUnit").map(Value::as_f64) {
-            Some(Some(unit)) if unit.is_normal() => unit,
-            Some(_) => {
-                report.add("metersPerUnit is not a usable number, so 0.01 stands", || "/");
-                Self::UNAUTHORED_UNIT
-            }
-            None => Self::UNAUTHORED_UNIT,
-        };
-        Self { z_up, metres_per_unit }
+        let authored = stage.metadata().get("metersPerUnit");
+        let unit = authored.map_or(Some(Self::UNAUTHORED_UNIT), Value::as_f64);
+        unit.and_then(|unit| Self::new(unit, z_up)).unwrap_or_else(|| {
+            report.add("metersPerUnit is not a usable number, so 0.01 stands", || "/");
+            Self { z_up, metres_per_unit: Self::UNAUTHORED_UNIT }
+        })
     }
 
     /// Returns these units if `folded`, and else the world's, which change nothing.

@@ -16,7 +16,7 @@ pub(super) fn run(args: &Args, output: &Path) -> anyhow::Result<()> {
         "edit needs the payloads: a layer cannot keep them unloaded, and they decide its edits"
     );
     let (mut world, service) =
-        if args.in_place { args.source.resume() } else { args.source.load_synced() }?;
+        if args.in_place { args.source.resume() } else { args.source.load_synced(|_| ()) }?;
     let (mut layer, file) = (Layer { source: &args.source, service }, args.source.file.display());
     Scene::new(&mut world, &mut layer).edit(args, &file)?;
     let synced = layer.service.sync_world_to_stage(&world)?;

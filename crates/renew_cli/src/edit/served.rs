@@ -42,7 +42,7 @@ pub(super) fn run(args: &Args, url: &str) -> anyhow::Result<()> {
     let names =
         outline(&world).map(|it| ((parent_of(&world, it.entity), it.name.into()), it.entity));
     let unit = guest.about("metersPerUnit").and_then(|it| it.parse().ok()).unwrap_or(1.0);
-    let units = Units::new(unit, guest.about("upAxis") == Some("Z"));
+    let units = Units::new(unit, guest.about("upAxis") == Some("Z")).unwrap_or_default();
     let mut served = Served { address, units, names: names.collect() };
     Scene::new(&mut world, &mut served).edit(args, &address)?;
     if guest.commit(&mut world, &args.summary())?.is_none() {

@@ -93,7 +93,7 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
     let site = args.site.site()?;
     // A browser cannot read the textures' files.
     let (mut world, mut service) =
-        if args.http.is_some() { args.source.load_served() } else { args.source.load_synced() }?;
+        args.source.load_synced(|options| options.images = args.http.is_some())?;
     warn_of_size(&world, service.source());
     let mut server = listen(args)?;
     let listen_http =

@@ -60,11 +60,12 @@ fn open(args: &Args, state: &Path) -> anyhow::Result<(Service, Option<Playback>)
     let Sharing { save, ignore_source, keep_history, journal, .. } = &args.sharing;
     let mut options = ServiceOptions::default();
     (options.journal, options.site) = (journal.journal()?, args.site.site()?);
-    let (mut world, sync) = args.source.load_served()?;
+    // Clients cannot read the textures' files.
+    let (mut world, sync) = args.source.load_synced(|options| options.images = true)?;
     warn_of_size(&world, sync.source());
     let playback = args.playback(sync.source());
     let follower = || -> anyhow::Result<_> {
-        let (world, sync) = args.source.load_served_again()?;
+        let (world, sync) = args.source.load_synced_quietly(|options| options.images = true)?;
         Ok(UsdFollower::new(world, sync, &Components::new()))
     };
     options.source = (!ignore_source).then(|| hash_stage(&world, sync.source()));

@@ -19,11 +19,15 @@ impl SpecId {
     }
 }
 
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+/// The word that opens a prim.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
 pub enum Specifier {
+    /// `def`: it is part of the scene.
     Def,
+    /// `over`: it only has opinions on a prim that something else may define.
     #[default]
     Over,
+    /// `class`: it is there to be inherited or referenced.
     Class,
 }
 

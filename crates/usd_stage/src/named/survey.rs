@@ -23,7 +23,7 @@ const MOST_SPELLINGS: usize = 8;
 
 pub(super) struct Survey<'a> {
     /// Its watch gathers the files.
-    resolver: Resolver<'a>,
+    resolver: Resolver<&'a mut FileWatch>,
     /// The root layer's expression variables.
     variables: Dictionary,
     /// In order, so that the layers of one package come together.

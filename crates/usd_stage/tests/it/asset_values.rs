@@ -3,7 +3,7 @@
 use std::fs;
 
 use usd_stage::write::package;
-use usd_stage::{FileWatch, OpenOptions, Stage};
+use usd_stage::{OpenOptions, Stage};
 
 const ROOT: &str = "#usda 1.0\ndef \"A\" (references = @./parts/part.usda@</P>) {\n\
     asset own = @./wood.png@\n}";
@@ -16,8 +16,7 @@ const FILES: [(&str, &str); 4] = [
 ];
 
 fn read(stage: &Stage, name: &str) -> Option<(String, Result<Vec<u8>, String>)> {
-    let mut watch = FileWatch::default();
-    let mut assets = stage.assets(&mut watch);
+    let mut assets = stage.assets();
     let asset = assets.resolve(stage.prim("/A")?.attribute(name)?, 0.0).unwrap()?;
     Some((asset.to_string(), assets.read(&asset).map_err(|error| error.to_string())))
 }
@@ -37,6 +36,18 @@ fn a_value_is_resolved_against_the_layer_that_wrote_it_and_stays_confined() {
     let stage = Stage::open_with(folder.path().join("root.usda"), &options).unwrap();
     assert_eq!(read(&stage, "file").unwrap().1.unwrap(), b"ash");
     assert!(read(&stage, "own").unwrap().1.unwrap_err().contains("confined"));
+}
+
+#[test]
+fn a_reader_tells_when_an_image_that_it_missed_appears() {
+    let folder = tempfile::tempdir().unwrap();
+    let (root, image) = (folder.path().join("root.usda"), folder.path().join("wood.png"));
+    let stage = Stage::from_bytes(ROOT, root, &OpenOptions::default()).unwrap();
+    let (mut assets, own) = (stage.assets(), stage.prim("/A").unwrap().attribute("own").unwrap());
+    let asset = assets.resolve(own, 0.0).unwrap().unwrap();
+    assert!(!assets.exists(&asset) && assets.watch().changed().next().is_none());
+    fs::write(&image, "oak").unwrap();
+    assert_eq!(Vec::from_iter(assets.watch().changed()), [image]);
 }
 
 #[test]

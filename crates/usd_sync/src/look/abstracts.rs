@@ -8,7 +8,7 @@ use std::iter::successors;
 use hierarchy::{SiblingOrder, Transient, despawn_recursive, name_of, parent_of};
 use renew_ecs::{Entity, World};
 use renew_visual::Abstract;
-use usd_stage::{Path, Prim, UsdError};
+use usd_stage::{Path, Prim, Specifier, UsdError};
 
 use super::Part;
 use crate::import::parent_index;
@@ -69,9 +69,9 @@ impl Abstracts {
     ) -> Result<Self, UsdError> {
         let member = |&prim: &Prim<'_>| {
             let own = match prim.specifier() {
-                "over" => Some(Abstract::Over),
-                "class" => Some(Abstract::Class),
-                _ => None,
+                Specifier::Over => Some(Abstract::Over),
+                Specifier::Class => Some(Abstract::Class),
+                Specifier::Def => None,
             };
             // It is placed only by an instancer, which has the stage's units already.
             let node = nodes.read(prim, false)?;

@@ -12,11 +12,14 @@ use renew_visual::MaterialBinding;
 use usd_stage::{Path, Prim, Stage};
 
 use super::collection::Collection;
-use super::{BINDING, Part, entry, placeholder};
+use super::{Part, entry, placeholder};
 use crate::Report;
 use crate::import::parent_index;
 use crate::schema::{is_geometry, schema_of};
 
+pub(crate) const BINDING: &str = "material:binding";
+pub(crate) const COLLECTED: &str =
+    "a collection binds materials here, so the layer may bind others than the world does";
 pub(super) const PREVIEW_BINDING: &str = "material:binding:preview";
 
 /// The most relationships in a row that a target is forwarded through.
@@ -150,7 +153,7 @@ impl<'a> Bindings<'a> {
 
     fn authored(&mut self, prim: Prim<'_>, report: &mut Report) -> Vec<Binding> {
         let mut bindings = Vec::new();
-        for name in prim.properties_starting_with(BINDING) {
+        for name in prim.properties_where(|name| name.starts_with(BINDING)) {
             let Some((is_preview, is_collection)) = kind_of(name) else { continue };
             let targets: Vec<_> =
                 prim.targets(name).into_iter().map(|it| self.forward(it)).collect();
@@ -171,9 +174,7 @@ impl<'a> Bindings<'a> {
             };
             let found =
                 self.stage.prim(material.as_str()).filter(|it| it.type_name() == "Material");
-            let strength = prim.property_metadata(name, "bindMaterialAs");
-            let is_strong =
-                strength.is_some_and(|it| it.as_str() == Some("strongerThanDescendants"));
+            let is_strong = strength(prim, name).is_some();
             self.is_intricate |= is_preview || is_strong || is_collection;
             bindings.push(Binding {
                 is_preview,
@@ -198,6 +199,12 @@ impl<'a> Bindings<'a> {
         }
         target
     }
+}
+
+/// Returns the key and the value that make a binding stronger than its descendants', if it has them.
+pub(crate) fn strength(prim: Prim<'_>, binding: &str) -> Option<(&'static str, &'static str)> {
+    let (key, strong) = ("bindMaterialAs", "strongerThanDescendants");
+    (prim.property_metadata(binding, key)?.as_str() == Some(strong)).then_some((key, strong))
 }
 
 pub(super) fn is_bindable(prim: Prim<'_>) -> bool {

@@ -5,7 +5,7 @@ use std::iter::successors;
 
 use hierarchy::glam::{Quat, Vec3, Vec3Swizzles};
 use renew_visual::{Instancer, Instances};
-use usd_stage::{FileWatch, Prim, Stage, UsdError, Value};
+use usd_stage::{Prim, Stage, UsdError, Value};
 
 use super::reader::quat;
 use super::{Part, Reader, placeholder};
@@ -163,5 +163,5 @@ pub(crate) fn read_instances(
     time: f64,
     report: &mut Report,
 ) -> Result<Instances, UsdError> {
-    Reader::new(stage, time, report, &mut FileWatch::default()).instances(prim)
+    Reader::new(stage, time, report).instances(prim)
 }

@@ -4,6 +4,7 @@ mod abstracts;
 mod assets;
 mod binding;
 mod collection;
+mod entity_look;
 mod expression;
 mod images;
 mod instances;
@@ -13,7 +14,7 @@ mod part;
 mod reader;
 mod shading;
 mod skel;
-mod write;
+mod writer;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::iter::successors;
@@ -26,14 +27,14 @@ use usd_stage::{Prim, Stage, UsdError};
 
 use self::abstracts::{Abstracts, Search};
 pub(crate) use self::assets::NewAssets;
-pub(crate) use self::binding::Collected;
+pub(crate) use self::binding::{BINDING, COLLECTED, Collected, strength};
+pub(crate) use self::entity_look::Look;
 pub(crate) use self::images::Images;
 pub(crate) use self::instances::{instances_vary, read_instances};
 pub(crate) use self::nesting::{is_group, lift_nested_shaders};
 pub(crate) use self::part::Part;
 pub(crate) use self::reader::Reader;
 pub(crate) use self::skel::hands_down_skin;
-pub(crate) use self::write::{BINDING, COLLECTED, Look};
 use crate::import::subtree;
 use crate::mapping::numbered;
 use crate::node::NodeReader;
@@ -66,8 +67,8 @@ impl Looks {
         options: &ImportOptions,
         nodes: &mut NodeReader,
     ) -> Result<Self, UsdError> {
-        let (mut looks, mut watch) = (Self::default(), Default::default());
-        let mut reader = Reader::new(stage, nodes.time, &mut nodes.report, &mut watch);
+        let mut looks = Self::default();
+        let mut reader = Reader::new(stage, nodes.time, &mut nodes.report);
         reader.loads_images = options.images;
         let mut bindings = binding::Bindings::new(stage);
         let (mut skins, mut search) = (skel::Skins::default(), Search::default());
@@ -127,8 +128,8 @@ impl Looks {
     }
 
     pub(crate) fn binds_collections(&self, prim: Prim<'_>) -> bool {
-        self.has_intricate_bindings
-            && prim.has_property(|name| name.starts_with("material:binding:collection:"))
+        let is_by_collection = |name: &str| name.starts_with("material:binding:collection:");
+        self.has_intricate_bindings && !prim.properties_where(is_by_collection).is_empty()
     }
 
     /// Returns whether `prim` is a skin or a skeleton.
@@ -236,7 +237,7 @@ fn is_bare_group(prim: Prim<'_>) -> bool {
     let is_of_look = |name: &str| {
         name == "purpose" || name.starts_with("primvars:") || name.starts_with(BINDING)
     };
-    prim.type_name() == "Xform" && !prim.has_property(is_of_look)
+    prim.type_name() == "Xform" && prim.properties_where(is_of_look).is_empty()
 }
 
 /// Stands for the entity that `prim` may come to have.

@@ -4,13 +4,13 @@
 use std::collections::{HashMap, HashSet};
 use std::ops::Range;
 
-use hierarchy::TypeName;
 use renew_ecs::{Entity, World};
 use renew_visual::Abstract;
 
 use crate::OutlineEntry;
 use crate::export::needed_class;
 use crate::names::numbered;
+use crate::node::has_type;
 use crate::schema::Class;
 
 /// Makes the shaders below a shader its siblings, each with a name that no other prim has.
@@ -39,7 +39,7 @@ pub(crate) fn is_group(world: &World, entity: Entity, type_name: &str) -> bool {
 /// Returns the places of the entries below each topmost shader, where those are all shaders.
 fn nests(world: &World, entries: &[OutlineEntry<'_>]) -> Vec<Range<usize>> {
     let is_shader = |&OutlineEntry { entity, .. }: &OutlineEntry<'_>| {
-        world.get(entity).is_some_and(|it: &TypeName| it.as_str() == "Shader")
+        has_type(world, entity, "Shader")
             && needed_class(world, entity) == Class::Inert
             && world.get::<Abstract>(entity).is_none()
     };

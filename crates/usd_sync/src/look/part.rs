@@ -6,11 +6,13 @@ use std::sync::LazyLock;
 
 use renew_ecs::{Decoder, Described, Descriptor, Encoder, Entity, Persist, World};
 use renew_visual::{
-    BlendShape, DisplayColor, DisplayOpacity, Holes, Instancer, Material, MaterialBinding,
+    BlendShape, DisplayColor, DisplayOpacity, Holes, Input, Instancer, Material, MaterialBinding,
     PreviewSurface, PrimvarReader, Purpose, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSets,
     UvTransform,
 };
 
+use super::instances::HELD;
+use super::skel::{ANIMATION, GEOM_BIND, JOINT_INDICES, JOINT_WEIGHTS};
 use crate::mapping::Mapping;
 
 macro_rules! parts {
@@ -123,6 +125,52 @@ impl Part {
             Self::BlendShape(_) => "BlendShape",
             _ => return None,
         })
+    }
+
+    /// Returns whether the property called `name` goes into this.
+    pub(super) fn holds(&self, name: &str) -> bool {
+        let among = |names: &str| names.split(' ').any(|it| it == name);
+        let is_input = |names: &str| {
+            among("info:id info:implementationSource")
+                || name.starts_with("outputs:")
+                || name
+                    .strip_prefix("inputs:")
+                    .is_some_and(|own| names.split(' ').any(|it| it == own))
+        };
+        let primvar = name.strip_suffix(":indices").unwrap_or(name);
+        self.mapping().bindings.iter().any(|it| it.name == primvar)
+            || match self {
+                Self::Purpose(_) => name == "purpose",
+                Self::DisplayColor(_) | Self::DisplayOpacity(_) | Self::MaterialBinding(_) => false,
+                Self::Material(_) => name == "outputs:surface",
+                Self::PreviewSurface(_) => {
+                    is_input("useSpecularWorkflow")
+                        || Input::ALL.iter().any(|it| is_input(it.name()))
+                }
+                Self::Texture(_) => is_input("file st"),
+                Self::UvTransform(_) => is_input("in"),
+                Self::PrimvarReader(_) => is_input("fallback"),
+                Self::Subset(_) => name == "indices",
+                Self::Holes(_) => name == "holeIndices",
+                Self::UvSets(it) => {
+                    primvar.strip_prefix("primvars:").is_some_and(|own| it.sets.contains_key(own))
+                }
+                Self::Instancer(_) => name == "prototypes" || HELD.contains(&name),
+                Self::Skeleton(_) => {
+                    name == ANIMATION || among("joints restTransforms bindTransforms")
+                }
+                Self::SkeletonPose(_) => {
+                    among("joints translations rotations scales blendShapes blendShapeWeights")
+                }
+                Self::Skin(_) => {
+                    name.starts_with("skel:")
+                        || [JOINT_INDICES, JOINT_WEIGHTS, GEOM_BIND].contains(&primvar)
+                }
+                Self::BlendShape(_) => {
+                    among("offsets pointIndices")
+                        || name.starts_with("inbetweens:") && !name.ends_with(":normalOffsets")
+                }
+            }
     }
 }
 

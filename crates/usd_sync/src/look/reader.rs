@@ -8,7 +8,7 @@ use bytemuck::Pod;
 use hierarchy::glam::Quat;
 use renew_ecs::{Asset, AssetId};
 use renew_visual::{DisplayColor, DisplayOpacity, Holes, Indices, Purpose, Subset, UvSet, UvSets};
-use usd_stage::{AssetReader, Attribute, FileWatch, Prim, ResolvedAsset, Stage, UsdError, Value};
+use usd_stage::{AssetReader, Attribute, Prim, ResolvedAsset, Stage, UsdError, Value};
 
 use super::{NewAssets, Part};
 use crate::Report;
@@ -33,14 +33,9 @@ pub(crate) struct Reader<'a> {
 }
 
 impl<'a> Reader<'a> {
-    pub(crate) fn new(
-        stage: &'a Stage,
-        time: f64,
-        report: &'a mut Report,
-        watch: &'a mut FileWatch,
-    ) -> Self {
+    pub(crate) fn new(stage: &'a Stage, time: f64, report: &'a mut Report) -> Self {
         let (loads_images, images, assets, varies, shared) = Default::default();
-        let files = stage.assets(watch);
+        let files = stage.assets();
         Self { stage, time, report, files, loads_images, images, assets, varies, shared }
     }
 
@@ -89,7 +84,7 @@ impl<'a> Reader<'a> {
         let prims = prims.take_while(|_| !wanted.is_empty());
         for prim in prims.filter(|prim| prim.type_name() == "Mesh") {
             let mut sets = BTreeMap::new();
-            for property in prim.properties_starting_with("primvars:") {
+            for property in prim.properties_where(|name| name.starts_with("primvars:")) {
                 let Some(name) = wanted.get(&property["primvars:".len()..]) else { continue };
                 let key = (prim.source(), property);
                 if let Entry::Vacant(new) = known.entry(key) {

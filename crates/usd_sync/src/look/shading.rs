@@ -53,7 +53,8 @@ impl<'a> Reader<'a> {
     pub(super) fn material(&mut self, prim: Prim<'a>) -> Result<Option<Part>, UsdError> {
         let shader = self.feed(prim, "outputs:surface")?.shader.map(|it| it.0);
         let surface = placeholder(shader.filter(|&shader| id_of(shader) == SURFACE));
-        if surface == Entity::NULL && !prim.properties_starting_with("outputs:").is_empty() {
+        let outputs = || prim.properties_where(|name| name.starts_with("outputs:"));
+        if surface == Entity::NULL && !outputs().is_empty() {
             self.note(prim, "has no UsdPreviewSurface, so only its bindings are kept");
         }
         Ok((surface != Entity::NULL).then_some(Part::Material(Material::new(surface))))

@@ -10,11 +10,11 @@ use renew_visual::{BlendShape, Influences, Offsets, Rig, Skeleton, SkeletonPose,
 use usd_stage::{Prim, UsdError};
 
 use super::reader::{is_constant, quat};
-use super::write::SKELETON;
 use super::{Part, Reader, entry, placeholder};
 use crate::import::parent_index;
 use crate::schema::{has_schema, is_geometry, schema_of};
 
+pub(super) const SKELETON: &str = "skel:skeleton";
 pub(super) const ANIMATION: &str = "skel:animationSource";
 pub(super) const JOINT_INDICES: &str = "primvars:skel:jointIndices";
 pub(super) const JOINT_WEIGHTS: &str = "primvars:skel:jointWeights";
@@ -75,7 +75,7 @@ impl<'a> Reader<'a> {
         let offsets = self.asset(prim, |reader| {
             let points = reader.integers(prim, "pointIndices")?;
             let mut offsets = Offsets::new(points, reader.vectors(prim, "offsets")?);
-            for name in prim.properties_starting_with("inbetweens:") {
+            for name in prim.properties_where(|name| name.starts_with("inbetweens:")) {
                 let weight = prim.property_metadata(name, "weight").and_then(|it| it.as_f64());
                 if let Some(weight) = weight.filter(|&it| it.is_finite() && it != 0.0 && it != 1.0)
                 {

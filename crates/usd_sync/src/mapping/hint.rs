@@ -1,3 +1,5 @@
+//! What a field's `usd` hint says.
+
 use usd_stage::layer::is_identifier;
 
 /// `DECLARATION NAME [if FLAG] [on TYPE..]`

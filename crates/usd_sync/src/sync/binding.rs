@@ -9,7 +9,7 @@ use usd_stage::{FileWatch, Prim, Stage};
 use super::UsdSyncService;
 use super::composition::Composition;
 use super::dependents::lineage;
-use super::origins::{ROOT_KEY, child_key};
+use super::origins::{ROOT_KEY, child_key, path_keys};
 use super::structure::Structure;
 use crate::SyncError;
 use crate::import::parent_index;
@@ -30,13 +30,6 @@ pub(super) struct Binding {
     pub(super) dropped: Vec<Entity>,
     /// The others that claim a prim and have none.
     pub(super) strays: Vec<Entity>,
-}
-
-/// Returns the hash of each prim's real path.
-pub(super) fn sites(stage: &Stage) -> Vec<u64> {
-    let mut sites = vec![ROOT_KEY];
-    stage.prims().for_each(|it| sites.push(child_key(sites[parent_index(it)], it.name())));
-    sites
 }
 
 /// Returns whether an entity with no prim asks for one.
@@ -112,7 +105,7 @@ impl UsdSyncService {
 
         let (mut entities, mut keys) = (vec![Entity::NULL], vec![ROOT_KEY]);
         let mut old_prims = vec![Some(0)];
-        for (prim, site) in stage.prims().zip(sites(stage).into_iter().skip(1)) {
+        for (prim, site) in stage.prims().zip(path_keys(stage, ROOT_KEY).into_iter().skip(1)) {
             let above = parent_index(prim);
             let old_prim = old_prims[above].and_then(|it| old.prim(it).child(prim.name()));
             let old_prim = old_prim.filter(|it| it.is_listed()).map(Prim::index);

@@ -64,7 +64,7 @@ impl UsdSyncService {
     ///
     /// # Errors
     /// The prim has no payload; or as `select_variant`.
-    pub fn set_loaded(
+    pub fn set_payload_loaded(
         &mut self,
         world: &mut World,
         entity: Entity,

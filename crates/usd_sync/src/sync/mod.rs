@@ -85,7 +85,8 @@ pub struct Synced {
 }
 
 impl UsdSyncService {
-    /// Imports the stage at `path` into `world`, and starts to follow both.
+    /// Imports the stage at `path` into `world`, and starts to follow both. To go on with a layer
+    /// that [`save`](Self::save) wrote, use [`resume`](Self::resume); for undo, an [`Editor`].
     ///
     /// # Errors
     /// As [`import_usd_into_world`](crate::import_usd_into_world).
@@ -151,7 +152,7 @@ impl UsdSyncService {
     ///
     /// An edit to an animated transform is an offset, on top of which the animation plays. An edit
     /// to an animated attribute of a shape, light or camera holds that still, and one to any
-    /// other component holds all of it.
+    /// other component holds all of it. Under an [`Editor`], call its own `set_time` instead.
     ///
     /// # Errors
     /// As [`ImportedStage::set_time`] and [`refresh`](Self::refresh). The world is left as it was.

@@ -2,7 +2,7 @@
 
 use std::iter::once;
 
-use hierarchy::{Transform, TypeName, iter_ancestors, iter_descendants};
+use hierarchy::{Transform, iter_ancestors, iter_descendants};
 use renew_ecs::World;
 use renew_visual::{Instancer, MaterialBinding, Skin, material_of};
 use usd_stage::Prim;
@@ -12,6 +12,7 @@ use super::dependents::lineage;
 use super::edit::Key;
 use crate::Units;
 use crate::look::COLLECTED;
+use crate::node::has_type;
 use crate::schema::schema_of;
 
 impl UsdSyncService {
@@ -62,7 +63,7 @@ impl UsdSyncService {
             note("is a prototype in other units now, so its instances differ in the layer");
         }
 
-        let is_root = |it| world.get(it).is_some_and(|it: &TypeName| it.as_str() == "SkelRoot");
+        let is_root = |it| has_type(world, it, "SkelRoot");
         let is_loose_skin =
             |it| world.get::<Skin>(it).is_some() && !iter_ancestors(world, it).any(is_root);
         if lineage(heir).skip(1).any(|it| schema_of(it, it.type_name()) == "SkelRoot")

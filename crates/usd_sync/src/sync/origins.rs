@@ -8,7 +8,7 @@ use std::path::Path;
 
 use hierarchy::SourcePrim;
 use renew_ecs::{Entity, World};
-use usd_stage::{OpenOptions, Prim, Token};
+use usd_stage::{OpenOptions, Prim, Stage, Token};
 
 use super::composition::{AssetReference, choose, register};
 use crate::ImportedStage;
@@ -24,6 +24,13 @@ pub(super) const ROOT_KEY: u64 = 0xcbf2_9ce4_8422_2325;
 pub(super) fn child_key(parent: u64, name: &str) -> u64 {
     let bytes = "/".bytes().chain(name.bytes());
     bytes.fold(parent, |hash, byte| (hash ^ u64::from(byte)).wrapping_mul(0x100_0000_01b3))
+}
+
+/// Returns the hash of each prim's path, by prim index, carried on from `root`.
+pub(super) fn path_keys(stage: &Stage, root: u64) -> Vec<u64> {
+    let mut keys = vec![root];
+    stage.prims().for_each(|it| keys.push(child_key(keys[parent_index(it)], it.name())));
+    keys
 }
 
 /// A local resource: the time codes a second of the stage that the world is synced with.
@@ -97,10 +104,7 @@ pub(super) struct Past {
 impl Origins {
     /// Gives the entities of a new import their `SourcePrim`s, with keys that start from `root`.
     pub(super) fn start(world: &mut World, source: &ImportedStage, root: u64) -> Self {
-        let mut keys = vec![root];
-        for prim in source.stage.prims() {
-            keys.push(child_key(keys[parent_index(prim)], prim.name()));
-        }
+        let keys = path_keys(&source.stage, root);
         let origins = Self { versions: vec![0; keys.len()], keys, ..Self::default() };
         register::<SourcePrim>(world);
         (1..origins.keys.len()).for_each(|prim| origins.stamp(world, source, prim));

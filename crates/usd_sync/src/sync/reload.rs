@@ -7,11 +7,11 @@ use hierarchy::{GeometryTable, Name, SiblingOrder, SourcePrim};
 use renew_ecs::{AssetId, Entity, World};
 use usd_stage::{Prim, Stage};
 
-use super::binding::{Binding, is_claimant, sites};
+use super::binding::{Binding, is_claimant};
 use super::dependents::Dependents;
 use super::edit::{Edit, Key, Place};
 use super::merge::{Merge, merge_instancers};
-use super::origins::{Reading, stamp_of};
+use super::origins::{ROOT_KEY, Reading, path_keys, stamp_of};
 use super::structure::Structure;
 use super::{Synced, UsdSyncService, layer};
 use crate::import::{add_geometry, parent_index};
@@ -49,7 +49,7 @@ type Behind = BTreeMap<usize, Reading>;
 impl UsdSyncService {
     /// Returns whether a file has changed, appeared or vanished since the source was last read, be
     /// it in vain. That takes in the layers that were missing or broken, and a file that was saved
-    /// during the read. Costs one `stat` a file, so it suits polling.
+    /// during the read. Textures are not watched. Costs one `stat` a file, so it suits polling.
     pub fn source_changed(&self) -> bool {
         self.files.have_changed()
     }
@@ -58,7 +58,8 @@ impl UsdSyncService {
     ///
     /// Entities keep their handles and your own components. Where both sides changed one value, the
     /// world wins, as its override layer would. Where the source dropped a prim, the source wins.
-    /// The result reports both. Costs as much as an import.
+    /// The result reports both. Costs as much as an import. Under an [`Editor`](crate::Editor), call
+    /// its [`reload`](crate::Editor::reload) instead.
     ///
     /// A new layer that is missing or broken is a warning, as in an import. One that did load may be
     /// in the middle of a save, so it holds the reload back: until it is mended, or until another
@@ -82,8 +83,10 @@ impl UsdSyncService {
     /// is [behind](SyncError::Behind) the source, as a reload would, and applies any
     /// [`Composition`](crate::Composition) that you wrote. It reads no file again.
     ///
+    /// Costs as much as `sync_world_to_stage`, or as an import if anything is behind.
+    ///
     /// # Errors
-    /// As `sync_world_to_stage`, but that the world is behind.
+    /// As `sync_world_to_stage`, except that being behind is none.
     pub fn refresh(&mut self, world: &mut World) -> Result<Synced, SyncError> {
         match self.sync_world_to_stage(world) {
             Err(SyncError::Behind(_)) => {
@@ -282,7 +285,7 @@ impl UsdSyncService {
             }
         }
         let bound: HashSet<_> = source.entities.iter().collect();
-        for (prim, site) in sites(&old.stage).into_iter().enumerate() {
+        for (prim, site) in path_keys(&old.stage, ROOT_KEY).into_iter().enumerate() {
             let entity = old.entities[prim];
             if is_kept[prim] || prim != 0 && entity == Entity::NULL {
                 continue;

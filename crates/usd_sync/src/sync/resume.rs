@@ -17,7 +17,8 @@ impl UsdSyncService {
     /// [`save`](Self::save) then writes that layer with the new edits in it, over itself or elsewhere.
     ///
     /// All else that it says stays as it is spelt, whichever tool wrote it. The paths of
-    /// [`source`](Self::source) are those that the layer has now.
+    /// [`source`](Self::source) are those that the layer has now. It composes the stage twice, once
+    /// without its payloads.
     ///
     /// # Errors
     /// As `open`; or the file is not a text layer with a sublayer. The world is left as it was.

@@ -7,9 +7,9 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use renew_ecs::{Entity, World};
-use usd_stage::layer::{ListEdit, Specifier};
+use usd_stage::layer::ListEdit;
 use usd_stage::write::{Draft, Literal, Role, Spec, Statement, asset_path_in};
-use usd_stage::{FileWatch, OpenOptions, Prim, Reference, Stage, UsdError};
+use usd_stage::{FileWatch, OpenOptions, Prim, Reference, Specifier, Stage, UsdError};
 
 use super::composition::{AssetReference, Composition, Parked};
 use super::dependents::lineage;

@@ -18,7 +18,7 @@ pub(super) trait Multiply {
 /// `translation * turned * euler * scale * rest`, where `None` is the identity.
 ///
 /// It stays factored for as long as the ops allow. So a stack that already has the form of a
-/// `Transform` and a `Shear` keeps its bits, and any plain scale keeps its zeros and mirrored axes.
+/// `Transform` and a `Shear` keeps its values, and any plain scale its zeros and mirrored axes.
 pub(super) struct Product {
     translation: DVec3,
     turned: Option<DMat3>,

@@ -1,4 +1,4 @@
-//! Writes a pose as the ops that read back as the same bits.
+//! Writes a pose as the ops that read back as the same bits, but for the sign of a zero.
 
 use hierarchy::LocalPose;
 use hierarchy::glam::{DAffine3, DMat4, DVec3};

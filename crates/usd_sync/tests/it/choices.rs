@@ -100,12 +100,12 @@ fn an_unloaded_payload_keeps_its_edits_and_stays_so_when_resumed() {
     let (first, count) = (children(&s.world, desk)[0], children(&s.world, desk).len());
     let path = s.sync.layer_path(first).unwrap();
     s.world.insert(first, Visibility::HIDDEN).unwrap();
-    s.sync.set_loaded(&mut s.world, desk, false).unwrap();
+    s.sync.set_payload_loaded(&mut s.world, desk, false).unwrap();
     assert!(children(&s.world, desk).is_empty());
     s.sit_again();
     let desk = s.at("/Room/Desk");
     assert_eq!(s.sync.prim(desk).unwrap().payload_is_loaded(), Some(false));
-    s.sync.set_loaded(&mut s.world, desk, true).unwrap();
+    s.sync.set_payload_loaded(&mut s.world, desk, true).unwrap();
     assert!(children(&s.world, desk).len() == count && !is_visible(&s.world, s.at(&path)));
     s.round_trip();
 }

@@ -26,6 +26,15 @@ fn export_in(world: &World, units: Units) -> String {
 }
 
 #[test]
+fn only_a_unit_that_can_be_divided_by_is_made_and_it_reads_back() {
+    for unusable in [0.0, 1e-320, f64::INFINITY, f64::NAN] {
+        assert_eq!(Units::new(unusable, false), None);
+    }
+    let inches = Units::new(0.0254, true).unwrap();
+    assert_eq!(import(&export_in(&World::new(), inches)).1.units(), inches);
+}
+
+#[test]
 fn any_names_give_legal_unique_prims_and_come_back() {
     let given = [
         "Wheel 1",

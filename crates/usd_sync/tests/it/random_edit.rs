@@ -74,7 +74,7 @@ pub(crate) fn random_choice(
         }),
         3 => rng
             .choice(Vec::from_iter(payloads))
-            .map(|(entity, is_loaded)| sync.set_loaded(world, entity, !is_loaded)),
+            .map(|(entity, is_loaded)| sync.set_payload_loaded(world, entity, !is_loaded)),
         4 => rng
             .choice(Vec::from_iter(references))
             .map(|(entity, it)| sync.remove_reference(world, entity, &it)),

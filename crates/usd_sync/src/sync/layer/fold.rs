@@ -7,8 +7,8 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::Path;
 
-use usd_stage::Prim;
 use usd_stage::write::{Draft, Spec, asset_path_in};
+use usd_stage::{Prim, Specifier};
 
 use super::Plan;
 use super::ops::is_ours;
@@ -128,7 +128,7 @@ impl Plan<'_> {
             // It has come back to the place that it refers to.
             if spec.forget_reference(&format!("<{to}>")) {
                 spec.metadata.retain(|it| it.key != "active");
-                spec.specifier = usd_stage::layer::Specifier::Over;
+                spec.specifier = Specifier::Over;
             }
         }
         spare.iter_mut().for_each(|(path, _)| *path = follow(path).unwrap_or(path.clone()));

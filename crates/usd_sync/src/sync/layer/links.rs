@@ -6,12 +6,9 @@ use usd_stage::{Path, Prim, Stage};
 
 use super::{Plan, SpecId};
 use crate::import::subtree;
-use crate::look::hands_down_skin;
+use crate::look::{BINDING, hands_down_skin, strength};
 use crate::sync::dependents::lineage;
 use crate::sync::edit::Key;
-
-pub(super) const BINDING: &str = "material:binding";
-pub(super) const BINDING_STRENGTH: &str = "bindMaterialAs";
 
 /// A relationship, or an attribute with connections. Prims are given by index.
 #[derive(Debug)]
@@ -126,8 +123,7 @@ impl<'a> Plan<'a> {
             for name in prim.properties().into_iter().filter(|name| name.starts_with(BINDING)) {
                 let is_hidden =
                     winners.contains_key(name) || is_bound && name.contains(":collection:");
-                if (!is_hidden || overrides_descendants(prim, name))
-                    && !prim.targets(name).is_empty()
+                if (!is_hidden || strength(prim, name).is_some()) && !prim.targets(name).is_empty()
                 {
                     winners.insert(name, prim);
                 }
@@ -153,9 +149,4 @@ impl<'a> Plan<'a> {
             (prim, rest) => Some(self.service.path_of(Key::Prim(prim.index()))? + rest),
         }
     }
-}
-
-pub(super) fn overrides_descendants(prim: Prim<'_>, binding: &str) -> bool {
-    let strength = prim.property_metadata(binding, BINDING_STRENGTH);
-    strength.is_some_and(|strength| strength.as_str() == Some("strongerThanDescendants"))
 }

@@ -3,15 +3,14 @@
 use std::path::MAIN_SEPARATOR;
 
 use usd_stage::write::{Literal, UsdaWriter};
-use usd_stage::{FileWatch, Prim, Stage, UsdError, Value};
+use usd_stage::{Prim, Stage, UsdError, Value};
 
-use super::links::{BINDING, BINDING_STRENGTH, overrides_descendants};
 use super::ops::write_ops;
 use super::{Plan, ROOT, Spec, SpecId, refusal};
 use crate::SyncError;
 use crate::content::{api_schemas, unauthored};
 use crate::export::{write_real_name, write_visibility};
-use crate::look::Collected;
+use crate::look::{BINDING, Collected, strength};
 use crate::names::REAL_NAME;
 use crate::node::KIND;
 use crate::sync::edit::{Key, Opinions};
@@ -106,8 +105,7 @@ impl<'a> Plan<'a> {
         if let Some(declaration) = owner.attribute(name).map(|it| it.type_name()).or(declaration) {
             return writer.connections(declaration, name, &targets);
         }
-        let strength = (BINDING_STRENGTH, Literal::Text("strongerThanDescendants"));
-        let metadata = overrides_descendants(owner, name).then_some(strength);
+        let metadata = strength(owner, name).map(|(key, value)| (key, Literal::Text(value)));
         writer.property_with("rel", name, Literal::Paths(&targets), metadata.as_slice());
     }
 }
@@ -171,7 +169,7 @@ fn repeat(
     // An asset's path leads from the layer that wrote it, so here it must be whole.
     let value_at = |time| match attribute.get(time)? {
         Some(Value::Asset(_)) => {
-            let found = stage.assets(&mut FileWatch::default()).resolve(attribute, time)?;
+            let found = stage.assets().resolve(attribute, time)?;
             let path = found.map(|it| it.to_string().replace(MAIN_SEPARATOR, "/"));
             Ok(Some(Value::Asset(path.unwrap_or_default().as_str().into())))
         }

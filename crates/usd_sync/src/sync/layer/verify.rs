@@ -8,11 +8,11 @@ use std::path::Path;
 
 use usd_stage::{Prim, Stage, WarningKind};
 
-use super::links::BINDING;
 use super::ops::is_ours;
 use super::refusal;
 use crate::SyncError;
 use crate::attribute::value_of;
+use crate::look::BINDING;
 use crate::names::REAL_NAME;
 use crate::sync::UsdSyncService;
 use crate::sync::edit::Opinions;

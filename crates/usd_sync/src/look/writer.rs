@@ -1,198 +1,37 @@
 //! Parts as the properties that say them.
 
 use std::borrow::Cow;
-use std::iter::{once, successors};
+use std::iter::once;
 use std::sync::Arc;
 
 use bytemuck::{Pod, cast_slice};
 use hierarchy::glam::{Mat4, Quat};
-use hierarchy::{
-    Mesh, Transform, Transient, TypeName, iter_ancestors, ordered_children, parent_of,
-};
+use hierarchy::{Transform, Transient, iter_ancestors, parent_of};
 use renew_ecs::{Entity, World};
 use renew_visual::{
     Abstract, Indices, Influences, Input, Instancer, Instances, Material, Offsets, PreviewSurface,
-    PrimvarReader, Rig, Skeleton, SkeletonPose, Skin, Subset, Texture, UvSet, asset, material_of,
+    PrimvarReader, Rig, Skeleton, SkeletonPose, Skin, Texture, UvSet, asset, material_of,
 };
-use usd_stage::Prim;
 use usd_stage::layer::is_identifier;
 
-use super::binding::{PREVIEW_BINDING, is_bindable};
-use super::instances::{HELD, refold};
+use super::instances::refold;
 use super::shading::{CHANNELS, READERS, RESULT, SURFACE, TEXTURE, TRANSFORM};
 use super::skel::{
-    ANIMATION, GEOM_BIND, JOINT_INDICES, JOINT_ORDER, JOINT_WEIGHTS, SHAPE_NAMES, SHAPE_TARGETS,
+    ANIMATION, GEOM_BIND, JOINT_INDICES, JOINT_WEIGHTS, SHAPE_NAMES, SHAPE_TARGETS, SKELETON,
 };
-use super::{Images, Looks, Part};
+use super::{BINDING, Images, Part};
 use crate::Units;
 use crate::attribute::{Attribute, Datum};
-use crate::content::{Content, push_primvar};
+use crate::content::push_primvar;
 use crate::export::needed_class;
+use crate::node::has_type;
 use crate::schema::Class;
 
-pub(crate) const BINDING: &str = "material:binding";
-pub(crate) const COLLECTED: &str =
-    "a collection binds materials here, so the layer may bind others than the world does";
-pub(super) const SKELETON: &str = "skel:skeleton";
-
 /// How the layer that is written names images, and its units.
-type Target<'a> = (&'a mut Images, Units);
+pub(super) type Target<'a> = (&'a mut Images, Units);
 
-/// The parts of one entity that a prim can hold.
-pub(crate) struct Look {
-    entity: Entity,
-    parts: Vec<Part>,
-}
-
-impl Look {
-    /// A prim has one type, so of the parts that take a type of their own only one is kept.
-    pub(crate) fn of(world: &World, entity: Entity, note: &mut dyn FnMut(&str)) -> Self {
-        let mut parts = Part::all_of(world, entity);
-        let mut is_typed =
-            !parts.is_empty() && Content::of(world, entity, None, &mut |_| {}).is_some();
-        parts.retain(|part| match part.type_name() {
-            Some(name) if std::mem::replace(&mut is_typed, true) => {
-                note(&format!("has what takes a {name} prim of its own, which is not written"));
-                false
-            }
-            _ => true,
-        });
-        Self { entity, parts }
-    }
-
-    /// The look of an entity that is known to have no parts.
-    pub(crate) fn bare(entity: Entity) -> Self {
-        Self { entity, parts: Vec::new() }
-    }
-
-    /// Leaves out what a new prim cannot hold along with the entity's transform and visibility.
-    pub(crate) fn for_new_prim(mut self, world: &World, note: &mut dyn FnMut(&str)) -> Self {
-        self.parts.retain(|part| match part.type_name() {
-            Some(name) if Class::of(name) < needed_class(world, self.entity) => {
-                note(&format!("is placed or hidden, which a {name} cannot be, so it is not one"));
-                false
-            }
-            _ => true,
-        });
-        self
-    }
-
-    /// Leaves out a binding to `material`.
-    pub(crate) fn unbind(&mut self, material: Entity) {
-        self.parts.retain(|it| !matches!(it, Part::MaterialBinding(it) if it.material == material));
-    }
-
-    pub(crate) fn type_name(&self) -> Option<&'static str> {
-        self.parts.iter().find_map(Part::type_name)
-    }
-
-    /// Returns the properties of a new prim.
-    pub(crate) fn attributes(
-        &self,
-        world: &World,
-        target: Target<'_>,
-        note: &mut dyn FnMut(&str),
-    ) -> Vec<Attribute> {
-        let mut all = attributes(world, self.entity, &self.parts, true, target, note);
-        let binds =
-            |child| world.get(child).is_some_and(|it: &Subset| &*it.family == "materialBind");
-        if world.get::<Mesh>(self.entity).is_some()
-            && ordered_children(world, self.entity).any(binds)
-        {
-            let name = "subsetFamily:materialBind:familyType";
-            all.push(Attribute::new("uniform token", name, Datum::Text("nonOverlapping".into())));
-        }
-        all
-    }
-
-    /// Returns what must be authored over `prim` for it to have these parts.
-    pub(crate) fn overrides(
-        &self,
-        world: &World,
-        source: &Looks,
-        prim: Prim<'_>,
-        note: &mut dyn FnMut(&str),
-    ) -> Vec<Attribute> {
-        let base = source.of(prim.index());
-        if self.parts == base {
-            return Vec::new();
-        }
-        let unshared = |these: &[Part], those: &[Part], note: &mut dyn FnMut(&str)| {
-            let parts: Vec<_> = these.iter().filter(|it| !those.contains(it)).cloned().collect();
-            attributes(
-                world,
-                self.entity,
-                &parts,
-                false,
-                (&mut Images::Anywhere, source.units),
-                note,
-            )
-        };
-        let (mut new, old) =
-            (unshared(&self.parts, base, note), unshared(base, &self.parts, &mut |_| {}));
-        for old in &old {
-            let is_twin =
-                |it: &Attribute| it.name == old.name && it.is_connection() == old.is_connection();
-            if !new.iter().any(is_twin) && old.datum != Datum::Declared {
-                let none = if old.is_connection() { Datum::DISCONNECTED } else { Datum::Block };
-                new.push(Attribute::new(old.declaration, old.name.clone(), none));
-            }
-        }
-        let connected: Vec<_> =
-            new.iter().filter(|it| it.is_connection()).map(|it| it.name.clone()).collect();
-        new.retain(|it| !old.contains(it));
-
-        if let Some(binding) = new.iter_mut().find(|it| it.name == BINDING)
-            && successors(Some(prim), |it| it.parent()).any(|it| source.binds_collections(it))
-        {
-            if !is_bindable(prim) {
-                note(COLLECTED);
-            } else if binding.datum == Datum::Block {
-                // With no binding of its own, the collection's would hold.
-                binding.datum =
-                    Datum::Entity(material_of(world, self.entity).unwrap_or(self.entity));
-            }
-        }
-
-        let mut more = Vec::new();
-        for it in &new {
-            let like = |name: Cow<'static, str>, datum| Attribute::new(it.declaration, name, datum);
-            let indices = format!("{}:indices", it.name);
-            let mut block = |declaration, name: &str| {
-                let is_there =
-                    prim.attribute(name).is_some() && new.iter().all(|it| it.name != name);
-                more.extend(
-                    is_there.then(|| Attribute::new(declaration, name.to_owned(), Datum::Block)),
-                );
-            };
-            // What the import saw through must not outrank or reshuffle the new value.
-            block("int[]", &indices);
-            match &*it.name {
-                JOINT_INDICES => block("uniform token[]", JOINT_ORDER),
-                "invisibleIds" => block("int64[]", "ids"),
-                BINDING if source.has_intricate_bindings && is_bindable(prim) => {
-                    more.push(like(PREVIEW_BINDING.into(), it.datum.clone()));
-                }
-                name if name.starts_with("inputs:")
-                    && !connected.contains(&it.name)
-                    && !prim.targets(name).is_empty() =>
-                {
-                    more.push(like(it.name.clone(), Datum::DISCONNECTED));
-                }
-                _ => {}
-            }
-        }
-        if source.outranked.contains(&prim.index()) && new.iter().any(|it| it.name == BINDING) {
-            note(
-                "its new material loses to a binding that is stronger, or for preview, in the layer",
-            );
-        }
-        new.extend(more);
-        new
-    }
-}
-
-fn attributes(
+/// `is_new` is whether the entity's prim is, as against one of the source's.
+pub(super) fn attributes(
     world: &World,
     entity: Entity,
     parts: &[Part],
@@ -269,8 +108,8 @@ impl Writer<'_> {
     fn binding(&mut self, material: Entity) {
         let world = self.world;
         let is_material = |it| {
-            let is_typed = world.get(it).is_some_and(|own: &TypeName| own.as_str() == "Material");
-            (is_typed || world.get::<Material>(it).is_some()) && self.is_inert_prim(it)
+            (has_type(world, it, "Material") || world.get::<Material>(it).is_some())
+                && self.is_inert_prim(it)
         };
         let inherited = || material_of(world, parent_of(world, self.entity)?);
         if is_material(material) {
@@ -401,9 +240,7 @@ impl Writer<'_> {
     }
 
     fn skin(&mut self, skin: &Skin) -> Option<()> {
-        let is_root =
-            |it| self.world.get(it).is_some_and(|it: &TypeName| it.as_str() == "SkelRoot");
-        if !iter_ancestors(self.world, self.entity).any(is_root) {
+        if !iter_ancestors(self.world, self.entity).any(|it| has_type(self.world, it, "SkelRoot")) {
             (self.note)(
                 "has no ancestor whose TypeName is SkelRoot, so USD will not pose its skin",
             );
@@ -456,54 +293,6 @@ impl Writer<'_> {
         if self.is_inert_prim(shader) {
             self.add(declaration, name, Datum::Connection(shader, output));
         }
-    }
-}
-
-impl Part {
-    /// Returns whether the property called `name` goes into this.
-    pub(super) fn holds(&self, name: &str) -> bool {
-        let among = |names: &str| names.split(' ').any(|it| it == name);
-        let is_input = |names: &str| {
-            among("info:id info:implementationSource")
-                || name.starts_with("outputs:")
-                || name
-                    .strip_prefix("inputs:")
-                    .is_some_and(|own| names.split(' ').any(|it| it == own))
-        };
-        let primvar = name.strip_suffix(":indices").unwrap_or(name);
-        self.mapping().bindings.iter().any(|it| it.name == primvar)
-            || match self {
-                Self::Purpose(_) => name == "purpose",
-                Self::DisplayColor(_) | Self::DisplayOpacity(_) | Self::MaterialBinding(_) => false,
-                Self::Material(_) => name == "outputs:surface",
-                Self::PreviewSurface(_) => {
-                    is_input("useSpecularWorkflow")
-                        || Input::ALL.iter().any(|it| is_input(it.name()))
-                }
-                Self::Texture(_) => is_input("file st"),
-                Self::UvTransform(_) => is_input("in"),
-                Self::PrimvarReader(_) => is_input("fallback"),
-                Self::Subset(_) => name == "indices",
-                Self::Holes(_) => name == "holeIndices",
-                Self::UvSets(it) => {
-                    primvar.strip_prefix("primvars:").is_some_and(|own| it.sets.contains_key(own))
-                }
-                Self::Instancer(_) => name == "prototypes" || HELD.contains(&name),
-                Self::Skeleton(_) => {
-                    name == ANIMATION || among("joints restTransforms bindTransforms")
-                }
-                Self::SkeletonPose(_) => {
-                    among("joints translations rotations scales blendShapes blendShapeWeights")
-                }
-                Self::Skin(_) => {
-                    name.starts_with("skel:")
-                        || [JOINT_INDICES, JOINT_WEIGHTS, GEOM_BIND].contains(&primvar)
-                }
-                Self::BlendShape(_) => {
-                    among("offsets pointIndices")
-                        || name.starts_with("inbetweens:") && !name.ends_with(":normalOffsets")
-                }
-            }
     }
 }
 
