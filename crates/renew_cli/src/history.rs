@@ -42,18 +42,22 @@ pub(crate) fn run(args: &Args) -> anyhow::Result<()> {
         None => past.visit(|_| ControlFlow::Continue(()))?.into_world(),
     };
     let source = past.source_file();
-    if let Some(stage) = source.as_ref().and_then(|it| Stage::open(it).ok()) {
-        ensure!(
-            !stage.names_file(output),
-            "{}: the scene began from it, or names it",
-            output.display()
-        );
-    }
+    ensure!(
+        !source.as_ref().is_some_and(|source| names(source, output)),
+        "{}: the scene began from it, or names it",
+        output.display()
+    );
     if let Some(folder) = source.as_deref().and_then(Path::parent) {
         world.insert_resource(ImageFolder(folder.into()));
     }
     _ = update_globals(&mut world);
     export::write(&world, output, &Default::default())
+}
+
+/// A `source` that no longer opens may be half written, and is worth keeping all the same.
+fn names(source: &Path, file: &Path) -> bool {
+    let is_it = || file.canonicalize().is_ok_and(|it| source.canonicalize().ok() == Some(it));
+    Stage::open(source).map_or_else(|_| is_it(), |stage| stage.names_file(file))
 }
 
 fn list(past: &Past, json: bool) -> anyhow::Result<()> {

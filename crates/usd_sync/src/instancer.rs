@@ -1,15 +1,16 @@
 //! A `PointInstancer`'s instances, as transient entities.
 
 use std::collections::HashMap;
-use std::iter::successors;
+use std::iter::once;
 use std::sync::Arc;
 
 use hierarchy::glam::Vec3;
 use hierarchy::{
     LocalPose, Name, SiblingOrder, Transform, Transient, children_all, despawn_recursive,
+    iter_ancestors,
 };
 use renew_ecs::{Entity, World};
-use renew_visual::Instance;
+use renew_visual::{Instance, MaterialBinding};
 use usd_stage::{Prim, Stage, UsdError};
 
 use crate::look::{Looks, Part, instances_vary, read_instances};
@@ -121,9 +122,8 @@ impl Instancer {
             }
         }
         // The copy has other ancestors than the prototype, whose material it must keep.
-        let mut lineage = successors(Some(prototype), |&it| hierarchy::parent_of(world, it));
-        let binding =
-            lineage.find_map(|it| world.get::<renew_visual::MaterialBinding>(it).copied());
+        let binding = (once(prototype).chain(iter_ancestors(world, prototype)))
+            .find_map(|it| world.get::<MaterialBinding>(it).copied());
         _ = world.set_or_remove(instance, binding);
         instance
     }

@@ -98,9 +98,11 @@ fn a_served_scene_takes_the_edits_that_a_file_takes_and_keeps_them() {
     assert!(
         folder.failure(&words("history --state state --at 3 -o x.usda")).contains("0 to edit 2")
     );
-    assert!(
-        folder.failure(&words("history --state state -o scene.usda")).contains("began from it")
-    );
+    for source in ["#usda 1.0\ndef 'HalfWritten' {", SCENE] {
+        folder.save(source);
+        let failure = folder.failure(&words("history --state state -o scene.usda"));
+        assert!(failure.contains("began from it"), "{failure}");
+    }
 
     let last = folder.look(&url);
     drop(server);

@@ -76,8 +76,7 @@ struct HeldPose {
 ///
 /// A type that you have registered under a name of your own keeps that.
 pub fn register_components(world: &mut World) {
-    _ = hierarchy::register_components(world);
-    crate::built_in::register(world);
+    _ = renew_visual::register_components(world);
     register::<Composition>(world);
     register::<Parked>(world);
     register::<Held>(world);
@@ -115,13 +114,16 @@ impl Editor {
     }
 
     /// Returns the history, for its budget and for changes from outside. Commit, undo and redo through
-    /// the editor.
+    /// the editor, and forget no single step: the editor keeps the time of each by its place.
     pub fn history_mut(&mut self) -> &mut History {
         &mut self.history
     }
 
     /// Syncs the user's changes since the last step, and makes them a step called `name`. Commits in a
     /// row with the same `drag` make one step.
+    ///
+    /// Returns the changes as a patch, and what the sync made of them. Costs time in proportion to
+    /// them, as [`UsdSyncService::refresh`] does.
     ///
     /// # Errors
     /// As [`UsdSyncService::refresh`] and [`History::commit`]. The changes wait for the next commit.
@@ -155,13 +157,17 @@ impl Editor {
     /// Takes back the last step, having committed any changes as one with no name. Returns what that
     /// changed, or `None` if there is no step.
     ///
+    /// A step that was made at another time code also costs a [`set_time`](Self::set_time) there and
+    /// one back.
+    ///
     /// # Errors
-    /// As [`commit`](Self::commit) and [`History::undo`].
+    /// As [`commit`](Self::commit) and [`History::undo`]; or the source cannot be played at that time,
+    /// and then the step stays.
     pub fn undo(&mut self, world: &mut World) -> Result<Option<Patch>, SyncError> {
         self.reverse(world, 0, History::undo)
     }
 
-    /// Takes back the last undo.
+    /// Takes back the last undo, as [`undo`](Self::undo) takes back a step.
     ///
     /// # Errors
     /// As [`undo`](Self::undo).
@@ -204,12 +210,12 @@ impl Editor {
     ) -> Result<Option<Patch>, SyncError> {
         self.commit(world, "", None)?;
         let (now, version) = (self.sync.source.time(), self.version);
+        self.go_to(world, self.moments[side].last().map_or(now, |moment| moment.time))?;
         let moment = self.moments[side].pop().unwrap_or(Moment {
             step: None,
             time: now,
             versions: version..version,
         });
-        self.go_to(world, moment.time)?;
         let outcome =
             reverse(&mut self.history, world).map_err(SyncError::from).and_then(|patch| {
                 let Some(mut patch) = patch else { return Ok(None) };

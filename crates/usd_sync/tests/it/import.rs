@@ -1,7 +1,8 @@
 use hierarchy::glam::{DMat4, DVec3, Vec3};
 use hierarchy::{
-    Camera, Cursor, GeometryTable, Light, Mesh, Shape, SiblingOrder, Transform, Transient, World,
-    children_all, find_by_path, global_matrix, is_visible, set_sibling_index, world_position,
+    Camera, Cursor, GeometryTable, Light, Mesh, Parent, Shape, SiblingOrder, Transform, Transient,
+    World, children_all, find_by_path, global_matrix, is_visible, set_sibling_index,
+    world_position,
 };
 use usd_sync::usd_stage::Stage;
 use usd_sync::{ImportOptions, import_stage_into_world, import_usd_into_world};
@@ -189,6 +190,21 @@ fn point_instances_are_transient_children_on_request() {
     assert_near(world_position(&world, crown), [-1.0, 0.0, 0.0]);
     imported.set_time(&mut world, 1.0).unwrap();
     assert_near(world_position(&world, crown), [1.0, 0.0, 0.0]);
+}
+
+#[test]
+fn instances_are_spawned_even_if_their_prototype_is_in_a_loop() {
+    let prims = r#"def PointInstancer "Forest" {; rel prototypes = </Tree>
+        int[] protoIndices.timeSamples = { 0: [0], 1: [0, 0] };}
+        def Xform "Tree" {; def Sphere "Crown" {;};}"#;
+    let mut options = ImportOptions::default();
+    options.point_instances = true;
+    let (mut world, mut imported) = import_with(&layer(prims), &options);
+    let [forest, tree, crown] =
+        ["/Forest", "/Tree", "/Tree/Crown"].map(|path| imported.entity(path).unwrap());
+    world.insert(tree, Parent(crown)).unwrap();
+    imported.set_time(&mut world, 1.0).unwrap();
+    assert_eq!(children_all(&world, forest).len(), 2);
 }
 
 #[test]

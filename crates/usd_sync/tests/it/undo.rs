@@ -7,7 +7,7 @@ use hierarchy::{
     register_components, reparent, spawn_named, world_position,
 };
 use renew_ecs::{History, WorldSnapshot};
-use usd_sync::{Editor, SyncError, UsdSyncService, import_usd_into_world};
+use usd_sync::{Editor, ImportOptions, SyncError, UsdSyncService, import_usd_into_world};
 
 use crate::random_edit::{random_choice, random_edit};
 use crate::support::{Session, assert_near, assert_same_scene, layer, names, seeds};
@@ -94,6 +94,32 @@ fn an_undo_gives_the_animation_that_the_source_has_now() {
         assert_eq!(world.get::<Light>(lamp).unwrap().intensity, 5.0);
         assert!(is_empty(&editor.sync().override_layer(layer).unwrap()));
     }
+}
+
+#[test]
+fn a_step_whose_time_cannot_be_played_waits_until_it_can() {
+    let forest = |first: &str| {
+        layer(&format!(
+            "def PointInstancer 'F' {{; int[] protoIndices.timeSamples = {{ 0: [{first}], 9: [0] }};}}"
+        ))
+    };
+    let mut options = ImportOptions::default();
+    (options.point_instances, options.stage.limits.prims) = (true, 4);
+    let s = Session::with(&[("root.usda", &forest("0"))], options);
+    let (root, world) = (s.file("root.usda"), &mut { s.world });
+    let mut editor = Editor::new(world, s.sync);
+    let mine = spawn_named(world, "Mine");
+    editor.commit(world, "Spawn", None).unwrap();
+    editor.set_time(world, 9.0).unwrap();
+
+    fs::write(&root, forest("0, 0, 0, 0, 0")).unwrap();
+    editor.reload(world).unwrap();
+    for _ in 0..2 {
+        assert!(matches!(editor.undo(world), Err(SyncError::Import(_))));
+    }
+    fs::write(&root, forest("0, 0")).unwrap();
+    editor.reload(world).unwrap();
+    assert!(editor.undo(world).unwrap().is_some() && !world.is_alive(mine));
 }
 
 #[test]
