@@ -177,6 +177,8 @@ impl QuicServer {
     }
 
     /// Closes the connection to `client`, with no event. Returns whether there was one.
+    ///
+    /// [`Server::kick`] tells the client why.
     pub fn disconnect(&mut self, client: ClientId) -> bool {
         self.protocol.disconnect(client);
         self.links

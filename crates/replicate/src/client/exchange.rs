@@ -9,7 +9,7 @@ use crate::SendError;
 use crate::message::{Assembler, MessageTypes};
 use crate::wire::catalogue::Catalogue;
 use crate::wire::items::{self, Item, Pong, Receipt};
-use crate::wire::{Message, Outbox, ProtocolError, Reader};
+use crate::wire::{Message, OUT_OF_TURN, Outbox, ProtocolError, Reader};
 
 #[derive(Debug, Default)]
 pub(super) struct Exchange {
@@ -71,7 +71,7 @@ impl Client {
                     incoming.push((types, catalogue), body, true, options.max_queued_bytes)
                 })
             }
-            _ => Err(ProtocolError::Malformed("a message out of turn")),
+            _ => Err(OUT_OF_TURN),
         }
     }
 
@@ -114,7 +114,7 @@ impl Client {
             ),
             Item::Pong => Pong::read(body).map(|pong| exchange.synchroniser.handle(pong)),
             Item::Receipt => exchange.inputs.handle(Receipt::read(body)?),
-            Item::Ping | Item::Inputs => Err(ProtocolError::Malformed("a message out of turn")),
+            Item::Ping | Item::Inputs => Err(OUT_OF_TURN),
         })
     }
 }

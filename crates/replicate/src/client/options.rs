@@ -8,12 +8,12 @@ pub struct ClientOptions {
     pub credential: Option<Credential>,
     /// A bound on the server's entity indices, and so on their number. The default is 2^22.
     pub max_entities: u32,
-    /// The largest message: one geometry, or one structural record. The default is 256 MiB.
+    /// The largest message: one asset, or one structural record. The default is 256 MiB.
     pub max_message_bytes: u32,
-    /// The most geometry to hold. Each counts as its size on the wire, and at least 1 KiB. The
-    /// default is 4 GiB.
+    /// The most geometry and other assets to hold. Each counts as its size on the wire, and at least
+    /// 1 KiB. The default is 4 GiB.
     pub max_geometry_bytes: u64,
-    /// The most text to hold, in all names together. The default is 1 GiB.
+    /// The most text to hold, in all names, texts and lists together. The default is 1 GiB.
     pub max_text_bytes: u64,
     /// Datagrams that overtake their structure wait in this much memory, and any more are dropped
     /// to be sent again. The default is 8 MiB.

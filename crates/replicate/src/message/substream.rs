@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use crate::wire::{Inbox, Message, Outbox, ProtocolError, Reader};
+use crate::wire::{Inbox, Message, OUT_OF_TURN, Outbox, ProtocolError, Reader};
 
 const MAX_PIECE: usize = 16 << 10;
 
@@ -53,7 +53,7 @@ impl Assembler {
     ) -> Result<(), ProtocolError> {
         self.0.receive(piece.0, limit, |kind, body| match kind {
             Message::Envelope => handle(body),
-            _ => Err(ProtocolError::Malformed("a message out of turn")),
+            _ => Err(OUT_OF_TURN),
         })
     }
 }

@@ -79,6 +79,9 @@ impl SceneReplicator {
 
     /// Links the Rust type `T` to a schema, and returns the schema's hash.
     ///
+    /// A type that derives `Persist` needs no schema, and need not be `Pod`: see
+    /// [`register_described`](Self::register_described).
+    ///
     /// # Errors
     /// If the layout is unsound or not `T`'s size, the type or the name is taken, a hash collides,
     /// or an `External` component's default fails its own checks.

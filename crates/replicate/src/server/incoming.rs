@@ -50,7 +50,7 @@ impl Incoming {
         // The other half is for the burst, for datagrams and for acknowledgements.
         let bytes = self.bytes.earn(options.max_incoming_bytes_per_second / 2, now);
         let messages = self.messages.earn(options.max_messages_per_second, now);
-        if (bytes || messages) && !self.unread.is_full(options) {
+        if (bytes || messages) && !self.is_full(options) {
             let totals = [self.bytes.announce(), self.messages.announce()];
             outbox.push(Message::Credit, |body| body.put_numbers(totals));
         }
@@ -63,9 +63,7 @@ impl Incoming {
         piece: Reader<'_>,
     ) -> Result<(), ProtocolError> {
         self.bytes.spend(piece.0.len())?;
-        let limit =
-            self.max_message_bytes.unwrap_or(u32::MAX).min(shared.options.max_message_bytes);
-        let limit = limit.saturating_add(Envelope::MAX_BYTES as u32);
+        let limit = self.longest(&shared.options).saturating_add(Envelope::MAX_BYTES as u32);
         self.assembler.receive(piece, limit, |body| {
             self.messages.spend(1)?;
             self.unread.push(shared, view, body, true)
@@ -90,10 +88,18 @@ impl Incoming {
     ) -> Result<(), ProtocolError> {
         self.second.2 += 1;
         let options = &shared.options;
-        if self.second.2 > options.max_messages_per_second || self.unread.is_full(options) {
+        if self.second.2 > options.max_messages_per_second || self.is_full(options) {
             return Ok(());
         }
         self.unread.push(shared, view, body, false)
+    }
+
+    fn longest(&self, options: &ServerOptions) -> u32 {
+        self.max_message_bytes.unwrap_or(u32::MAX).min(options.max_message_bytes)
+    }
+
+    fn is_full(&self, options: &ServerOptions) -> bool {
+        self.unread.bytes > self.longest(options).max(1 << 20) as usize
     }
 }
 
@@ -107,10 +113,6 @@ impl Unread {
         let Some(queue) = self.by_type.get_mut(&ty) else { return Vec::new() };
         self.bytes -= std::mem::take(&mut queue.bytes);
         std::mem::take(&mut queue.messages)
-    }
-
-    fn is_full(&self, options: &ServerOptions) -> bool {
-        self.bytes > options.max_message_bytes.max(1 << 20) as usize
     }
 
     fn push(

@@ -90,8 +90,8 @@ impl Server {
     /// Takes the messages of one type that have come, each client's in order. A type that is not
     /// registered has none.
     ///
-    /// Read every type once a tick. A client with a mebibyte unread may send no more, and what is left
-    /// by one that has gone is dropped after two ticks.
+    /// Read every type once a tick. A client may send no more while a mebibyte of its is unread, or its
+    /// longest message if that is more. What is left by one that has gone is dropped after two ticks.
     pub fn receive<T: Described>(&mut self) -> Vec<FromClient<T>> {
         let Ok(ty) = self.shared.messages.place_of::<T>(false) else { return Vec::new() };
         let departed = self.departed.iter_mut().map(|it| (it.client, &mut it.unread));

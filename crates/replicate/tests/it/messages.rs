@@ -415,3 +415,17 @@ fn one_client_can_be_held_to_smaller_messages() {
     let refused = session.server.handle_stream(session.id, session.now, &large);
     assert!(matches!(refused, Err(LimitExceeded { .. })), "{refused:?}");
 }
+
+#[test]
+fn client_held_to_smaller_messages_cannot_pile_up_the_longest_unread() {
+    let mut network = Network::with(replicator, 1, Path::ORDERED, |options| {
+        options.max_message_bytes = 64 << 20;
+    });
+    network.server.limit_messages(network.players[0].id, 100_000);
+    let blob = Blob("x".repeat(100_000 - 8));
+    (0..40).for_each(|_| network.players[0].client.send(&blob, Reliable).unwrap());
+    network.run(6);
+    // A mebibyte, and the half second of credit that it had then.
+    let unread = network.server.receive::<Blob>().len();
+    assert!((10..=16).contains(&unread), "{unread}");
+}
