@@ -128,6 +128,7 @@ impl Link {
 
     /// Tells the page why the connection ends, if the socket has room for that.
     pub(crate) fn refuse(&mut self, reason: &str, is_final: bool) {
+        let reason = &reason[..reason.floor_char_boundary(PIECE - 1)];
         let body = [&[u8::from(is_final)], reason.as_bytes()].concat();
         _ = self.socket.send(Message::binary(Tag::Refusal.message(&body)));
     }

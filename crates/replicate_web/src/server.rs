@@ -137,7 +137,12 @@ impl WebServer {
     pub fn send(&mut self, server: &mut Server, now: Duration) -> Vec<WebEvent> {
         // One that was turned away must not be greeted.
         let mut events = self.for_each_peer(server, |_, _, _, _| Ok(()));
-        let (admitted, greeting) = (Vec::from_iter(server.clients()), self.greeting.clone());
+        // One that has only now joined waits, so that the application can choose what it sees.
+        let has_just_joined = |client| {
+            events.iter().any(|event| matches!(event, WebEvent::Joined(it, _) if *it == client))
+        };
+        let admitted = Vec::from_iter(server.clients().filter(|&client| !has_just_joined(client)));
+        let greeting = self.greeting.clone();
         events.extend(self.for_each_peer(server, |server, client, peer, buffer| {
             if admitted.binary_search(&client).is_err() {
                 return Ok(());

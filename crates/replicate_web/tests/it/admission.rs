@@ -2,8 +2,9 @@
 
 use std::net::TcpStream;
 
-use replicate::Credential;
+use replicate::{Credential, Interest};
 use replicate_web::{Origin, WebError, WebEvent};
+use tungstenite::Message;
 
 use crate::rig::{Rig, TOKEN};
 
@@ -60,6 +61,27 @@ fn application_judges_tokens_and_a_full_server_may_be_tried_again() {
         assert_eq!(rig.join(&mut page), outcome);
         pages.push(page);
     }
+}
+
+#[test]
+fn client_that_begins_its_stream_ungreeted_gets_nothing_before_its_interest_is_set() {
+    let mut rig = Rig::new(3, |_, limits| limits.judges_credentials = true);
+    let mut page = rig.dial(TOKEN);
+    page.socket.get_ref().set_nodelay(true).unwrap();
+    let mut hello = vec![0; 60 << 10];
+    let length = page.client.poll_stream(&mut hello[1..]);
+    page.socket.send(Message::binary(hello[..=length].to_vec())).unwrap();
+    let client = rig.run_until(|rig| match rig.events.pop()? {
+        WebEvent::Asked { client, .. } => Some(client),
+        _ => None,
+    });
+    rig.step();
+    // An application answers between `poll` and `send`.
+    rig.step_with(|server| server.admit(client).unwrap());
+    assert!(matches!(rig.events[..], [WebEvent::Joined(..)]), "{:?}", rig.events);
+    rig.server.set_interest(client, Interest::only([]));
+    assert_eq!(rig.join(&mut page), Ok(()));
+    assert_eq!(page.world.entities().slot_count(), 0);
 }
 
 #[test]

@@ -41,8 +41,13 @@ impl Rig {
     }
 
     pub(crate) fn step(&mut self) {
+        self.step_with(|_| {});
+    }
+
+    pub(crate) fn step_with(&mut self, between: impl FnOnce(&mut Server)) {
         let now = self.start.elapsed() + self.skipped;
         self.events.extend(self.web.poll(&mut self.server, now));
+        between(&mut self.server);
         self.server.tick(&self.world, now);
         self.events.extend(self.web.send(&mut self.server, now));
     }
