@@ -26,6 +26,12 @@ impl Components {
     /// # Errors
     /// If it cannot be [replicated](SceneReplicator::register_described), or its name is taken.
     pub fn with(mut self, descriptor: Descriptor) -> Result<Self, SchemaError> {
+        // The replicator knows the tree as structure, and not by these names.
+        let mut is_taken = false;
+        renew_visual::built_ins(&mut |it: Descriptor| is_taken |= it.name() == descriptor.name());
+        if is_taken {
+            return Err(SchemaError::Duplicate { component: descriptor.name().into() });
+        }
         self.added.push(descriptor);
         self.try_replicator()?;
         Ok(self)

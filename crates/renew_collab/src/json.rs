@@ -13,7 +13,7 @@ pub fn to_string(
     bytes: &[u8],
     path: impl Fn(Entity) -> Option<String>,
 ) -> Result<String, DecodeError> {
-    Ok(Place::root(ty).write(&ty.read(bytes)?, &path).to_string())
+    Ok(Nested::root(ty).write(&ty.read(bytes)?, &path).to_string())
 }
 
 /// Returns the bytes of the value that `json` gives. The fields that it leaves out are as in `old`, or
@@ -29,24 +29,24 @@ pub fn from_str(
 ) -> Result<Vec<u8>, DecodeError> {
     let json = serde_json::from_str(json).map_err(|error| DecodeError::new(error.to_string()))?;
     let old = old.map(|bytes| ty.read(bytes)).transpose()?;
-    ty.write(&Place::root(ty).read(&json, old.as_ref(), &find).map_err(DecodeError::new)?)
+    ty.write(&Nested::root(ty).read(&json, old.as_ref(), &find).map_err(DecodeError::new)?)
 }
 
 /// A type, and the structs and enums around it, to which a recursive one refers.
 #[derive(Clone, Copy)]
-pub(crate) struct Place<'a> {
+pub(crate) struct Nested<'a> {
     ty: &'a Type,
-    outer: Option<&'a Place<'a>>,
+    outer: Option<&'a Nested<'a>>,
 }
 
-impl<'a> Place<'a> {
+impl<'a> Nested<'a> {
     pub(crate) fn root(ty: &'a Type) -> Self {
         Self { ty, outer: None }
     }
 
     fn inner(&'a self, ty: &'a Type) -> Self {
         let Type::Recursive(steps) = ty else { return Self { ty, outer: Some(self) } };
-        let around = std::iter::successors(Some(self), |place| place.outer);
+        let around = std::iter::successors(Some(self), |it| it.outer);
         let mut named = around.filter(|it| matches!(it.ty, Type::Struct(_) | Type::Enum(_)));
         named.nth(*steps).copied().unwrap_or(Self { ty, outer: None })
     }
@@ -147,6 +147,12 @@ impl<'a> Place<'a> {
             }
             (Type::Signed(8..) | Type::Unsigned(8..) | Type::Fixed, Json::String(digits)) => {
                 Value::Integer(digits.parse().map_err(|_| "expected an integer")?)
+            }
+            // From its digits, since to round the double again could miss by a bit. One that is too
+            // large stays so, to be refused.
+            (Type::F32, Json::Number(number)) => {
+                let single = number.to_string().parse::<f32>().ok().filter(|it| it.is_finite());
+                Value::Float(single.map_or(f64::MAX, f64::from))
             }
             (_, Json::Number(number)) => match number.as_i128() {
                 Some(integer) => Value::Integer(integer),

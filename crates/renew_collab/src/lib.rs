@@ -6,6 +6,7 @@ mod guest;
 #[cfg(feature = "json")]
 pub mod json;
 mod messages;
+mod path;
 mod refusal;
 mod view;
 
@@ -40,6 +41,7 @@ pub use {hierarchy, renew_ecs, replicate};
 
 pub use components::Components;
 pub use guest::{Colleague, EditId, Guest, GuestEvent};
+pub use path::{find_prim, prim_path};
 pub use refusal::Refusal;
 
 #[cfg(feature = "nats")]

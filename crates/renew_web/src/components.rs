@@ -1,7 +1,7 @@
 //! Any component, by its description.
 
 use hierarchy::{Parent, SiblingOrder, Transient};
-use renew_collab::json;
+use renew_collab::{find_prim, json, prim_path};
 use renew_ecs::description::{Field, Type};
 use renew_ecs::{Descriptor, StableId, World};
 use replicate_web::Announcement;
@@ -9,7 +9,7 @@ use serde_json::{Value as Json, json};
 use wasm_bindgen::prelude::*;
 
 use crate::Core;
-use crate::nodes::{entity, find, living, node, path_of};
+use crate::nodes::{entity, living, node};
 
 /// The tree has calls of its own, and the rest is no component of a shared scene.
 fn is_listed(it: &Descriptor) -> bool {
@@ -99,7 +99,7 @@ impl Core {
     pub fn get(&self, node: f64, name: &str) -> Result<Option<String>, JsError> {
         let (world, descriptor) = (self.world(), named(self.world(), name)?);
         let write =
-            |bytes: Vec<u8>| json::to_string(&descriptor.ty(), &bytes, |it| path_of(world, it));
+            |bytes: Vec<u8>| json::to_string(&descriptor.ty(), &bytes, |it| prim_path(world, it));
         Ok(descriptor.get(world, entity(node)).map(write).transpose()?)
     }
 
@@ -111,7 +111,9 @@ impl Core {
         let (entity, ty) = (living(world, node)?, descriptor.ty());
         let old = descriptor.get(world, entity).or(default);
         let bytes = match text {
-            Some(text) => json::from_str(&ty, &text, old.as_deref(), |path| find(world, path))?,
+            Some(text) => {
+                json::from_str(&ty, &text, old.as_deref(), |path| find_prim(world, path))?
+            }
             None => old.ok_or_else(|| JsError::new("it has no default"))?,
         };
         ty.check(&bytes)?;

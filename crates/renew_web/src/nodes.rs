@@ -1,13 +1,13 @@
 //! The tree, and where its nodes are.
 
-use std::borrow::Cow;
 use std::iter::once;
 
 use hierarchy::glam::{DVec3, Mat4};
 use hierarchy::{
-    GlobalTransform, LocalPose, SourceName, TypeName, Visibility, iter_ancestors, iter_descendants,
-    name_of, ordered_children, ordered_roots, parent_of,
+    GlobalTransform, LocalPose, TypeName, Visibility, iter_descendants, name_of, ordered_children,
+    ordered_roots, parent_of,
 };
+use renew_collab::{find_prim, prim_path};
 use renew_ecs::{Entity, World};
 use serde_json::json;
 use wasm_bindgen::prelude::*;
@@ -38,34 +38,6 @@ pub(crate) fn subtree(world: &World, top: Entity) -> impl Iterator<Item = Entity
     once(top).chain(iter_descendants(world, top))
 }
 
-/// As `usd_sync::prim_name`, which a page does without for its size. They differ only in rare scripts.
-fn prim_name(world: &World, entity: Entity) -> Cow<'_, str> {
-    let name = name_of(world, entity);
-    let mut legal = name.replace(|c: char| !c.is_alphanumeric(), "_");
-    if legal.chars().next().is_none_or(char::is_numeric) {
-        legal.insert(0, '_');
-    }
-    let is_number = |text: &str| text.parse::<u64>().is_ok();
-    let is_suffix = |rest: &str| rest.is_empty() || rest.strip_prefix('_').is_some_and(is_number);
-    match world.get(entity).map(SourceName::as_str) {
-        Some(source) if source.strip_prefix(&legal).is_some_and(is_suffix) => source.into(),
-        _ => legal.into(),
-    }
-}
-
-pub(crate) fn path_of(world: &World, entity: Entity) -> Option<String> {
-    let lineage = Vec::from_iter(once(entity).chain(iter_ancestors(world, entity)));
-    let names = lineage.into_iter().rev().map(|it| format!("/{}", prim_name(world, it)));
-    world.is_alive(entity).then(|| names.collect())
-}
-
-pub(crate) fn find(world: &World, path: &str) -> Option<Entity> {
-    let child = |parent, name| {
-        children_of(world, parent).into_iter().find(|&it| prim_name(world, it) == name).map(Some)
-    };
-    path.split('/').filter(|name| !name.is_empty()).try_fold(None, child)?
-}
-
 #[wasm_bindgen]
 impl Core {
     /// Returns the number of nodes.
@@ -90,12 +62,12 @@ impl Core {
 
     /// Returns a node's path.
     pub fn path(&self, node: f64) -> Result<String, JsError> {
-        Ok(path_of(self.world(), living(self.world(), node)?).unwrap_or_default())
+        Ok(prim_path(self.world(), living(self.world(), node)?).unwrap_or_default())
     }
 
     /// Returns the node at a path.
     pub fn find(&self, path: &str) -> Option<f64> {
-        find(self.world(), path).map(node)
+        find_prim(self.world(), path).map(node)
     }
 
     /// Returns what a row of an outliner shows, as JSON.

@@ -61,7 +61,7 @@ pub struct Guest {
     outbox: Outbox,
     company: Company,
     playhead: Playhead,
-    link: Link,
+    phase: Phase,
     welcome: Option<Welcome>,
     /// Whether the world must be brought up to date, though the replica has not changed.
     is_stale: bool,
@@ -69,7 +69,7 @@ pub struct Guest {
 }
 
 #[derive(Clone, Copy, PartialEq, PartialOrd)]
-enum Link {
+enum Phase {
     New,
     Greeted,
     Welcomed,
@@ -110,7 +110,7 @@ impl Guest {
             outbox: Outbox::default(),
             company: Company::default(),
             playhead: Playhead::default(),
-            link: Link::New,
+            phase: Phase::New,
             welcome: None,
             is_stale: false,
             events: VecDeque::new(),
@@ -138,7 +138,7 @@ impl Guest {
         self.greet(client);
         let key = self.welcome.as_ref().map_or(0, |welcome| welcome.key);
         self.is_stale |= self.company.receive(client, key);
-        if self.link != Link::Live {
+        if self.phase != Phase::Live {
             return;
         }
         let refused = self.exchange_edits(client);
@@ -165,7 +165,7 @@ impl Guest {
     /// Says that the connection has ended. Call it before the client
     /// [reconnects](Client::reconnect). The world stays as it is until the scene has come again.
     pub fn disconnect(&mut self, reason: impl fmt::Display) {
-        (self.link, self.is_stale) = (Link::New, true);
+        (self.phase, self.is_stale) = (Phase::New, true);
         self.outbox.rewind();
         self.company.clear();
         self.playhead.rewind();
@@ -257,7 +257,7 @@ impl Guest {
 
     /// Returns whether the world is following the scene.
     pub fn is_synced(&self) -> bool {
-        self.link == Link::Live
+        self.phase == Phase::Live
     }
 
     /// Returns how many edits are yet to be accepted or refused.
@@ -285,18 +285,18 @@ impl Guest {
     fn greet(&mut self, client: &mut Client) {
         let scene = self.welcome.as_ref().map_or(0, |welcome| welcome.scene);
         let hello = Hello { seat: self.seat, scene, position: self.outbox.position };
-        if self.link == Link::New && client.send(&hello, Delivery::Reliable).is_ok() {
-            self.link = Link::Greeted;
+        if self.phase == Phase::New && client.send(&hello, Delivery::Reliable).is_ok() {
+            self.phase = Phase::Greeted;
         }
         if let Some(welcome) = client.receive::<Welcome>().pop().map(|it| it.message) {
             if welcome.scene != scene && scene != 0 {
                 self.outbox.abandon();
             }
             self.outbox.position = welcome.position;
-            (self.link, self.welcome) = (Link::Welcomed, Some(welcome));
+            (self.phase, self.welcome) = (Phase::Welcomed, Some(welcome));
         }
-        if self.link == Link::Welcomed && client.is_synced() {
-            self.link = Link::Live;
+        if self.phase == Phase::Welcomed && client.is_synced() {
+            self.phase = Phase::Live;
             self.events.push_back(GuestEvent::Synced);
         }
     }
@@ -308,8 +308,8 @@ impl Guest {
 
     /// Takes in verdicts, sends edits, and returns the steps that were refused.
     fn exchange_edits(&mut self, client: &mut Client) -> Vec<StepId> {
-        let mut refused = Vec::new();
-        for (edit, refusal) in self.outbox.exchange(client, &self.replica) {
+        let (may_edit, mut refused) = (!self.rights().is_empty(), Vec::new());
+        for (edit, refusal) in self.outbox.exchange(client, &self.replica, may_edit) {
             self.is_stale = true;
             refused.extend(edit.step.filter(|_| refusal.is_some()));
             self.events.push_back(match refusal {

@@ -67,6 +67,7 @@ impl Outbox {
         &mut self,
         client: &mut Client,
         replica: &World,
+        may_edit: bool,
     ) -> Vec<(Edit, Option<Refusal>)> {
         let mut verdicts = Vec::new();
         for Verdicts { position, verdicts: more, .. } in
@@ -80,7 +81,8 @@ impl Outbox {
             if number > heard + WINDOW || client.unsent_bytes() > UNSENT_BYTES {
                 break;
             }
-            let mut patch = edit.patch.clone();
+            // A reader only asks for the verdict. A host would close one that sent much, each time.
+            let mut patch = if may_edit { edit.patch.clone() } else { Patch::default() };
             patch.retain_assets(|id| !replica.has_asset(id));
             let (patch, resent_since) = (Bytes(patch.to_bytes()), edit.sent_at);
             let name = edit.name[..edit.name.floor_char_boundary(MAX_NAME_BYTES)].to_owned();

@@ -17,7 +17,7 @@ use crate::messages::{
 use crate::scene::SeatId;
 use crate::{Scene, User};
 
-/// The most that one who only reads may send at once. It is enough to be told of a refusal.
+/// The most that one who only reads may send at once. It is enough for all that it shows.
 const MAX_READER_BYTES: u32 = 1 << 20;
 
 /// A client that has been let in.

@@ -27,7 +27,7 @@ const CHECKPOINT_SHARE: u64 = 16;
 const CHECKPOINT_BYTES: u64 = 256 << 10;
 
 /// Names an edit that was [submitted](Host::submit).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Ticket(SeatId, u64);
 
 /// Stands between a [`Scene`]'s guests and its journal, with no sockets, files, clocks or threads.

@@ -25,7 +25,7 @@ use self::failure::Failure;
 pub use self::site::Site;
 use crate::bell::Bell;
 use crate::gate::Gate;
-use crate::{Components, Host, Refusal, Scene, ServiceError, Ticket, User};
+use crate::{Components, Host, Refusal, Scene, ServiceError, Ticket, User, find_prim};
 
 type Reply<T> = oneshot::Sender<Result<T, Failure>>;
 
@@ -104,7 +104,7 @@ impl Http {
     /// registered.
     pub fn update(&mut self, world: &World) {
         for ask in self.asks.try_iter() {
-            self.read(world, ask, |path| prims::search(world, path));
+            self.read(world, ask, |path| find_prim(world, path));
         }
     }
 

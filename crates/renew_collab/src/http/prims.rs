@@ -1,21 +1,18 @@
 //! What the routes read from a world, and would write to it.
 
-use hierarchy::{ordered_children, ordered_roots};
 use renew_ecs::{Descriptor, Entity, Patch, World};
 use serde_json::{Map, Value as Json};
-use usd_sync::prim_name;
 
 use super::failure::Failure;
-use crate::Scene;
-use crate::json::Place;
-use crate::scene::path_of;
+use crate::json::Nested;
+use crate::{Scene, prim_path};
 
 /// Returns the prim's components, by name.
 pub(super) fn components_of(world: &World, entity: Entity, shared: &[Descriptor]) -> Json {
-    let path = |entity| world.is_alive(entity).then(|| path_of(world, entity));
+    let path = |entity| prim_path(world, entity);
     let component = |descriptor: &Descriptor| {
         let (bytes, ty) = (descriptor.get(world, entity)?, descriptor.ty());
-        Some((descriptor.name(), Place::root(&ty).write(&ty.read(&bytes).ok()?, &path)))
+        Some((descriptor.name(), Nested::root(&ty).write(&ty.read(&bytes).ok()?, &path)))
     };
     shared.iter().filter_map(component).collect()
 }
@@ -36,7 +33,7 @@ pub(super) fn patch_of(
         let ty = descriptor.ty();
         let old = descriptor.get(world, entity).and_then(|bytes| ty.read(&bytes).ok());
         let bytes = (!json.is_null()).then(|| {
-            let value = Place::root(&ty).read(json, old.as_ref(), &|path| scene.entity(path));
+            let value = Nested::root(&ty).read(json, old.as_ref(), &|path| scene.entity(path));
             ty.write(&value.map_err(|error| failed(&error))?).map_err(|error| failed(&error))
         });
         let (bytes, is_given) = (bytes.transpose()?, |field: &str| json.get(field).is_some());
@@ -44,14 +41,4 @@ pub(super) fn patch_of(
         patch.append(part.map_err(|error| failed(&error))?);
     }
     Ok(patch)
-}
-
-/// Finds a prim in a world that has no index of paths. It reads the siblings on the way.
-pub(super) fn search(world: &World, path: &str) -> Option<Entity> {
-    let mut names = path.split('/').filter(|name| !name.is_empty());
-    let first = names.next()?;
-    let root = ordered_roots(world).into_iter().find(|&it| prim_name(world, it) == first)?;
-    names.try_fold(root, |at, name| {
-        ordered_children(world, at).find(|&it| prim_name(world, it) == name)
-    })
 }

@@ -7,6 +7,7 @@ use std::{fmt, fs};
 use axum::body::{Body, Bytes};
 use axum::http::{HeaderMap, StatusCode, header};
 use axum::response::Response;
+use percent_encoding::percent_decode_str;
 use replicate_web::Origin;
 
 use crate::ServiceError;
@@ -59,6 +60,7 @@ impl Site {
     }
 
     pub(super) fn respond(&self, path: &str, headers: &HeaderMap) -> Option<Response> {
+        let path = &*percent_decode_str(path).decode_utf8().ok()?;
         let path = if path.ends_with('/') { &format!("{path}index.html") } else { path };
         let text = |name| headers.get(name).and_then(|it| it.to_str().ok()).unwrap_or_default();
         let packed = [("br", "br"), ("gzip", "gz")].into_iter().find_map(|(coding, ending)| {

@@ -52,7 +52,7 @@ impl Checkpoint {
 const REGISTERED: &str = "a scene holds only registered types";
 
 impl Scene {
-    /// Returns a copy of the scene as it is now.
+    /// Returns a copy of the scene as it is now. It costs every component, but no asset.
     pub fn checkpoint(&self) -> Checkpoint {
         Checkpoint { world: self.world.try_clone().expect(REGISTERED), state: self.state.clone() }
     }

@@ -7,7 +7,8 @@ use std::collections::{HashMap, HashSet};
 
 use hierarchy::{SiblingOrder, SourceName, parent_of};
 use renew_ecs::{Entity, World};
-use usd_sync::prim_name;
+
+use crate::path::prim_name;
 
 #[derive(Default)]
 pub(super) struct Directory {

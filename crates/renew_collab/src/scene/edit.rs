@@ -4,13 +4,13 @@ use std::collections::BTreeSet;
 
 use hierarchy::{Parent, iter_descendants};
 use renew_ecs::{AssetId, Entity, Patch, PatchError, StableId, World};
-use usd_sync::prim_name;
 
 use super::Scene;
 use super::directory::Place;
 use super::format::Record;
-use super::rights::{Reach, path_of};
+use super::rights::Reach;
 use crate::Refusal;
+use crate::path::{prim_name, prim_path};
 
 /// A refusal is kept until it is heard, and may quote a path of any length.
 const MAX_REASON_BYTES: usize = 400;
@@ -86,7 +86,8 @@ fn check_assets(world: &World, patch: &Patch, written: &[Entity]) -> Result<(), 
         for &entity in written {
             let named = descriptor.assets_named(world, entity);
             if named.into_iter().any(|id| !carried.contains(&id) && !world.has_asset(id)) {
-                let (path, name) = (path_of(world, entity), descriptor.name());
+                let (path, name) =
+                    (prim_path(world, entity).unwrap_or_default(), descriptor.name());
                 return Err(Refusal::Conflict(format!("the {name} of {path} lacks its asset")));
             }
         }

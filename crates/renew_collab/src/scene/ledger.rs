@@ -13,7 +13,7 @@ const MAX_WEIGHT: u64 = 1 << 16;
 const REFUSAL_WEIGHT: u64 = 4;
 
 /// One guest of one user. Nobody can take another user's.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Persist)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Persist)]
 pub(crate) struct SeatId(u128);
 
 impl SeatId {

@@ -25,7 +25,6 @@ use self::ledger::Ledger;
 pub(crate) use self::ledger::SeatId;
 pub(crate) use self::origin::identify;
 pub use self::past_edit::PastEdit;
-pub(crate) use self::rights::path_of;
 use crate::{Components, JournalError, Refusal};
 
 /// Unused assets and graves go whenever the journal has grown by this much, and so alike everywhere.

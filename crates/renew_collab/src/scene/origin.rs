@@ -4,11 +4,12 @@ use std::collections::HashMap;
 
 use hierarchy::{SiblingOrder, SourceName, parent_of};
 use renew_ecs::{StableId, World};
-use usd_sync::{outline, prim_name};
+use usd_sync::outline;
 
 use super::directory::Directory;
 use super::{Scene, State};
 use crate::Components;
+use crate::path::prim_name;
 use crate::view::View;
 
 /// What the ids of a scene's first entities count from. No guest has this origin.

@@ -5,10 +5,10 @@ use std::iter::once;
 
 use hierarchy::{iter_ancestors, parent_of};
 use renew_ecs::{Entity, World};
-use usd_sync::prim_name;
 
 use super::directory::Directory;
 use crate::Refusal;
+use crate::path::{prim_name, prim_path};
 
 /// Some rights, as they stand in one state of a world. All questions together climb no ancestor twice.
 ///
@@ -48,7 +48,8 @@ impl<'a> Reach<'a> {
         if self.is_whole || self.holds(world, entity) {
             return Ok(());
         }
-        Err(Refusal::Forbidden(format!("you may not edit {}", path_of(world, entity))))
+        let path = prim_path(world, entity).unwrap_or_default();
+        Err(Refusal::Forbidden(format!("you may not edit {path}")))
     }
 
     fn holds(&mut self, world: &World, entity: Entity) -> bool {
@@ -68,10 +69,4 @@ impl<'a> Reach<'a> {
         let top = names.and_then(|names| names.get_mut(&*prim_name(world, entity)));
         top.is_some_and(|top| *top.get_or_insert(entity) == entity)
     }
-}
-
-/// The path of an entity, in a world whose siblings have names of their own. It costs its depth.
-pub(crate) fn path_of(world: &World, entity: Entity) -> String {
-    let lineage: Vec<_> = once(entity).chain(iter_ancestors(world, entity)).collect();
-    lineage.into_iter().rev().map(|it| format!("/{}", prim_name(world, it))).collect()
 }

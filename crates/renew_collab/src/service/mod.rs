@@ -200,7 +200,7 @@ impl Service {
     }
 
     /// Answers the edits that are under way and brings clients up to date, for up to `patience` each.
-    /// Then it saves the layer, and leaves a checkpoint. Returns whether every client got all.
+    /// Then it saves the layer, and leaves a checkpoint. Returns whether every QUIC client got all.
     ///
     /// # Errors
     /// If the layer or the checkpoint cannot be written. The journal has every accepted edit regardless.

@@ -19,8 +19,8 @@ pub struct ServiceOptions {
     pub source_file: Option<String>,
     /// What guests are told [about](crate::Guest::about) the scene. It is not stored.
     pub about: BTreeMap<String, String>,
-    /// How many bytes of the latest edits are kept for the [`Past`](crate::Past), at least, and about half
-    /// as many as at most. The default is 16 MiB, in which 50,000 small ones fit.
+    /// How many bytes of the latest edits are kept for the [`Past`](crate::Past), at least. Up to about
+    /// twice as many are. The default is 16 MiB, in which 50,000 small ones fit.
     pub history_bytes: u64,
     /// The UDP address to listen on. By default it is on loopback. Without a port it has the last one
     /// that the folder had, so that URLs stay the same.

@@ -312,3 +312,14 @@ fn a_host_that_is_behind_does_not_take_an_edit_back_from_its_author() {
     rig.run(20);
     assert!(!rig.is_connected(0) && rig.editors[0].x("/B") == 1.0);
 }
+
+#[test]
+fn no_added_type_takes_a_built_in_name() {
+    let mut names = vec!["renew.StableId"];
+    renew_visual::built_ins(&mut |it: renew_ecs::Descriptor| names.push(it.name()));
+    for name in names {
+        let added =
+            renew_collab::Components::new().with(renew_ecs::Descriptor::named::<Pump>(name));
+        assert!(added.is_err(), "{name}");
+    }
+}

@@ -2,7 +2,7 @@
 
 use std::io::{Read, Write};
 use std::net::TcpStream;
-use std::thread;
+use std::{iter, thread};
 
 use renew_collab::{Invitations, Service, User};
 use renew_ecs::{Descriptor, Persist};
@@ -31,6 +31,7 @@ impl Site {
         let service = open(folder.path(), |options| {
             options.site.add_file("index.html", "plain");
             options.site.add_file("index.html.gz", "packed");
+            options.site.add_file("café menu.txt", "soup");
             options.http = Some(([127, 0, 0, 1], 0).into());
             options.components = options.components.clone().with(Descriptor::of::<Plan>()).unwrap();
         });
@@ -86,6 +87,32 @@ fn fields_are_written_as_they_are_read_and_others_are_left_alone() {
     let (_, lines) = site.ask(1, "GET /prims", "");
     assert_eq!((&lines[1]["path"], &lines[1]["world"][13]), (&json!("/W/Pump"), &json!(2.0)));
     assert_eq!((site.service.scene().edits(), x_of(site.service.scene().world())), (3, 1.0));
+}
+
+#[test]
+fn floats_keep_their_bits_there_and_back() {
+    let (mut site, mut random) = (Site::new(), fastrand::Rng::with_seed(1));
+    // By way of a double, the digits of the first single round to its neighbour.
+    let edges = [(7.038_531e-26, 5e-324), (-0.0, -0.0), (f32::MAX, f64::MAX), (1e-45, 0.1)];
+    let others =
+        iter::repeat_with(|| (f32::from_bits(random.u32(..)), f64::from_bits(random.u64(..))));
+    let others = others.filter(|(single, double)| single.is_finite() && double.is_finite());
+    for (single, double) in edges.into_iter().chain(others.take(24)) {
+        let body = format!(
+            r#"{{"renew.Transform": {{"translation": [{single:e}, 0, 0]}},
+                "test.Plan": {{"Then": {{"wait": {double:e}, "next": "Rest"}}}}}}"#
+        );
+        let (status, answer) = site.ask(0, "PATCH /prims/W/Pump", &body);
+        assert_eq!(status, 200, "{answer}");
+        let scene = site.service.scene();
+        let plan = scene.world().get(scene.entity("/W/Pump").unwrap());
+        let Some(&Plan::Then { wait: Some(stored), .. }) = plan else { panic!("{answer}") };
+        let bits = (single.to_bits(), double.to_bits());
+        assert_eq!((x_of(scene.world()).to_bits(), stored.to_bits()), bits, "{body}");
+        let x = answer["renew.Transform"]["translation"][0].to_string().parse::<f32>().unwrap();
+        let wait = answer["test.Plan"]["Then"]["wait"].as_f64().unwrap();
+        assert_eq!((x.to_bits(), wait.to_bits()), bits, "{answer}");
+    }
 }
 
 #[test]
@@ -152,6 +179,7 @@ fn the_page_needs_no_token_and_only_its_own_origin_gets_a_socket() {
     let upgrade = "Upgrade: websocket\r\nSec-WebSocket-Version: 13\r\nSec-WebSocket-Key: a\r\n";
     for (path, headers, status) in [
         ("/", format!("If-None-Match: {tag}\r\n"), "304"),
+        ("/caf%C3%A9%20menu.txt", String::new(), "200"),
         ("/../identity", String::new(), "404"),
         ("/socket", String::new(), "400"),
         ("/socket", format!("{upgrade}Origin: http://b\r\n"), "403"),

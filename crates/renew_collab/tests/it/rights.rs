@@ -3,7 +3,7 @@
 use hierarchy::{Name, clone_subtree, despawn_recursive, set_parent_local, spawn_named};
 use renew_collab::{Refusal, User};
 
-use crate::rig::{Editor, Rig, world_of};
+use crate::rig::{Editor, Pump, Rig, world_of};
 
 /// Ann has two subtrees and a place that is yet to be filled. Bob has all, and Cy nothing.
 fn rig() -> Rig {
@@ -91,4 +91,16 @@ fn a_reader_reaches_neither_the_journal_nor_others_screens() {
     rig.run(20);
     assert!(matches!(rig.editors[2].verdict(edit), Err(Refusal::Forbidden(_))));
     assert!(rig.entries.is_empty() && rig.editors[2].x("/W") == 0.0);
+}
+
+#[test]
+fn a_readers_edit_is_refused_however_large() {
+    let mut rig = rig();
+    let pump = Pump { tags: vec!["x".repeat(2 << 20)], ..Pump::default() };
+    let cup = rig.editors[2].at("/W/Mine/Cup");
+    rig.editors[2].world.insert(cup, pump).unwrap();
+    let edit = rig.editors[2].commit();
+    rig.run(40);
+    assert!(rig.is_connected(2) && rig.editors[2].world.get::<Pump>(cup).is_none());
+    assert!(matches!(rig.editors[2].verdict(edit), Err(Refusal::Forbidden(_))));
 }
