@@ -206,10 +206,16 @@ impl Patch {
     }
 
     /// Makes this the patch that does what it did and then what `next` does. Both must come from
-    /// one world, which others may have changed in between.
+    /// one world, which others may have changed in between. Of a type that they describe
+    /// differently, only the changes of `next` are kept.
     pub fn append(&mut self, next: Self) {
         for (name, Edits { ty, by_owner }) in next.types {
-            let edits = self.types.entry(name).or_insert(Edits { ty, by_owner: BTreeMap::new() });
+            let none = || Edits { ty: ty.clone(), by_owner: BTreeMap::new() };
+            let edits = self.types.entry(name).or_insert_with(none);
+            // The place of a field means nothing under another description.
+            if edits.ty != ty {
+                *edits = none();
+            }
             for (owner, next) in by_owner {
                 let both = match edits.by_owner.remove(&owner) {
                     Some(first) => first.then(next),

@@ -139,6 +139,27 @@ fn it_still_applies_after_its_types_have_changed() {
 }
 
 #[test]
+fn appending_a_patch_of_a_changed_type_keeps_only_its_own_fields() {
+    fn write<T: Persist + Default>(value: T) -> Patch {
+        let mut world = World::new();
+        world.register::<T>("game.Size").unwrap();
+        world.spawn_with((T::default(),));
+        let mut history = History::new(&mut world);
+        world.query_mut::<&mut T>().for_each(|(_, old)| *old = value.clone());
+        history.commit(&mut world, "").unwrap()
+    }
+    let mut world = World::new();
+    world.register::<(u8, u8, u8)>("game.Size").unwrap();
+    let entity = world.spawn_with(((0_u8, 0_u8, 0_u8),));
+    world.assign_ids();
+
+    let mut patch = write((1_u8,));
+    patch.append(write((0_u8, 0_u8, 3_u8)));
+    patch.apply(&mut world).unwrap();
+    assert_eq!(world.get(entity), Some(&(0_u8, 0_u8, 3_u8)));
+}
+
+#[test]
 fn it_carries_the_assets_that_it_names_even_once_they_are_collected() {
     let (mut world, [old, ..]) = studio();
     let radio = world.spawn_with((vec![Some(old)],));
