@@ -36,6 +36,7 @@ pub struct Draw {
     /// A box in the world around it.
     pub bounds: Aabb,
     /// The material of each part of the model. The first is for the faces that are in no subset.
+    /// Each is as it was bound, so it may be dead or have no [surface](crate::surface_of).
     pub materials: Vec<Option<Entity>>,
     /// The colour where there is no material, and the geometry has none.
     pub color: Option<Vec3>,
@@ -107,8 +108,8 @@ pub(crate) fn entry(bounds: &Aabb, origin: DVec3, direction: DVec3) -> Option<f6
 pub struct Frustum([Vec4; 6]);
 
 impl Frustum {
-    /// Takes the matrix from the world to clip space, where depth runs between 0 and 1 either way,
-    /// as in WebGPU, Vulkan, Metal and Direct3D.
+    /// Returns the one of a matrix from the world to clip space, where depth runs between 0 and 1
+    /// either way, as in WebGPU, Vulkan, Metal and Direct3D.
     pub fn new(view_projection: Mat4) -> Self {
         let [x, y, z, w] = [0, 1, 2, 3].map(|row| view_projection.row(row));
         Self([w + x, w - x, w + y, w - y, z, w - z])

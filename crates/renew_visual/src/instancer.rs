@@ -25,17 +25,11 @@ impl Instancer {
 
 /// Marks a child of an [`Instancer`] that stands for one instance, with a copy of the prototype
 /// below it. An instancer that has such children is drawn as they are, and not from its arrays.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[persist(name = "renew.Instance")]
 pub struct Instance {
     /// What it is a copy of, or `Entity::NULL` if that has no entity.
     pub prototype: Entity,
-}
-
-impl Default for Instance {
-    fn default() -> Self {
-        Self { prototype: Entity::NULL }
-    }
 }
 
 /// An asset: where an [`Instancer`] puts its copies. An array that is too short moves nothing.

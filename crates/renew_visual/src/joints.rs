@@ -1,8 +1,7 @@
 //! A skeleton's joints as entities, to pose by hand or to hang things on.
 
 use hierarchy::{
-    Name, Parent, QuatTransform, Shear, Transform, Transient, decompose, set_transforms,
-    spawn_named,
+    LocalPose, Name, Parent, QuatTransform, Shear, Transform, Transient, set_transforms,
 };
 use renew_ecs::{Entity, Persist, World};
 
@@ -27,13 +26,11 @@ pub fn spawn_joints(world: &mut World, skeleton: Entity) -> Option<&[Entity]> {
         let rig = asset::<Rig>(world, world.get::<Skeleton>(skeleton)?.rig)?.clone();
         let mut entities = Vec::with_capacity(rig.joints().len());
         for ((path, parent), rest) in rig.joints().iter().zip(rig.parents()).zip(rig.rest()) {
-            let joint = spawn_named(world, path.rsplit('/').next().unwrap_or(path));
-            let (transform, shear) =
-                decompose(rest.as_dmat4(), &Transform::IDENTITY).unwrap_or_default();
-            world.store_mut().overwrite(joint, Parent(parent.map_or(skeleton, |it| entities[it])));
-            world.store_mut().overwrite(joint, Transient);
-            world.store_mut().overwrite(joint, transform);
-            _ = world.set_or_remove(joint, shear);
+            let name = Name::new(path.rsplit('/').next().unwrap_or(path));
+            let parent = Parent(parent.map_or(skeleton, |it| entities[it]));
+            let joint = world.spawn_with((name, parent, Transient));
+            let pose = LocalPose::default().with_matrix(rest.as_dmat4()).unwrap_or_default();
+            _ = pose.write(world, joint);
             entities.push(joint);
         }
         world.store_mut().overwrite(skeleton, Joints { entities });
@@ -82,9 +79,7 @@ pub fn capture_pose(world: &mut World, skeleton: Entity) -> Option<Entity> {
         ..world.get(own.pose).cloned().unwrap_or_default()
     };
     if !world.is_alive(own.pose) {
-        own.pose = world.spawn();
-        world.store_mut().overwrite(own.pose, Name::new("Pose"));
-        world.store_mut().overwrite(own.pose, Parent(skeleton));
+        own.pose = world.spawn_with((Name::new("Pose"), Parent(skeleton)));
         world.store_mut().overwrite(skeleton, own);
     }
     world.set_if_changed(own.pose, pose).ok().map(|_| own.pose)

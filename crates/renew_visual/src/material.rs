@@ -7,7 +7,7 @@ use hierarchy::{Name, Parent};
 use renew_ecs::{Entity, Persist, World};
 
 /// What a [`MaterialBinding`](crate::MaterialBinding) names.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[persist(name = "renew.Material")]
 #[non_exhaustive]
 pub struct Material {
@@ -19,12 +19,6 @@ impl Material {
     /// Returns a material that the [`PreviewSurface`] of `surface` shades.
     pub const fn new(surface: Entity) -> Self {
         Self { surface }
-    }
-}
-
-impl Default for Material {
-    fn default() -> Self {
-        Self::new(Entity::NULL)
     }
 }
 
@@ -162,12 +156,9 @@ pub enum Channel {
 ///
 /// Neither has a transform, since a material in USD cannot.
 pub fn spawn_material(world: &mut World, name: &str, surface: PreviewSurface) -> Entity {
-    let (material, shader) = (world.spawn(), world.spawn());
-    world.store_mut().overwrite(material, Name::new(name));
-    world.store_mut().overwrite(shader, Name::new("Surface"));
+    let material = world.spawn_with((Name::new(name),));
+    let shader = world.spawn_with((Name::new("Surface"), Parent(material), surface));
     world.store_mut().overwrite(material, Material::new(shader));
-    world.store_mut().overwrite(shader, Parent(material));
-    world.store_mut().overwrite(shader, surface);
     material
 }
 

@@ -48,12 +48,15 @@ impl Model {
     /// Returns the triangles, part after part. They are made on first use, at 20 bytes each.
     ///
     /// # Errors
-    /// There is not the memory for them.
+    /// If there is not the memory for them.
     pub fn triangles(&self) -> Result<&[Triangle], TryReserveError> {
         self.triangles.get_or_init(|| self.split()).as_deref().map_err(Clone::clone)
     }
 
     /// Returns the corners of one of its own triangles, at which to read points and primvars.
+    ///
+    /// # Panics
+    /// It may, for a triangle of another model.
     pub fn corners(&self, triangle: &Triangle) -> [Corner; 3] {
         triangle.corners.map(|index| Corner {
             face: triangle.face as usize,

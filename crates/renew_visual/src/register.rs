@@ -59,7 +59,7 @@ pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
     outcome.and(world.register_local::<ImageFolder>())
 }
 
-/// Puts `asset` in the world's table of its kind, and returns its name.
+/// Puts `asset` in the world's table of its kind, and returns its name. It is read once, to hash it.
 pub fn add_asset<A: Asset>(world: &mut World, asset: A) -> AssetId {
     world.resource_or_default::<Assets<A>>().insert(asset)
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::sync::Arc;
 
 use glam::{DMat4, Mat4, Quat, Vec3};
-use hierarchy::Transform;
+use hierarchy::LocalPose;
 use renew_ecs::{Asset, AssetId, DecodeError, Entity, Persist, World};
 
 use crate::instancer::unit;
@@ -12,7 +12,7 @@ use crate::words::{Reader, write, write_text};
 use crate::{Joints, asset};
 
 /// Joints that deform a [`Skin`](crate::Skin). They are in this entity's space.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[persist(name = "renew.Skeleton")]
 #[non_exhaustive]
 pub struct Skeleton {
@@ -26,12 +26,6 @@ impl Skeleton {
     /// Returns a skeleton that the [`SkeletonPose`] of `pose` moves.
     pub const fn new(rig: AssetId, pose: Entity) -> Self {
         Self { rig, pose }
-    }
-}
-
-impl Default for Skeleton {
-    fn default() -> Self {
-        Self::new(AssetId::default(), Entity::NULL)
     }
 }
 
@@ -50,11 +44,7 @@ impl Rig {
     ///
     /// Returns `None` if the lists differ in length, or a joint comes before its parent.
     pub fn new(joints: Vec<Arc<str>>, rest: Vec<Mat4>, bind: Vec<Mat4>) -> Option<Self> {
-        let places = places(&joints);
-        let parent = |path: &Arc<str>| {
-            path.rmatch_indices('/').find_map(|(end, _)| places.get(&path[..end]).copied())
-        };
-        let parents: Vec<_> = joints.iter().map(parent).collect();
+        let parents = parents_of(&joints);
         let is_ordered = parents.iter().enumerate().all(|(joint, &parent)| parent < Some(joint));
         let fits = is_ordered && rest.len() == joints.len() && bind.len() == joints.len();
         fits.then_some(Self { joints, rest, bind, parents })
@@ -99,6 +89,24 @@ impl Rig {
         let places = places(&pose.joints[..whole.min(pose.joints.len())]);
         self.joints.iter().map(|joint| places.get(&**joint).copied()).collect()
     }
+}
+
+/// The place of each path's longest ancestor. To look up every prefix would cost a path's square.
+fn parents_of(paths: &[Arc<str>]) -> Vec<Option<usize>> {
+    // With `/` before all else, the paths below one follow it directly.
+    let key = |place: usize| paths[place].bytes().map(|byte| (byte != b'/', byte));
+    let mut order = Vec::from_iter(0..paths.len());
+    order.sort_by(|&a, &b| key(a).cmp(key(b)));
+
+    let (mut parents, mut above) = (vec![None; paths.len()], Vec::<usize>::new());
+    for place in order {
+        let is_below =
+            |top: &str| paths[place].strip_prefix(top).is_some_and(|it| it.starts_with('/'));
+        while above.pop_if(|top| !is_below(&paths[*top])).is_some() {}
+        parents[place] = above.last().copied();
+        above.push(place);
+    }
+    parents
 }
 
 pub(crate) fn places(names: &[Arc<str>]) -> BTreeMap<&str, usize> {
@@ -171,5 +179,5 @@ pub fn joint_matrices(world: &World, skeleton: Entity) -> Option<Vec<DMat4>> {
 }
 
 pub(crate) fn local_matrix(world: &World, entity: Entity) -> Option<DMat4> {
-    Some(world.get::<Transform>(entity)?.to_dmat4(world.get(entity)))
+    LocalPose::of(world, entity).map(|pose| pose.to_dmat4())
 }

@@ -14,7 +14,7 @@ use crate::{BlendShape, Offsets, Rig, Skeleton, SkeletonPose, asset, joint_matri
 /// Binds an entity's geometry to a [`Skeleton`]. Blend shapes apply first, and then the joints.
 ///
 /// The joints take the points into the skeleton's space, so the entity's own transform plays no part.
-#[derive(Clone, Debug, PartialEq, Persist)]
+#[derive(Clone, Debug, Default, PartialEq, Persist)]
 #[persist(name = "renew.Skin")]
 #[non_exhaustive]
 pub struct Skin {
@@ -26,13 +26,6 @@ pub struct Skin {
     pub bind: Mat4,
     /// The name by which a pose weighs each [`BlendShape`], and the entity that has it.
     pub blend_shapes: Vec<(Arc<str>, Entity)>,
-}
-
-impl Default for Skin {
-    fn default() -> Self {
-        let (skeleton, bind) = (Entity::NULL, Mat4::IDENTITY);
-        Self { skeleton, influences: None, bind, blend_shapes: Vec::new() }
-    }
 }
 
 /// An asset: the joints that move each point of a [`Skin`].
@@ -115,7 +108,7 @@ fn precise_palette(world: &World, skin: &Skin) -> Option<Vec<DMat4>> {
     Some(matrices)
 }
 
-/// Returns the weight of each of the skin's blend shapes.
+/// Returns the weight of each of the skin's blend shapes: zero for one that its pose does not name.
 pub fn blend_weights(world: &World, skin: &Skin) -> Vec<f32> {
     let pose = world.get::<Skeleton>(skin.skeleton).and_then(|it| world.get(it.pose));
     let pose = pose.map(|pose: &SkeletonPose| (places(&pose.blend_shapes), &pose.weights));
@@ -125,6 +118,8 @@ pub fn blend_weights(world: &World, skin: &Skin) -> Vec<f32> {
 
 /// Returns the points of the mesh of `entity` as its [`Skin`] poses them, if it has one, and the
 /// entity in whose space they are. Influences that do not [fit](Influences::fits) are passed over.
+///
+/// Returns `None` if the entity has no geometry. Without a skin it copies nothing.
 pub fn posed_points(world: &World, entity: Entity) -> Option<(Cow<'_, [Vec3]>, Entity)> {
     Some(deform(world, entity, &geometry_of(world, entity)?.points))
 }

@@ -77,18 +77,12 @@ impl Default for DisplayOpacity {
 }
 
 /// The material of the geometry in a subtree, or of a [`Subset`](crate::Subset).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Persist)]
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Persist)]
 #[persist(name = "renew.MaterialBinding")]
 pub struct MaterialBinding {
     /// It has a [`Material`](crate::Material), unless its shaders are of a kind that is not held.
     /// `Entity::NULL` binds none, whatever an ancestor binds.
     pub material: Entity,
-}
-
-impl Default for MaterialBinding {
-    fn default() -> Self {
-        Self { material: Entity::NULL }
-    }
 }
 
 /// Returns the purpose that `entity` has or inherits. Costs its depth.

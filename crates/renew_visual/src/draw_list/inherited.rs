@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use glam::Vec3;
-use hierarchy::{GlobalTransform, Parent, Visibility, parent_of};
+use hierarchy::{GlobalTransform, IgnoreParentTransform, Parent, Visibility, parent_of};
 use renew_ecs::{Component, Cursor, Entity, World};
 
 use crate::{
@@ -39,8 +39,10 @@ impl Inherited {
     fn below(&self, world: &World, entity: Entity) -> Self {
         let color = world.get(entity).map(|own: &DisplayColor| own.color);
         let opacity = world.get(entity).map(|own: &DisplayOpacity| own.opacity);
+        let is_apart = world.get::<IgnoreParentTransform>(entity).is_some();
+        let above = if is_apart { &GlobalTransform::IDENTITY } else { &self.global };
         Self {
-            global: *world.get(entity).unwrap_or(&self.global),
+            global: *world.get(entity).unwrap_or(above),
             visible: self.visible && is_shown(world, entity),
             in_prototype: self.in_prototype
                 || world.get::<Abstract>(entity).is_some()
@@ -72,14 +74,6 @@ impl Links {
     }
 }
 
-/// A place in the history of one store.
-#[derive(Debug, Default)]
-pub(super) struct Watch {
-    cursor: Cursor,
-    /// A world's first component of a type resets the cursor, but leaves nothing to forget.
-    has_store: bool,
-}
-
 /// The slots that changed in some stores.
 #[derive(Debug, Default)]
 pub(super) struct Changed {
@@ -88,11 +82,22 @@ pub(super) struct Changed {
     pub(super) is_reset: bool,
 }
 
+/// [`Changed::read`] for one type.
+pub(super) type Read = fn(&mut Changed, &World, &mut Cursor);
+
 impl Changed {
-    pub(super) fn read<T: Component>(&mut self, world: &World, watch: &mut Watch) {
-        let changes = world.changes::<T>(&mut watch.cursor);
-        let had_store = std::mem::replace(&mut watch.has_store, world.store::<T>().is_some());
-        self.is_reset |= changes.is_reset() && had_store;
+    pub(super) fn read_each<const N: usize>(
+        &mut self,
+        world: &World,
+        reads: [Read; N],
+        cursors: &mut [Cursor; N],
+    ) {
+        reads.iter().zip(cursors).for_each(|(read, cursor)| read(self, world, cursor));
+    }
+
+    pub(super) fn read<T: Component>(&mut self, world: &World, cursor: &mut Cursor) {
+        let changes = world.changes::<T>(cursor);
+        self.is_reset |= changes.is_reset();
         self.slots.extend(changes.map(|change| change.index));
     }
 }
@@ -100,7 +105,7 @@ impl Changed {
 #[derive(Debug, Default)]
 pub(super) struct Inheritance {
     lives: Cursor,
-    watches: [Watch; 10],
+    cursors: [Cursor; 11],
     /// By slot: the parent's slot, and what the entity has. A free slot has what a root inherits.
     nodes: Vec<(Option<u32>, Inherited)>,
     /// The world forgets the children of an entity that is despawned, so they are kept here.
@@ -115,8 +120,7 @@ impl Inheritance {
     /// Catches up, and returns the slots whose own components or inheritance changed, with the old
     /// and new parents of those that were spawned, despawned or moved. They may repeat.
     pub(super) fn update(&mut self, world: &World) -> Changed {
-        let [parents, globals, shown, purposes, bound, colors, opacities, many, one, apart] =
-            &mut self.watches;
+        let [parents, rest @ ..] = &mut self.cursors;
         let lives = world.entities().changes(&mut self.lives);
         let is_reset = lives.is_reset();
         let mut changed = Changed { slots: lives.map(|it| it.index).collect(), is_reset };
@@ -124,15 +128,19 @@ impl Inheritance {
         changed.slots.extend(orphans);
         changed.read::<Parent>(world, parents);
         let relinked = changed.slots.len();
-        changed.read::<GlobalTransform>(world, globals);
-        changed.read::<Visibility>(world, shown);
-        changed.read::<Purpose>(world, purposes);
-        changed.read::<MaterialBinding>(world, bound);
-        changed.read::<DisplayColor>(world, colors);
-        changed.read::<DisplayOpacity>(world, opacities);
-        changed.read::<Instancer>(world, many);
-        changed.read::<Instance>(world, one);
-        changed.read::<Abstract>(world, apart);
+        let reads: [Read; _] = [
+            Changed::read::<GlobalTransform>,
+            Changed::read::<IgnoreParentTransform>,
+            Changed::read::<Visibility>,
+            Changed::read::<Purpose>,
+            Changed::read::<MaterialBinding>,
+            Changed::read::<DisplayColor>,
+            Changed::read::<DisplayOpacity>,
+            Changed::read::<Instancer>,
+            Changed::read::<Instance>,
+            Changed::read::<Abstract>,
+        ];
+        changed.read_each(world, reads, rest);
 
         let slots = self.nodes.len().max(world.entities().slot_count() as usize);
         self.nodes.resize(slots, (None, Inherited::ROOT));

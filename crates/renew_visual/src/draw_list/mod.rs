@@ -11,10 +11,10 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use hierarchy::{Mesh, Shape, SiblingOrder, parent_of};
-use renew_ecs::{Entity, World};
+use renew_ecs::{Cursor, Entity, World};
 
 use self::gather::Gatherer;
-use self::inherited::{Changed, Inheritance, Links, Watch};
+use self::inherited::{Changed, Inheritance, Links, Read};
 use self::models::Models;
 use self::tree::BoundsTree;
 use crate::{
@@ -28,7 +28,7 @@ use crate::{
 #[derive(Debug)]
 pub struct DrawList {
     purposes: Vec<Purpose>,
-    watches: [Watch; 15],
+    cursors: [Cursor; 15],
     inheritance: Inheritance,
     /// By the slot of each entity that has any.
     sources: BTreeMap<u32, Source>,
@@ -47,6 +47,8 @@ pub struct DrawList {
 struct Source {
     draws: Vec<DrawId>,
     reads: Vec<u32>,
+    /// The entity, if it is a material.
+    material: Option<Entity>,
 }
 
 /// What the draws that can go to a GPU in one call have in common.
@@ -71,7 +73,7 @@ pub enum DrawChange {
     Restyled(DrawId),
     /// It is gone, or hidden.
     Removed(DrawId),
-    /// This [`Material`] is new, or one of its shaders may have changed.
+    /// This [`Material`] is new or gone, or one of its shaders may have changed.
     Material(Entity),
 }
 
@@ -83,12 +85,12 @@ impl DrawList {
 
     /// Returns an empty list of what has one of `purposes`.
     pub fn with_purposes(purposes: &[Purpose]) -> Self {
-        let (watches, inheritance, sources, readers, waiting) = Default::default();
+        let (cursors, inheritance, sources, readers, waiting) = Default::default();
         let (draws, free, batches, models, tree) = Default::default();
         let purposes = purposes.to_vec();
         Self {
             purposes,
-            watches,
+            cursors,
             inheritance,
             sources,
             readers,
@@ -172,8 +174,7 @@ impl DrawList {
     }
 
     fn read_contents(&mut self, world: &World, changed: &mut Changed) {
-        type Read = fn(&mut Changed, &World, &mut Watch);
-        let reads: [Read; 15] = [
+        let reads: [Read; _] = [
             Changed::read::<Mesh>,
             Changed::read::<Shape>,
             Changed::read::<Subset>,
@@ -190,21 +191,22 @@ impl DrawList {
             Changed::read::<UvTransform>,
             Changed::read::<PrimvarReader>,
         ];
-        reads.iter().zip(&mut self.watches).for_each(|(read, watch)| read(changed, world, watch));
+        changed.read_each(world, reads, &mut self.cursors);
     }
 
     /// Gathers the draws of the entity in `slot` again.
     fn refresh(&mut self, world: &World, slot: u32, changes: &mut Vec<DrawChange>) {
         let entity = world.entities().at(slot);
         let material = entity.filter(|&entity| world.get::<Material>(entity).is_some());
-        changes.extend(material.map(DrawChange::Material));
+        let old = self.sources.get_mut(&slot).map(mem::take).unwrap_or_default();
+        let gone = old.material.filter(|&it| Some(it) != material);
+        changes.extend(gone.into_iter().chain(material).map(DrawChange::Material));
 
         let mut gatherer =
             Gatherer::new(world, &self.inheritance, &self.purposes, &mut self.models);
         let draws = entity.map_or_else(Vec::new, |entity| gatherer.draws(entity));
         let Gatherer { reads, is_waiting, .. } = gatherer;
         self.waiting.extend(is_waiting.then_some(slot));
-        let old = self.sources.get_mut(&slot).map(mem::take).unwrap_or_default();
         if old.reads != reads {
             old.reads.iter().for_each(|&read| _ = self.readers.0.remove(&(read, slot)));
             self.readers.0.extend(reads.iter().map(|&read| (read, slot)));
@@ -213,10 +215,10 @@ impl DrawList {
         let mut ids = old.draws.into_iter();
         let draws: Vec<_> = draws.into_iter().map(|it| self.put(ids.next(), it, changes)).collect();
         ids.for_each(|id| self.remove(id, changes));
-        if draws.is_empty() && reads.is_empty() {
+        if draws.is_empty() && reads.is_empty() && material.is_none() {
             self.sources.remove(&slot);
         } else {
-            self.sources.insert(slot, Source { draws, reads });
+            self.sources.insert(slot, Source { draws, reads, material });
         }
     }
 

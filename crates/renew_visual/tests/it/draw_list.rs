@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use hierarchy::glam::{Mat4, Vec3, Vec4};
 use hierarchy::{
-    Entity, Geometry, GeometryTable, Mesh, Parent, Shape, Transform, Visibility, World,
-    add_geometry, global_matrix, is_visible, iter_ancestors, try_set_parent_local, update_globals,
+    Entity, Geometry, GeometryTable, IgnoreParentTransform, Mesh, Parent, Shape, Transform,
+    Visibility, World, add_geometry, global_matrix, is_visible, iter_ancestors,
+    try_set_parent_local, update_globals,
 };
 use proptest::collection::vec;
 use proptest::prelude::*;
@@ -80,6 +81,11 @@ fn apply(world: &mut World, all: &mut Vec<Entity>, mesh: Mesh, (kind, a, b, vect
             let instances = add_asset(world, instances);
             put(world, a, Instancer::new(vec![b], instances));
         }
+        16 => {
+            put(world, a, IgnoreParentTransform);
+            world.remove::<Transform>(a);
+        }
+        17 => _ = world.remove::<IgnoreParentTransform>(a),
         _ => _ = world.remove::<Instancer>(a),
     }
 }
@@ -134,7 +140,7 @@ proptest! {
 
     #[test]
     fn a_list_that_follows_edits_agrees_with_a_new_one_and_with_brute_force(
-        frames in vec(vec((0..17_u8, 0..99_usize, 0..99_usize, [-9..9_i8, -9..9, -9..9]), 1..5), 1..30),
+        frames in vec(vec((0..19_u8, 0..99_usize, 0..99_usize, [-9..9_i8, -9..9, -9..9]), 1..5), 1..30),
     ) {
         let mut world = World::new();
         let mesh = add_geometry(&mut world, strip());
@@ -190,6 +196,20 @@ fn subsets_take_their_own_materials_and_a_ray_passes_through_a_hole() {
     let shader = world.get::<Material>(blue).unwrap().surface;
     world.get_mut::<PreviewSurface>(shader).unwrap().roughness = 0.1;
     assert_eq!(update(&mut list, &mut world), [DrawChange::Material(blue)]);
+}
+
+#[test]
+fn a_material_that_goes_is_reported_once() {
+    let (mut world, mut list) = (World::new(), DrawList::new());
+    let [red, blue] = ["Red", "Blue"].map(|it| spawn_material(&mut world, it, Default::default()));
+    update(&mut list, &mut world);
+    world.despawn(red);
+    let heir = world.spawn_with((Material::default(),));
+    world.remove::<Material>(blue);
+    assert_eq!(update(&mut list, &mut world), [red, heir, blue].map(DrawChange::Material));
+    world.despawn(heir);
+    world.despawn(blue);
+    assert_eq!(update(&mut list, &mut world), [DrawChange::Material(heir)]);
 }
 
 #[test]

@@ -117,3 +117,12 @@ proptest! {
         }
     }
 }
+
+#[test]
+fn a_joint_hangs_from_its_longest_listed_ancestor_however_deep_its_path() {
+    let deep = format!("a/b{}", "/".repeat(4 << 20));
+    let paths = ["a", "a-b", "a/b", "a.b/c", "a/bc", "a/b/c/d", "a/b/c-d", &deep];
+    let matrices = vec![Mat4::IDENTITY; paths.len()];
+    let rig = Rig::new(paths.map(Into::into).into(), matrices.clone(), matrices).unwrap();
+    assert_eq!(rig.parents(), [None, None, Some(0), None, Some(0), Some(2), Some(2), Some(2)]);
+}
