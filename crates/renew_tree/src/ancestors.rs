@@ -26,10 +26,15 @@ pub fn iter_ancestors(world: &World, entity: Entity) -> impl Iterator<Item = Ent
 ///
 /// Only a directly written `Parent` can make one. Costs time linear in the world.
 pub fn parent_loops(world: &World) -> Vec<Vec<Entity>> {
+    loops_above(world, world.entities().iter())
+}
+
+/// The loops that a climb from one of `starts` reaches.
+pub(crate) fn loops_above(world: &World, starts: impl Iterator<Item = Entity>) -> Vec<Vec<Entity>> {
     let (structure, entities) = (Structure::of(world), world.entities());
     let parent = |slot| structure.parent(entities.at(slot)?).map(Entity::index);
     let handles = |slots: Vec<u32>| slots.into_iter().filter_map(|at| entities.at(at)).collect();
-    find_loops(entities.iter().map(Entity::index), parent).into_iter().map(handles).collect()
+    find_loops(starts.map(Entity::index), parent).into_iter().map(handles).collect()
 }
 
 /// Returns `start` and whatever `up` leads to from there, and stops before the first repeat.

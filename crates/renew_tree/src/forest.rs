@@ -1,4 +1,4 @@
-use std::iter;
+use std::{iter, mem};
 
 /// In place of a slot: there is none.
 pub(crate) const NONE: u32 = u32::MAX;
@@ -32,7 +32,7 @@ impl Default for Relatives {
 ///     forest.attach(slot, parent);
 /// }
 /// assert!(forest.descendants(0).eq([1, 3, 2]));
-/// forest.attach_before(2, 1);
+/// forest.attach(1, 0);
 /// assert!(forest.children(0).eq([2, 1]));
 /// ```
 #[derive(Clone, Debug, Default)]
@@ -79,13 +79,6 @@ impl Forest {
         as_slot(self.slots.get(slot as usize)?.next)
     }
 
-    /// Returns the slot that comes before this one in its list.
-    #[inline]
-    pub fn previous_sibling(&self, slot: u32) -> Option<u32> {
-        let previous = self.slots.get(slot as usize)?.previous;
-        (self.next_sibling(previous) == Some(slot)).then_some(previous)
-    }
-
     /// Returns the children in order.
     #[inline]
     pub fn children(&self, parent: impl Into<Option<u32>>) -> impl Iterator<Item = u32> + Clone {
@@ -112,17 +105,6 @@ impl Forest {
         self.make_room(slot.max(parent.unwrap_or(0)));
         self.detach(slot);
         self.append(slot, parent);
-    }
-
-    /// Puts `slot` just before `sibling` in that one's list, wherever it was.
-    ///
-    /// # Panics
-    /// If `sibling` is detached or is `slot`, and as [`attach`](Self::attach) does.
-    pub fn attach_before(&mut self, slot: u32, sibling: u32) {
-        assert!(slot != sibling && self.is_attached(sibling), "slot {sibling} is no sibling");
-        self.make_room(slot);
-        self.detach(slot);
-        self.insert(slot, self.slots[sibling as usize].parent, sibling);
     }
 
     /// Takes `slot` out of its list. It keeps its children.
@@ -205,26 +187,17 @@ impl Forest {
     /// As `attach`, for a detached slot that there is room for. Returns the sibling before it.
     #[inline]
     pub(crate) fn append(&mut self, slot: u32, parent: Option<u32>) -> Option<u32> {
-        Some(self.insert(slot, parent.unwrap_or(TOP), NONE)).filter(|&previous| previous != slot)
-    }
-
-    /// Puts a slot that is in no list into that of `parent`, before `next`, or last for `NONE`.
-    /// Returns its `previous`.
-    #[inline(always)]
-    fn insert(&mut self, slot: u32, parent: u32, next: u32) -> u32 {
+        let parent = parent.unwrap_or(TOP);
         let first = self.head(parent).first_child;
-        let previous = match self.slots.get_mut(if next == NONE { first } else { next } as usize) {
-            Some(after) => std::mem::replace(&mut after.previous, slot),
-            None => slot,
-        };
-        if first == next {
-            self.head(parent).first_child = slot;
-        } else {
-            self.slots[previous as usize].next = slot;
+        let last =
+            self.slots.get_mut(first as usize).map(|it| mem::replace(&mut it.previous, slot));
+        match last {
+            Some(last) => self.slots[last as usize].next = slot,
+            None => self.head(parent).first_child = slot,
         }
         let own = &mut self.slots[slot as usize];
-        (own.parent, own.next, own.previous) = (parent, next, previous);
-        previous
+        (own.parent, own.next, own.previous) = (parent, NONE, last.unwrap_or(slot));
+        last
     }
 
     #[inline]

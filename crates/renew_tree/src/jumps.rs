@@ -5,6 +5,7 @@ use crate::history::{Blend, PoseHistory, Scene};
 
 /// Why an entity is drawn under its parent's present pose, and not under the one that is drawn.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
 pub enum Jump {
     /// It was spawned, reparented or teleported, so its own pose is not blended either.
     Own,

@@ -19,31 +19,23 @@ proptest! {
                 links.sort_by_key(|&(slot, up)| (up == other).then_some((slot % 3, slot)));
             } else {
                 links.retain(|link| link.0 != slot);
-                match (kind, links.iter().position(|link| Some(link.0) == other)) {
-                    (1, _) => forest.detach(slot),
-                    (2 | 3, Some(at)) => {
-                        forest.attach_before(slot, links[at].0);
-                        links.insert(at, (slot, links[at].1));
-                    }
-                    _ => {
-                        forest.attach(slot, other);
-                        links.push((slot, other));
-                    }
+                if kind == 1 {
+                    forest.detach(slot);
+                } else {
+                    forest.attach(slot, other);
+                    links.push((slot, other));
                 }
             }
 
             for parent in (0..=SLOTS).map(Some).chain([None]) {
                 let children = links.iter().filter(|link| link.1 == parent).map(|link| link.0);
                 prop_assert!(forest.children(parent).eq(children.clone()));
-                let last = forest.last_child(parent);
-                let backwards = std::iter::successors(last, |&it| forest.previous_sibling(it));
-                prop_assert!(backwards.eq(children.rev()));
+                prop_assert_eq!(forest.last_child(parent), children.clone().next_back());
             }
             for slot in 0..=SLOTS {
                 let link = links.iter().find(|link| link.0 == slot);
                 prop_assert_eq!(forest.is_attached(slot), link.is_some());
                 prop_assert_eq!(forest.parent(slot), link.and_then(|link| link.1));
-                prop_assert!(link.is_some() || forest.previous_sibling(slot).is_none());
                 let above = |it| climb(Some(it), |it| forest.parent(it)).skip(1);
                 let mut below: Vec<_> = forest.descendants(slot).collect();
                 below.sort_unstable();
