@@ -7,9 +7,9 @@ use renew_ecs::{Entity, World};
 
 use crate::affine::Affine;
 use crate::far::{Located, is_far};
-use crate::local_pose::{LocalPose, PoseStores};
+use crate::pose_stores::PoseStores;
 use crate::precise::canonical_f64;
-use crate::{GlobalTransform, iter_ancestors, origin};
+use crate::{GlobalTransform, LocalPose, iter_ancestors, origin};
 
 /// Returns the world matrix of `entity` as the hierarchy stands, with no need to update first. It is
 /// relative to the [`origin`].
@@ -55,7 +55,7 @@ pub(crate) fn located(world: &World, entity: Entity) -> Option<Located> {
     locals.reduce(|parent, local| parent.compose(&local))
 }
 
-/// Returns the translation of [`global_matrix`].
+/// Returns the translation of [`global_matrix`]. Far out, [`world_position_f64`] is more precise.
 pub fn world_position(world: &World, entity: Entity) -> Vec3 {
     global_transform(world, entity).position()
 }

@@ -1,11 +1,10 @@
 //! Every world pose between two ticks, kept up to date in lanes.
 
 use renew_ecs::{ChangedSlots, Cursor, Entity, Store, World};
-use renew_tree::{Blend, ChildIndex, Jumps, Propagated, Propagator, Structure};
+use renew_tree::{ChildIndex, Jumps, Propagated, Propagator, Structure};
 
-use crate::affine::Affine;
 use crate::far::{Past, Way};
-use crate::local_pose::{PoseCursor, PoseStores, SinglePose};
+use crate::pose_stores::{PoseCursor, PoseStores};
 use crate::propagate::{Alpha, Anchors, Blended, Nodes, Pass, Scene, Tree, kernel_of};
 use crate::{GlobalTransform, Parent, Teleport, Transform, origin};
 
@@ -131,7 +130,7 @@ impl InterpolatedScene {
 
     fn find_jumps(&mut self, world: &World, poses: PoseStores<'_>) {
         let Self { past: Past { history, .. }, index, jumps, .. } = self;
-        let (changes, poses) = ({ self.tick }.read(world), Tweened(poses));
+        let changes = { self.tick }.read(world);
         if changes.iter().any(ChangedSlots::is_reset) {
             return jumps.find(history, world, poses, index, 0..world.entities().slot_count());
         }
@@ -157,39 +156,5 @@ impl Cursors {
         let parents = world.changes::<Parent>(&mut self.parents).into_slots();
         let teleports = world.changes::<Teleport>(&mut self.teleports).into_slots();
         [transforms, shears, ignoring, parents, teleports, doubles]
-    }
-}
-
-/// A world's poses, which blend as the kernel blends them.
-#[derive(Clone, Copy)]
-pub(crate) struct Tweened<'w>(pub(crate) PoseStores<'w>);
-
-impl Blend for Tweened<'_> {
-    type Local = SinglePose;
-    type Placed = Affine;
-    type Alpha = Alpha;
-    const PASSES_THROUGH: bool = true;
-
-    #[inline]
-    fn local(&self, entity: Entity) -> Option<SinglePose> {
-        self.0.local(entity)
-    }
-
-    #[inline]
-    fn ignores_parent(&self, entity: Entity) -> bool {
-        self.0.ignores_parent(entity)
-    }
-
-    fn place(local: &SinglePose) -> Affine {
-        local.affine()
-    }
-
-    fn blend(before: &SinglePose, now: &SinglePose, alpha: Alpha) -> Affine {
-        let matrix = alpha.matrix(Some(&before.transform), &now.transform);
-        alpha.shear(Some(before.shear), now.shear).map_or(matrix, |shear| matrix.sheared(&shear))
-    }
-
-    fn compose(parent: &Affine, local: &Affine) -> Affine {
-        parent.compose(local)
     }
 }

@@ -2,11 +2,10 @@
 
 use glam::{DQuat, DVec3, Mat4, Vec3};
 use renew_ecs::{Entity, World};
-use renew_tree::Blend;
 
 use crate::affine::Affine;
 use crate::far::{Past, Way};
-use crate::local_pose::{PoseStores, SinglePose};
+use crate::local_pose::SinglePose;
 use crate::{Transform, rotation, trig};
 
 /// Remembers how a scene stood before a tick, to draw it part of the way to how it stands now.
@@ -15,6 +14,9 @@ use crate::{Transform, rotation, trig};
 /// take the short way. An entity that was spawned, reparented or
 /// [teleported](crate::mark_teleported) during the tick is drawn where it is now. The world is only
 /// ever read, so nothing feeds back into the simulation.
+///
+/// To draw a whole scene, an [`InterpolatedScene`](crate::InterpolatedScene) is faster: it works in
+/// SIMD lanes, and places only what moved.
 ///
 /// ```
 /// # use hierarchy::*;
@@ -56,59 +58,36 @@ impl Interpolator {
 
     /// Returns every entity that has a [`Transform`] with its [`matrix`](Self::matrix), in index
     /// order, in time linear in the world. A malformed loop is cut at some member.
+    ///
+    /// [`InterpolatedScene::update`](crate::InterpolatedScene::update) costs only what moved.
     pub fn matrices(&self, world: &World, alpha: f32) -> impl Iterator<Item = (Entity, Mat4)> {
         self.past.matrices(world, alpha).map(|(entity, pose)| (entity, pose.to_mat4()))
     }
 }
 
-impl Blend for PoseStores<'_> {
-    type Local = SinglePose;
-    type Placed = Affine;
-    type Alpha = f32;
-    const PASSES_THROUGH: bool = true;
-
-    #[inline]
-    fn local(&self, entity: Entity) -> Option<SinglePose> {
-        self.single(entity)
+/// Returns the local matrix at `alpha` of the shortest way between two poses.
+pub(crate) fn shortest(before: &SinglePose, now: &SinglePose, alpha: f32) -> Affine {
+    if alpha.is_nan() || alpha >= 1.0 {
+        return now.affine();
     }
-
-    #[inline]
-    fn ignores_parent(&self, entity: Entity) -> bool {
-        PoseStores::ignores_parent(self, entity)
+    if alpha <= 0.0 {
+        return before.affine();
     }
-
-    fn place(local: &SinglePose) -> Affine {
-        local.affine()
+    let (from, to, alpha) = (before.transform, now.transform, f64::from(alpha));
+    let lerp = |from, to| lerp(from, to, alpha);
+    let transform = Transform {
+        translation: lerp(from.translation, to.translation),
+        scale: lerp(from.scale, to.scale),
+        ..to
+    };
+    let parts = |pose: &SinglePose| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
+    let shear = before.shear.or(now.shear).map(|_| bytemuck::cast(lerp(parts(before), parts(now))));
+    if from.rotation == to.rotation {
+        return Affine::local(&transform, shear.as_ref());
     }
-
-    fn blend(before: &SinglePose, now: &SinglePose, alpha: f32) -> Affine {
-        if alpha.is_nan() || alpha >= 1.0 {
-            return now.affine();
-        }
-        if alpha <= 0.0 {
-            return before.affine();
-        }
-        let (from, to, alpha) = (before.transform, now.transform, f64::from(alpha));
-        let lerp = |from, to| lerp(from, to, alpha);
-        let transform = Transform {
-            translation: lerp(from.translation, to.translation),
-            scale: lerp(from.scale, to.scale),
-            ..to
-        };
-        let parts = |pose: &SinglePose| pose.shear.map_or(Vec3::ZERO, bytemuck::cast);
-        let shear =
-            before.shear.or(now.shear).map(|_| bytemuck::cast(lerp(parts(before), parts(now))));
-        if from.rotation == to.rotation {
-            return Affine::local(&transform, shear.as_ref());
-        }
-        let turn = rotation::from_quat(slerp(quat(from.rotation), quat(to.rotation), alpha));
-        let matrix = transform.turned(&turn, shear.as_ref()).to_cols_array_2d();
-        Affine([0, 1, 2].map(|row| matrix.map(|column| column[row] as f32)))
-    }
-
-    fn compose(parent: &Affine, local: &Affine) -> Affine {
-        parent.compose(local)
-    }
+    let turn = rotation::from_quat(slerp(quat(from.rotation), quat(to.rotation), alpha));
+    let matrix = transform.turned(&turn, shear.as_ref()).to_cols_array_2d();
+    Affine([0, 1, 2].map(|row| matrix.map(|column| column[row] as f32)))
 }
 
 impl Transform {

@@ -20,6 +20,7 @@ mod local_pose;
 mod meshes;
 mod names;
 mod place;
+mod pose_stores;
 mod precise;
 mod propagate;
 mod quaternions;
@@ -59,8 +60,8 @@ pub use global::GlobalTransform;
 pub use interpolated_scene::InterpolatedScene;
 pub use interpolation::Interpolator;
 pub use listing::{ancestors_count, children, children_all, descendants, is_ancestor, roots};
-pub use local_pose::{LocalPose, PoseChanges, PoseCursor};
-pub use meshes::{add_geometry, collect_assets, geometry_of, world_bounds};
+pub use local_pose::LocalPose;
+pub use meshes::{add_geometry, geometry_of, world_bounds};
 pub use names::{
     find_all_by_name, find_by_name, find_by_path, find_descendant, name_of, spawn_named,
 };
@@ -68,6 +69,7 @@ pub use place::{
     look_at, rotate_around, set_world_matrix, set_world_matrix_f64, set_world_pose,
     set_world_position, set_world_position_f64, set_world_rotation, try_set_world_position,
 };
+pub use pose_stores::{PoseChanges, PoseCursor};
 pub use propagate::{Kernel, configure_propagation, update_globals};
 pub use quaternions::{
     QuatTransform, read_transform, read_transforms, read_world_transform, read_world_transforms,

@@ -2,7 +2,7 @@
 
 use std::sync::Arc;
 
-use renew_ecs::{Entity, UnregisteredError, World};
+use renew_ecs::{Entity, World};
 
 use crate::affine::Affine;
 use crate::chain::located;
@@ -10,23 +10,14 @@ use crate::far::Located;
 use crate::local_pose::LocalPose;
 use crate::{
     Aabb, Geometry, GeometryTable, GlobalTransform, IgnoreParentTransform, Mesh, Shape,
-    ordered_children, origin, register_components,
+    ordered_children, origin,
 };
 
 /// Puts `geometry` in the world's [`GeometryTable`], and returns the component that names it.
+///
+/// It stays there until it is removed, or [collected](World::collect_assets) once nothing names it.
 pub fn add_geometry(world: &mut World, geometry: impl Into<Arc<Geometry>>) -> Mesh {
     world.resource_or_default::<GeometryTable>().insert(geometry)
-}
-
-/// Frees every asset, geometry included, that no component or resource names, and returns how many
-/// they were. This is [`World::collect_assets`], with the built-in components registered first.
-///
-/// # Errors
-/// If a component or resource is of an unregistered type, which might name any. Nothing is freed.
-pub fn collect_assets(world: &mut World) -> Result<usize, UnregisteredError> {
-    // A conflict means that the user chose their own names. Any type left over is reported.
-    let _ = register_components(world);
-    world.collect_assets()
 }
 
 /// Returns the geometry of `entity`, if it has a [`Mesh`] that the world's table knows.

@@ -1,4 +1,6 @@
-//! Edits in world space, where a point in `f32` is relative to the origin. Each costs in proportion to the entity's depth.
+//! Edits in world space, where a point in `f32` is relative to the origin.
+//!
+//! Each costs in proportion to the entity's depth.
 
 use glam::{DAffine3, DMat3, DMat4, DVec3, Mat4, Quat, Vec3};
 use renew_ecs::{Entity, World};
@@ -11,7 +13,8 @@ use crate::{EditError, LocalPose, Transform, origin, rotation, world_position};
 /// Changes only the translation of `entity`, to put it at `position` in the world.
 ///
 /// Returns false, with nothing changed, where [`try_set_world_position`] gives an error. If the move
-/// is a jump, say so with [`mark_teleported`](crate::mark_teleported).
+/// is a jump, say so with [`mark_teleported`](crate::mark_teleported). Far out,
+/// [`set_world_position_f64`] is more precise.
 pub fn set_world_position(world: &mut World, entity: Entity, position: Vec3) -> bool {
     try_set_world_position(world, entity, position).is_ok()
 }

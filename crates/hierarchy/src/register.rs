@@ -1,7 +1,6 @@
 //! The one list of the built-in components.
 
 use renew_ecs::{Descriptor, RegisterError, TypeVisitor, World};
-use renew_scene::{Global, GlobalScale};
 
 use crate::{
     Camera, DefaultPrim, DoublePrecision, GeometryTable, GlobalTransform, IgnoreParentTransform,
@@ -47,12 +46,7 @@ pub fn built_ins(visitor: &mut impl TypeVisitor) {
 /// If one of them, or its name, is already registered in another way. The rest are registered all
 /// the same.
 pub fn register_components(world: &mut World) -> Result<(), RegisterError> {
-    let mut outcome = Ok(());
+    let mut outcome = renew_scene::register_components(world);
     built_ins(&mut |descriptor| outcome = outcome.and(world.register_descriptor(descriptor)));
-    let globals = [
-        world.register_local::<Global>(),
-        world.register_local::<GlobalScale>(),
-        world.register_local::<GlobalTransform>(),
-    ];
-    globals.into_iter().fold(outcome, Result::and)
+    outcome.and(world.register_local::<GlobalTransform>())
 }

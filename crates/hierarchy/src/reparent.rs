@@ -3,7 +3,7 @@
 use renew_ecs::{Entity, World};
 
 use crate::fit::Goal;
-use crate::local_pose::PoseStores;
+use crate::pose_stores::PoseStores;
 use crate::space::Space;
 use crate::{
     EditError, IgnoreParentTransform, LocalPose, ReparentError, iter_descendants, parent_of,

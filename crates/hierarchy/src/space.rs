@@ -12,7 +12,8 @@ use crate::{DoubleTransform, EditError, LocalPose, Transform, origin, parent_of,
 /// Returns the rotation of `entity` in the world, which [`set_world_rotation`] sets.
 ///
 /// Mirrored and collapsed axes are read as they were authored, so a node's own scale never changes
-/// the result. A stale handle gives the identity. Costs in proportion to the depth.
+/// the result. A stale handle gives the identity. Costs in proportion to the depth. For many nodes,
+/// [`read_world_transforms`](crate::read_world_transforms) is faster.
 ///
 /// [`set_world_rotation`]: crate::set_world_rotation
 pub fn world_rotation(world: &World, entity: Entity) -> Quat {

@@ -52,6 +52,9 @@ impl Transform {
     ///
     /// `quat` need not be normalised. One that is zero or not finite gives NaN angles.
     ///
+    /// It suits an editor's fields. For animation or physics, [`set_rotations`](crate::set_rotations)
+    /// is far faster.
+    ///
     /// ```
     /// # use hierarchy::{Transform, glam::{Quat, Vec3}};
     /// let before = Transform::IDENTITY.with_rotation(Vec3::new(90.0, 0.0, 0.0));
@@ -64,13 +67,16 @@ impl Transform {
     }
 
     /// Returns the rotation as a unit quaternion whose real part is not negative.
+    ///
+    /// For many nodes, [`read_transforms`](crate::read_transforms) is far faster.
     pub fn quat(&self) -> Quat {
         rotation::to_quat(&rotation::from_euler(self.rotation))
     }
 
     /// Returns the local matrix in double precision, with a node's [`Shear`] if it has one.
     ///
-    /// This is the inverse of [`decompose`](crate::decompose).
+    /// This is the inverse of [`decompose`](crate::decompose). For a node that may be in double
+    /// precision, use [`LocalPose::to_dmat4`](crate::LocalPose::to_dmat4).
     pub fn to_dmat4(&self, shear: Option<&Shear>) -> DMat4 {
         self.precise(shear).into()
     }

@@ -89,7 +89,7 @@ impl World {
         Self::default()
     }
 
-    /// Makes an entity with no components.
+    /// Makes an entity with no components. [`spawn_with`](Self::spawn_with) gives it some at once.
     pub fn spawn(&mut self) -> Entity {
         self.entities.spawn()
     }

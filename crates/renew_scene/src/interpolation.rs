@@ -55,7 +55,7 @@ impl Interpolator {
     ///
     /// `alpha` is clamped to that range. The result is a [`Local`] relative to the world, since no
     /// pass derived it, or `None` for a stale handle or an entity that is not a node. Costs in
-    /// proportion to the depth.
+    /// proportion to the depth. [`scaled_placement`](Self::scaled_placement) adds its mirror and size.
     pub fn placement(&self, world: &World, entity: Entity, alpha: Fixed) -> Option<Local> {
         self.scaled_placement(world, entity, alpha).map(|(local, _)| local)
     }

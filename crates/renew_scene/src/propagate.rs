@@ -34,7 +34,8 @@ impl Scratch {
 ///
 /// A child sits at `parent.translation + local.translation.rotate(parent.rotation)`, turned by the
 /// sum of the two rotations. A living entity with no `Local` loses its `Global`; a dead entity's is
-/// left alone. The [crate's manual](crate#contract) has the whole contract, loops included.
+/// left alone. The [crate's manual](crate#contract) has the whole contract, loops included. For
+/// nodes that are mirrored or resized, call [`propagate_scaled`](crate::propagate_scaled).
 ///
 /// The cost follows the subtrees that changed since `scratch` last saw these stores, and is at most
 /// linear in the entity slots ever used. Only globals that get a new value count as changed.

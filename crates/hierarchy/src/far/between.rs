@@ -1,4 +1,4 @@
-//! Poses between two ticks, in a world that may have doubles or an origin.
+//! The record of a tick's start, and the poses since, with or without doubles or an origin.
 
 use glam::{DAffine3, DVec3};
 use renew_ecs::{Changes, Cursor, Entity, Store, World};
@@ -6,8 +6,9 @@ use renew_tree::{Blend, PoseHistory};
 
 use super::{Located, is_far, origin};
 use crate::affine::Affine;
-use crate::interpolated_scene::Tweened;
-use crate::local_pose::{LocalPose, PoseCursor, PoseStores, SinglePose};
+use crate::interpolation::shortest;
+use crate::local_pose::{LocalPose, SinglePose};
+use crate::pose_stores::{PoseCursor, PoseStores};
 use crate::propagate::Alpha;
 use crate::{DoublePrecision, rotation, tween};
 
@@ -44,13 +45,6 @@ impl Way {
         match is_arc && from.rotation != to.rotation {
             true => blend.turned(&rotation::from_quat(from.slerp(&to, alpha))),
             false => blend.affine(),
-        }
-    }
-
-    fn single(self, before: &SinglePose, now: &SinglePose) -> Affine {
-        match self {
-            Self::Shortest(alpha) => PoseStores::blend(before, now, alpha),
-            Self::Tweened(alpha) => Tweened::blend(before, now, alpha),
         }
     }
 }
@@ -90,14 +84,12 @@ impl Past {
     /// Returns where `entity` is drawn, at a cost of its depth.
     pub(crate) fn matrix(&self, world: &World, entity: Entity, way: Way) -> Affine {
         let (stores, origin) = (PoseStores::of(world), origin(world));
-        let drawn = match way {
-            _ if is_far(world) => {
-                let recall = |entity, single| (self.recall(entity, single), origin);
-                let drawn = self.history.pose_by(world, Far(stores, origin), entity, way, recall);
-                drawn.map(|it| it.relative)
-            }
-            Way::Shortest(alpha) => self.history.pose(world, stores, entity, alpha),
-            Way::Tweened(alpha) => self.history.pose(world, Tweened(stores), entity, alpha),
+        let drawn = if is_far(world) {
+            let recall = |entity, single| (self.recall(entity, single), origin);
+            let drawn = self.history.pose_by(world, Far(stores, origin), entity, way, recall);
+            drawn.map(|it| it.relative)
+        } else {
+            self.history.pose(world, stores, entity, way)
         };
         drawn.unwrap_or(Affine::IDENTITY.less(origin))
     }
@@ -109,14 +101,50 @@ impl Past {
         alpha: f32,
     ) -> impl Iterator<Item = (Entity, Affine)> {
         let (stores, origin, is_far) = (PoseStores::of(world), origin(world), is_far(world));
-        let near = (!is_far).then(|| self.history.poses(world, stores, alpha));
+        let way = Way::Shortest(alpha);
+        let near = (!is_far).then(|| self.history.poses(world, stores, way));
         let far = is_far.then(|| {
             let recall = move |entity, single| (self.recall(entity, single), origin);
-            let drawn =
-                self.history.poses_by(world, Far(stores, origin), Way::Shortest(alpha), recall);
+            let drawn = self.history.poses_by(world, Far(stores, origin), way, recall);
             drawn.map(|(entity, it)| (entity, it.relative))
         });
         near.into_iter().flatten().chain(far.into_iter().flatten())
+    }
+}
+
+impl Blend for PoseStores<'_> {
+    type Local = SinglePose;
+    type Placed = Affine;
+    type Alpha = Way;
+    const PASSES_THROUGH: bool = true;
+
+    #[inline]
+    fn local(&self, entity: Entity) -> Option<SinglePose> {
+        self.single(entity)
+    }
+
+    #[inline]
+    fn ignores_parent(&self, entity: Entity) -> bool {
+        PoseStores::ignores_parent(self, entity)
+    }
+
+    fn place(local: &SinglePose) -> Affine {
+        local.affine()
+    }
+
+    fn blend(before: &SinglePose, now: &SinglePose, way: Way) -> Affine {
+        match way {
+            Way::Shortest(alpha) => shortest(before, now, alpha),
+            Way::Tweened(alpha) => {
+                let matrix = alpha.matrix(Some(&before.transform), &now.transform);
+                let shear = alpha.shear(Some(before.shear), now.shear);
+                shear.map_or(matrix, |shear| matrix.sheared(&shear))
+            }
+        }
+    }
+
+    fn compose(parent: &Affine, local: &Affine) -> Affine {
+        parent.compose(local)
     }
 }
 
@@ -144,7 +172,8 @@ impl Blend for Far<'_> {
     }
 
     fn blend((before, _): &Self::Local, (now, origin): &Self::Local, way: Way) -> Located {
-        let single = (!now.is_double()).then(|| way.single(&before.single(), &now.single()));
+        let single =
+            (!now.is_double()).then(|| PoseStores::blend(&before.single(), &now.single(), way));
         Located::new(way.exact(before, now), single, *origin)
     }
 

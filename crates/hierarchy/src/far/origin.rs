@@ -1,7 +1,7 @@
 use glam::DVec3;
 use renew_ecs::World;
 
-use crate::local_pose::PoseStores;
+use crate::pose_stores::PoseStores;
 
 /// The resource that holds the origin.
 #[derive(Clone, Copy)]

@@ -47,6 +47,7 @@ impl Geometry {
     /// Returns each face as a fan of triangles, counter-clockwise seen from the front.
     ///
     /// Triangles that name a missing point are left out, so `points[corner.point]` never panics.
+    /// A fan can spill out of a concave face: `renew_visual::triangulate` splits those too.
     pub fn triangles(&self) -> impl Iterator<Item = [Corner; 3]> {
         let mut end = 0_usize;
         self.face_vertex_counts.iter().enumerate().flat_map(move |(face, &count)| {

@@ -10,7 +10,7 @@ use crate::Mesh;
 /// [`AssetTable`].
 ///
 /// Equal geometry is held once. An entry stays until it is removed or
-/// [collected](crate::collect_assets). A clone takes constant time, and shares the data.
+/// [collected](renew_ecs::World::collect_assets). A clone takes constant time, and shares the data.
 #[derive(Clone, Debug, Default)]
 pub struct GeometryTable(Assets<BoundedGeometry>);
 
@@ -49,7 +49,8 @@ impl GeometryTable {
         self.0.remove(mesh.into()).map(|entry| entry.geometry.clone())
     }
 
-    /// Removes every entry for which `keep` returns false.
+    /// Removes every entry for which `keep` returns false. To remove those that nothing uses, call
+    /// [`World::collect_assets`](renew_ecs::World::collect_assets).
     pub fn retain(&mut self, mut keep: impl FnMut(Mesh) -> bool) {
         self.0.retain(|id| keep(id.into()));
     }

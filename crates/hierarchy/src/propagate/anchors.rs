@@ -9,7 +9,7 @@ use renew_tree::{ChildIndex, Structure};
 use crate::affine::{Affine, subtract};
 use crate::far::relative_to;
 use crate::lanes::Matrices;
-use crate::local_pose::PoseStores;
+use crate::pose_stores::PoseStores;
 
 /// The world matrices, in doubles, of the nodes that have a
 /// [`DoublePrecision`](crate::DoublePrecision), and of all above them.

@@ -17,7 +17,7 @@ pub(crate) use self::blended::{Alpha, Blended};
 pub use self::kernel::Kernel;
 pub(crate) use self::nodes::Nodes;
 pub(crate) use self::source::{Source, convert_transforms};
-use crate::local_pose::{PoseCursor, PoseStores};
+use crate::pose_stores::{PoseCursor, PoseStores};
 use crate::{DoublePrecision, GlobalTransform, IgnoreParentTransform, Shear, Transform, origin};
 
 /// Gives every entity that has a [`Transform`] its [`GlobalTransform`], and takes it from the rest.

@@ -7,7 +7,7 @@ use super::anchors::{Anchors, Exact};
 use super::source::{Source, convert_transforms};
 use crate::affine::Affine;
 use crate::lanes::Matrices;
-use crate::local_pose::PoseStores;
+use crate::pose_stores::PoseStores;
 use crate::{GlobalTransform, Shear, Transform};
 
 /// The local poses of a world's nodes, by slot.

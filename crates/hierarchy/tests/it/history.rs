@@ -24,7 +24,7 @@ fn undoing_a_delete_brings_back_order_geometry_and_placement() {
     let digest = world.digest();
 
     despawn_recursive(&mut world, shelf);
-    assert_eq!(collect_assets(&mut world), Ok(1));
+    assert_eq!(world.collect_assets(), Ok(1));
     update_globals(&mut world);
     history.undo(&mut world).unwrap();
 

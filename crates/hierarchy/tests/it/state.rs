@@ -78,12 +78,12 @@ fn spawn_meshes(world: &mut World, count: u16) -> Vec<Entity> {
 
 #[test]
 fn one_call_frees_the_geometry_that_nothing_uses() {
-    let mut world = World::new();
+    let mut world = registered();
     let meshes = spawn_meshes(&mut world, 2000);
     let freed = std::sync::Arc::downgrade(geometry_of(&world, meshes[1]).unwrap());
     meshes[1..].iter().for_each(|&entity| _ = world.despawn(entity));
 
-    assert_eq!(collect_assets(&mut world), Ok(1999));
+    assert_eq!(world.collect_assets(), Ok(1999));
     assert!(geometry_of(&world, meshes[0]).is_some() && freed.upgrade().is_none());
 }
 

@@ -7,8 +7,8 @@ use crate::{Component, DecodeError, Decoder, Encoder, Persist};
 
 /// Data that is too big to copy or compare as a component is, such as a mesh or an image.
 ///
-/// It is kept in [`Assets`](crate::Assets), and components name it by its [`AssetId`]. Since that is the hash of
-/// its bytes, their layout must never change.
+/// It is kept in [`Assets`](crate::Assets), and components name it by its [`AssetId`]. Since that is
+/// the hash of its bytes, their layout must never change.
 pub trait Asset: Component + Sized {
     /// The stable name of the table of this kind.
     const TABLE: &'static str;

@@ -6,7 +6,8 @@ use super::trie::Trie;
 use crate::description::{Describer, Type};
 use crate::{Asset, AssetId, DecodeError, Decoder, Described, Encoder, Persist};
 
-/// A world's assets of one kind, by content. Keep it as a resource.
+/// A world's assets of one kind, by content. Keep it as a resource, and register it by
+/// [`Descriptor::of_assets`](crate::Descriptor::of_assets).
 ///
 /// Equal assets are held once. One stays until it is removed, whether or not anything names it: see
 /// [`World::collect_assets`](crate::World::collect_assets). A clone takes constant time and allocates

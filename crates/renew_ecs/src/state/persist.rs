@@ -90,7 +90,8 @@ pub trait Persist: Component + Clone {
 
 /// Implements [`Persist`] for a struct or enum, given a pattern that names all its fields.
 ///
-/// It does what [the derive](Persist) does with no attributes.
+/// It does what [the derive](Persist) does with no attributes. Prefer that, which can also name the
+/// type, and keep saved values loading as its fields change.
 ///
 /// ```
 /// use renew_ecs::{Entity, World, persist};

@@ -43,7 +43,8 @@ impl World {
     /// saved and digested. Doing so again changes nothing.
     ///
     /// The name stands for the type in digests and saved worlds, so keep it when you rename the
-    /// type. Names that start with `renew.` are for the built-in components.
+    /// type. Names that start with `renew.` are for the built-in components. A type that derives its
+    /// name goes to [`register_descriptor`](Self::register_descriptor) instead.
     ///
     /// # Errors
     /// If another type has the name, or `T` is already registered in another way.
