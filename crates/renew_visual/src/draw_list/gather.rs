@@ -15,8 +15,8 @@ use crate::skeleton::local_matrix;
 use crate::skin::deform;
 use crate::texture::coordinate_shaders;
 use crate::{
-    BlendShape, Draw, Holes, Influences, Instance, Instancer, Instances, Joints, Material, Offsets,
-    Purpose, Rig, Skeleton, Skin, Subset, asset, surface_of,
+    BlendShape, Draw, Holes, Image, Influences, Instance, Instancer, Instances, Joints, Material,
+    Offsets, Purpose, Rig, Skeleton, Skin, Subset, asset, surface_of,
 };
 
 /// The deepest that instancers nest in one another's prototypes, which bounds the recursion here.
@@ -41,6 +41,8 @@ pub(super) struct Gatherer<'a> {
     pub(super) reads: Vec<u32>,
     /// Whether an asset was missing, which may yet arrive.
     pub(super) is_waiting: bool,
+    /// The images that a material names, and the world lacks.
+    pub(super) missing_images: Vec<AssetId>,
     /// The instancers that are being expanded, outermost first.
     open: Vec<Entity>,
     work: usize,
@@ -53,8 +55,8 @@ impl<'a> Gatherer<'a> {
         purposes: &'a [Purpose],
         models: &'a mut Models,
     ) -> Self {
-        let (reads, is_waiting, open, work) = Default::default();
-        Self { world, inheritance, purposes, models, reads, is_waiting, open, work }
+        let (reads, is_waiting, missing_images, open, work) = Default::default();
+        Self { world, inheritance, purposes, models, reads, is_waiting, missing_images, open, work }
     }
 
     pub(super) fn draws(&mut self, entity: Entity) -> Vec<Draw> {
@@ -233,6 +235,8 @@ impl<'a> Gatherer<'a> {
             self.read(connection.shader);
             if let Some(texture) = world.get(connection.shader) {
                 coordinate_shaders(world, texture).for_each(|shader| self.read(shader));
+                let missing = texture.image.filter(|&id| asset::<Image>(world, id).is_none());
+                self.missing_images.extend(missing);
             }
         }
     }

@@ -11,16 +11,16 @@ use std::sync::Arc;
 
 use glam::Vec3;
 use hierarchy::{Mesh, Shape, SiblingOrder, parent_of};
-use renew_ecs::{Cursor, Entity, World};
+use renew_ecs::{AssetId, Cursor, Entity, World};
 
 use self::gather::Gatherer;
 use self::inherited::{Changed, Inheritance, Links, Read};
 use self::models::Models;
 use self::tree::BoundsTree;
 use crate::{
-    BlendShape, Draw, DrawId, Frustum, Hit, Holes, Instance, Joints, Material, ModelId,
+    BlendShape, Draw, DrawId, Frustum, Hit, Holes, Image, Instance, Joints, Material, ModelId,
     PreviewSurface, PrimvarReader, Purpose, Skeleton, SkeletonPose, Skin, Subset, Texture,
-    UvTransform,
+    UvTransform, asset,
 };
 
 /// Every visible mesh and shape of a world, instances included. It only reads the world, so any
@@ -36,6 +36,8 @@ pub struct DrawList {
     readers: Links,
     /// The slots whose assets have yet to arrive.
     waiting: Vec<u32>,
+    /// By the slot of a material, its images that have yet to.
+    awaited_images: BTreeMap<u32, Vec<AssetId>>,
     draws: Vec<Option<Draw>>,
     free: Vec<DrawId>,
     batches: BTreeMap<Batch, BTreeSet<DrawId>>,
@@ -73,7 +75,7 @@ pub enum DrawChange {
     Restyled(DrawId),
     /// It is gone, or hidden.
     Removed(DrawId),
-    /// This [`Material`] is new or gone, or one of its shaders may have changed.
+    /// This [`Material`] is new or gone, one of its shaders may have changed, or an image of its has come.
     Material(Entity),
 }
 
@@ -95,6 +97,7 @@ impl DrawList {
             sources,
             readers,
             waiting,
+            awaited_images: BTreeMap::new(),
             draws,
             free,
             batches,
@@ -121,6 +124,8 @@ impl DrawList {
         let readers: Vec<_> = slots.iter().flat_map(|&slot| self.readers.of(slot)).collect();
         let owners: Vec<_> = slots.iter().filter_map(|&slot| owner(world, slot)).collect();
         slots.extend(readers.into_iter().chain(owners).chain(self.waiting.drain(..)));
+        let has_come = |ids: &[AssetId]| ids.iter().any(|&id| asset::<Image>(world, id).is_some());
+        slots.extend(self.awaited_images.iter().filter(|it| has_come(it.1)).map(|it| it.0));
         slots.sort_unstable();
         slots.dedup();
 
@@ -205,8 +210,12 @@ impl DrawList {
         let mut gatherer =
             Gatherer::new(world, &self.inheritance, &self.purposes, &mut self.models);
         let draws = entity.map_or_else(Vec::new, |entity| gatherer.draws(entity));
-        let Gatherer { reads, is_waiting, .. } = gatherer;
+        let Gatherer { reads, is_waiting, missing_images, .. } = gatherer;
         self.waiting.extend(is_waiting.then_some(slot));
+        match missing_images.is_empty() {
+            true => self.awaited_images.remove(&slot),
+            false => self.awaited_images.insert(slot, missing_images),
+        };
         if old.reads != reads {
             old.reads.iter().for_each(|&read| _ = self.readers.0.remove(&(read, slot)));
             self.readers.0.extend(reads.iter().map(|&read| (read, slot)));

@@ -12,9 +12,9 @@ use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::test_runner::RngSeed;
 use renew_visual::{
-    DisplayColor, Draw, DrawChange, DrawList, Frustum, Holes, Indices, Instance, Instancer,
-    Instances, Material, MaterialBinding, PreviewSurface, Purpose, Subset, add_asset, material_of,
-    purpose_of, spawn_material,
+    Channel, Connection, DisplayColor, Draw, DrawChange, DrawList, Frustum, Holes, Image, Indices,
+    Input, Instance, Instancer, Instances, Material, MaterialBinding, PreviewSurface, Purpose,
+    Subset, Texture, add_asset, material_of, purpose_of, spawn_material,
 };
 
 /// Three unit squares in a row along X.
@@ -196,6 +196,22 @@ fn subsets_take_their_own_materials_and_a_ray_passes_through_a_hole() {
     let shader = world.get::<Material>(blue).unwrap().surface;
     world.get_mut::<PreviewSurface>(shader).unwrap().roughness = 0.1;
     assert_eq!(update(&mut list, &mut world), [DrawChange::Material(blue)]);
+}
+
+#[test]
+fn a_material_is_reported_when_its_image_comes_and_not_while_it_waits() {
+    let (mut world, mut list) = (World::new(), DrawList::new());
+    let (image, mut texture) = (Image(vec![1, 2, 3]), Texture::default());
+    texture.image = Some(add_asset(&mut World::new(), image.clone()));
+    let (shader, mut surface) = (world.spawn_with((texture,)), PreviewSurface::default());
+    surface.connections.push(Connection { input: Input::Roughness, shader, channel: Channel::R });
+    let material = spawn_material(&mut world, "Rust", surface);
+    update(&mut list, &mut world);
+    assert_eq!(update(&mut list, &mut world), []);
+
+    add_asset(&mut world, image);
+    assert_eq!(update(&mut list, &mut world), [DrawChange::Material(material)]);
+    assert_eq!(update(&mut list, &mut world), []);
 }
 
 #[test]

@@ -11,7 +11,7 @@ export interface DrawChanges {
   matrices: Float32Array;
   /** Three numbers each: the factor of the vertices' colours, where no material gives the colour. */
   colors: Float32Array;
-  /** The materials that are new, or may have changed. */
+  /** The materials that are new or gone, or may have changed. */
   materials: Float64Array;
 }
 
