@@ -118,10 +118,15 @@ impl Target for Served<'_> {
         let roots: Vec<_> = roots.filter_map(|it| imported.entity(it.path().as_str())).collect();
         let default = roots.iter().copied().find(|&it| world.remove::<DefaultPrim>(it).is_some());
         let entity = default.context("it has no default prim")?;
-        roots
-            .into_iter()
-            .filter(|&it| it != entity)
-            .for_each(|it| _ = despawn_recursive(world, it));
+        let others = Vec::from_iter(roots.into_iter().filter(|&it| it != entity));
+        let left_out = |&other: &Entity| {
+            let (file, name) = (asset.display(), prim_name(world, other));
+            format!(
+                "{file}: /{name} is outside the default prim, so it and links to it are left out"
+            )
+        };
+        messages::list("warning", &Vec::from_iter(others.iter().map(left_out)));
+        others.into_iter().for_each(|it| _ = despawn_recursive(world, it));
         put(world, entity)?;
 
         // As in a file, a transform above it has converted the scene's own units already.

@@ -10,6 +10,7 @@ use hierarchy::{World, spawn_named};
 use renew_collab::{Components, Guest, GuestEvent, QuicGuest};
 use serde_json::{Value, from_value};
 
+use crate::files::succeed;
 use crate::process::{Folder, Process, RENEW, read, wait_for};
 
 pub(crate) const SCENE: &str = r#"#usda 1.0
@@ -251,4 +252,16 @@ fn a_full_disk_refuses_edits_and_the_server_goes_on() {
     let _server = folder.share("state", &[]);
     assert_eq!(folder.look(&url), scene);
     folder.run(&rock);
+}
+
+#[test]
+fn a_reference_says_what_it_leaves_out() {
+    let folder = Folder::with(SCENE);
+    let asset = format!("{SCENE}def Scope \"Looks\" {{}}\n");
+    fs::write(folder.0.path().join("asset.usda"), asset).unwrap();
+    let url = folder.invite("state", &["ann", "--edit", "/"]);
+    let _server = folder.share("state", &[]);
+    let [_, said] = succeed(folder.0.path(), &["edit", &url, "--reference", "/Annex=asset.usda"]);
+    assert!(said.contains("asset.usda: /Looks is outside the default prim"), "{said}");
+    assert!(!folder.look(&url).contains("Looks"));
 }
