@@ -3,7 +3,6 @@
 use std::env;
 use std::path::PathBuf;
 
-use anyhow::anyhow;
 use renew_collab::{Journal, NatsOptions};
 
 #[derive(clap::Args)]
@@ -34,7 +33,7 @@ pub(crate) struct JournalArgs {
 impl JournalArgs {
     pub(crate) fn journal(&self) -> anyhow::Result<Journal> {
         let Some(url) = &self.journal else { return Ok(Journal::Embedded) };
-        let mut options: NatsOptions = url.parse().map_err(|reason: &str| anyhow!(reason))?;
+        let mut options: NatsOptions = url.parse()?;
         let text = |name| env::var(name).ok().filter(|value| !value.is_empty());
         let file = |given: &Option<PathBuf>, name| given.clone().or(text(name).map(PathBuf::from));
         options.replicas = self.nats_replicas.map(usize::from);

@@ -45,7 +45,7 @@ pub use path::{find_prim, prim_path};
 pub use refusal::Refusal;
 
 #[cfg(feature = "nats")]
-pub use journal::NatsOptions;
+pub use journal::{NatsOptions, ParseNatsError};
 #[cfg(feature = "native")]
 pub use {
     error::{JournalError, ServiceError},

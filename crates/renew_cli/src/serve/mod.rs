@@ -180,7 +180,7 @@ fn update(server: &mut QuicServer, world: &World) {
 
 fn update_http(http: &mut Http, server: &mut QuicServer, world: &World) {
     http.update(world);
-    let (web, now, server) = (http.web(), server.now(), server.protocol_mut());
+    let (web, now, server) = (http.web_mut(), server.now(), server.protocol_mut());
     for event in [web.poll(server, now), web.send(server, now)].concat() {
         match event {
             WebEvent::Joined(client, from) => {

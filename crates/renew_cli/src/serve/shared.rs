@@ -69,8 +69,7 @@ fn open(args: &Args, state: &Path) -> anyhow::Result<(Service, Option<Playback>)
         Ok(UsdFollower::new(world, sync, &Components::new()))
     };
     options.source = (!ignore_source).then(|| hash_stage(&world, sync.source()));
-    options.source_file =
-        sync.source().stage().files().first().and_then(|it| Some(it.to_str()?.into()));
+    options.source_file = sync.source().stage().files().first().map(Into::into);
     let units = sync.source().units();
     options.about.extend([
         ("metersPerUnit".into(), units.metres_per_unit().to_string()),

@@ -96,7 +96,7 @@ impl Http {
     }
 
     /// Returns the clients that came by WebSocket, to be polled and sent to each frame.
-    pub fn web(&mut self) -> &mut WebServer {
+    pub fn web_mut(&mut self) -> &mut WebServer {
         &mut self.web
     }
 

@@ -16,7 +16,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 #[cfg(feature = "nats")]
-pub use self::nats_options::NatsOptions;
+pub use self::nats_options::{NatsOptions, ParseNatsError};
 pub use self::past::Past;
 pub(crate) use self::workers::{News, Workers};
 use crate::folder::Folder;

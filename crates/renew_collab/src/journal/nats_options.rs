@@ -62,27 +62,39 @@ impl NatsOptions {
     }
 }
 
-/// The error never quotes the text, which may hold a secret.
-impl FromStr for NatsOptions {
-    type Err = &'static str;
+/// Why a text is not a journal's URL. It never quotes the text, which may hold a secret.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum ParseNatsError {
+    /// It has another scheme, or lacks a part.
+    #[error("a journal is named by nats://HOST:PORT/NAME, or tls://HOST:PORT/NAME")]
+    Form,
+    /// It has a user or a password.
+    #[error("a journal's URL takes no credentials, since others can read a command line")]
+    Credentials,
+    /// The name is empty or too long, or has other characters.
+    #[error("a journal's NAME has 1 to 64 letters, digits, hyphens and underscores")]
+    Name,
+}
 
-    fn from_str(text: &str) -> Result<Self, Self::Err> {
-        const FORM: &str = "a journal is named by nats://HOST:PORT/NAME, or tls://HOST:PORT/NAME";
+impl FromStr for NatsOptions {
+    type Err = ParseNatsError;
+
+    fn from_str(text: &str) -> Result<Self, ParseNatsError> {
+        use ParseNatsError::{Credentials, Form, Name};
         let (scheme, rest) =
-            text.split_once("://").filter(|it| ["nats", "tls"].contains(&it.0)).ok_or(FORM)?;
-        let (hosts, name) = rest.split_once('/').ok_or(FORM)?;
+            text.split_once("://").filter(|it| ["nats", "tls"].contains(&it.0)).ok_or(Form)?;
+        let (hosts, name) = rest.split_once('/').ok_or(Form)?;
         if rest.contains('@') {
-            return Err(
-                "a journal's URL takes no credentials, since others can read a command line",
-            );
+            return Err(Credentials);
         }
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "-_".contains(c);
         if !(1..=64).contains(&name.len()) || !name.chars().all(is_plain) {
-            return Err("a journal's NAME has 1 to 64 letters, digits, hyphens and underscores");
+            return Err(Name);
         }
         let server =
             |host: &str| format!("{scheme}://{host}").parse().ok().filter(|_| !host.is_empty());
-        let servers = hosts.split(',').map(server).collect::<Option<_>>().ok_or(FORM)?;
+        let servers = hosts.split(',').map(server).collect::<Option<_>>().ok_or(Form)?;
         let (replicas, user, token, credentials, authorities, certificate) = Default::default();
         let name = name.to_owned();
         Ok(Self { servers, name, replicas, user, token, credentials, authorities, certificate })

@@ -88,7 +88,8 @@ impl Service {
         let timeline = options.timeline.take().filter(|_| options.play.is_none());
         let projector = timeline.map(|source| Projector::new(source, &mut options.about));
         let keeper = Keeper::open(&folder, world, &options, bell.clone())?;
-        options.source_file.iter().try_for_each(|file| folder.keep(SOURCE_FILE, file))?;
+        let source_file = options.source_file.as_ref().and_then(|it| it.to_str());
+        source_file.map_or(Ok(()), |file| folder.keep(SOURCE_FILE, file))?;
         let ServiceOptions { components, address, http, site, max_clients, save, mut play, .. } =
             options;
         let mut saver = save.map(|(follower, path)| Saver::new(follower, path));
@@ -258,7 +259,7 @@ impl Service {
 
     fn follow_tabs(&mut self, step: fn(&mut WebServer, &mut Server, Duration) -> Vec<WebEvent>) {
         let (Some(http), now) = (&mut self.http, self.quic.now()) else { return };
-        for event in step(http.web(), self.quic.protocol_mut(), now) {
+        for event in step(http.web_mut(), self.quic.protocol_mut(), now) {
             match event {
                 WebEvent::Asked { client, address, credential, .. } => {
                     self.judge(client, address, credential);

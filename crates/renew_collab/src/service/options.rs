@@ -16,7 +16,8 @@ pub struct ServiceOptions {
     /// that began from something else is not opened. With `None`, the default, any is.
     pub source: Option<[u8; 32]>,
     /// The absolute path of the file that it was made from, for those who export the [`Past`](crate::Past).
-    pub source_file: Option<String>,
+    /// It is kept only if it is UTF-8.
+    pub source_file: Option<PathBuf>,
     /// What guests are told [about](crate::Guest::about) the scene. It is not stored.
     pub about: BTreeMap<String, String>,
     /// How many bytes of the latest edits are kept for the [`Past`](crate::Past), at least. Up to about
