@@ -57,6 +57,7 @@ impl Binding {
     }
 
     /// Reads the values that follow a mask in a record, and gives each to `take` with its property.
+    #[inline(always)]
     pub(super) fn read_values<'a>(
         &self,
         mask: u64,

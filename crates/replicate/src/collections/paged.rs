@@ -31,6 +31,12 @@ impl<T: Default> Paged<T> {
         Some(&mut page[slot as usize % PAGE])
     }
 
+    #[cold]
+    fn make_page(&mut self, number: usize) {
+        self.pages.resize_with(self.pages.len().max(number + 1), || None);
+        self.pages[number] = Some(Box::new(array::from_fn(|_| T::default())));
+    }
+
     /// Asks the CPU for a slot that is about to be read.
     #[inline]
     pub(crate) fn prefetch(&self, slot: u32) {
@@ -60,11 +66,9 @@ impl<T> Index<u32> for Paged<T> {
 impl<T: Default> IndexMut<u32> for Paged<T> {
     #[inline]
     fn index_mut(&mut self, slot: u32) -> &mut T {
-        let number = slot as usize / PAGE;
-        if self.pages.len() <= number {
-            self.pages.resize_with(number + 1, || None);
+        if self.existing(slot).is_none() {
+            self.make_page(slot as usize / PAGE);
         }
-        let vacant = || Box::new(array::from_fn(|_| T::default()));
-        &mut self.pages[number].get_or_insert_with(vacant)[slot as usize % PAGE]
+        self.existing(slot).expect("its page is made")
     }
 }

@@ -131,7 +131,7 @@ impl<'a> Writer<'a> {
     }
 
     /// Adds the properties of `mask`, and returns whether they fitted.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn row(&mut self, at: (u32, u32), mask: u64, runs: &mut Runs, bytes: &[u8]) -> bool {
         let (is_open, step) = self.step_to(at);
         if !self.has_room(number_length(step) + number_length(mask) + runs.select(mask)) {

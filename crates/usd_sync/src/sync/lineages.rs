@@ -1,8 +1,8 @@
 //! Values that each node derives from its parent's, worked out once.
 
-use std::collections::HashMap;
 use std::hash::Hash;
 
+use foldhash::HashMap;
 use hierarchy::renew_tree::climb;
 
 /// What is above a root has the default value.
@@ -10,7 +10,7 @@ pub(super) struct Lineages<N, T>(HashMap<N, T>);
 
 impl<N, T> Default for Lineages<N, T> {
     fn default() -> Self {
-        Self(HashMap::new())
+        Self(HashMap::default())
     }
 }
 
@@ -22,6 +22,9 @@ impl<N: Copy + Eq + Hash, T: Copy + Default> Lineages<N, T> {
         parent: impl Fn(N) -> Option<N> + Copy,
         derive: impl Fn(T, N) -> T,
     ) -> Option<T> {
+        if let Some(&known) = node.and_then(|it| self.0.get(&it)) {
+            return Some(known);
+        }
         let unknown = Vec::from_iter(climb(node, parent).take_while(|it| !self.0.contains_key(it)));
         let mut value = match unknown.last().map_or(node, |&top| parent(top)) {
             Some(known) => *self.0.get(&known)?,
