@@ -1,83 +1,42 @@
-//! What the USD targets share.
+//! What the targets share.
 
-use std::path::PathBuf;
-use std::sync::LazyLock;
+mod specimen;
+mod usd;
 
-use usd_stage::layer::{Format, Layer};
-use usd_stage::{Dictionary, Limits, OpenOptions, Prim, Stage, Value};
+use std::fs;
+use std::path::Path;
 
-/// Assets are confined to this empty folder, so that no input depends on the files of a machine.
-static FOLDER: LazyLock<PathBuf> = LazyLock::new(|| {
-    let folder = std::env::temp_dir().join("renew-fuzz-assets");
-    std::fs::create_dir_all(&folder).expect("the temporary folder is writable");
-    folder
-});
+pub use specimen::{Pump, begin, components, draw, edits, sample, sample_text};
+pub use usd::{fixtures, import_options, open, read_usd};
 
-/// Reads `bytes` as fully as a user could, if they are in `format`. Returns whether they were.
-pub fn read_usd(bytes: &[u8], format: Format) -> bool {
-    if Format::of(bytes) != Some(format) {
-        return false;
-    }
-    match Layer::parse("fuzz", bytes.to_vec().into(), &Limits::default()) {
-        Ok(layer) => {
-            decode_layer(&layer);
-            compose(bytes);
-        }
-        Err(error) => assert!(error.to_string().starts_with("fuzz")),
-    }
-    true
-}
-
-fn compose(bytes: &[u8]) {
-    let mut options = OpenOptions::default();
-    options.confine_to = Some(FOLDER.clone());
-    // A few references can honestly make more prims than fit under the fuzzer's memory cap.
-    options.limits.prims = 100_000;
-    options.limits.work = 10_000_000;
-    if let Ok(stage) = Stage::from_bytes(bytes.to_vec(), FOLDER.join("fuzz.usd"), &options) {
-        assert_eq!(stage.prims().count(), stage.prim_count());
-        stage.prims().take(1000).for_each(|prim| read_prim(&stage, prim));
+/// Adds sound inputs to a target's corpus, before the fuzzer reads that.
+pub fn seed(target: &str, inputs: impl IntoIterator<Item = Vec<u8>>) {
+    let corpus = Path::new(env!("CARGO_MANIFEST_DIR")).join("corpus").join(target);
+    fs::create_dir_all(&corpus).unwrap();
+    for (number, input) in inputs.into_iter().enumerate() {
+        fs::write(corpus.join(format!("seed-{number}")), input).unwrap();
     }
 }
 
-fn read_prim(stage: &Stage, prim: Prim) {
-    assert_eq!(stage.prim(prim.path().as_str()).map(Prim::index), Some(prim.index()));
-    for key in ["apiSchemas", "customData", "inactiveIds", "kind"] {
-        prim.metadata(key);
-    }
-    for name in prim.properties() {
-        prim.targets(name);
-        let Some(attribute) = prim.attribute(name) else { continue };
-        attribute.may_vary();
-        for time in [stage.start_time(), -1.0, 1.5, 2.5, f64::INFINITY, f64::NAN] {
-            attribute.get(time).iter().flatten().for_each(decode);
+/// Returns a patch's bytes without their checksum, which would stop every damaged one at the door.
+pub fn unsealed(patch: &renew_ecs::Patch) -> Vec<u8> {
+    let mut bytes = patch.to_bytes();
+    bytes.truncate(bytes.len() - size_of::<u64>());
+    bytes
+}
+
+/// The inverse of [`unsealed`], if that is a patch.
+pub fn sealed(content: &[u8]) -> Option<renew_ecs::Patch> {
+    let checksum = twox_hash::XxHash64::oneshot(0, content).to_le_bytes();
+    renew_ecs::Patch::from_bytes(&[content, &checksum].concat()).ok()
+}
+
+/// Each three bytes of `damage` are a position and the byte to put there.
+pub fn damaged<'a>(bytes: &'a mut [u8], damage: &[u8]) -> &'a [u8] {
+    for &[low, high, byte] in damage.as_chunks().0 {
+        if let Some(at) = usize::from(u16::from_le_bytes([low, high])).checked_rem(bytes.len()) {
+            bytes[at] = byte;
         }
     }
-}
-
-fn decode_layer(layer: &Layer) {
-    for (_, spec) in layer.specs() {
-        decode_all(&spec.metadata);
-        for property in &spec.properties {
-            let samples = property.time_samples.iter().flat_map(|samples| &samples.values);
-            property.default.iter().chain(samples).for_each(decode);
-            decode_all(&property.metadata);
-        }
-    }
-}
-
-fn decode_all(dictionary: &Dictionary) {
-    dictionary.iter().for_each(|(_, value)| decode(value));
-}
-
-fn decode(value: &Value) {
-    match value {
-        Value::Dictionary(dictionary) => decode_all(dictionary),
-        Value::Array(array) => {
-            if let Ok(components) = array.to_f32() {
-                assert_eq!(components.len(), array.len() * array.ty().shape.components());
-            }
-        }
-        _ => {}
-    }
+    bytes
 }

@@ -10,6 +10,7 @@ use std::iter;
 use std::time::Duration;
 
 use libfuzzer_sys::fuzz_target;
+use renew_fuzz::damaged;
 use replicate::hierarchy::{self, Geometry, Name, Transform};
 use replicate::renew_ecs::{self, Entity, Persist, World};
 use replicate::renew_scene::Parent;
@@ -221,16 +222,6 @@ impl Pair {
             assert!(depth.count() <= world.entities().len());
         }
     }
-}
-
-/// Each three bytes of `damage` are a position and the byte to put there.
-fn damaged<'a>(bytes: &'a mut [u8], damage: &[u8]) -> &'a [u8] {
-    for &[low, high, byte] in damage.as_chunks().0 {
-        if let Some(at) = usize::from(u16::from_le_bytes([low, high])).checked_rem(bytes.len()) {
-            bytes[at] = byte;
-        }
-    }
-    bytes
 }
 
 fuzz_target!(|script: &[u8]| {

@@ -1,0 +1,11 @@
+//! No usdc file may panic, hang or allocate out of proportion to its size.
+
+#![no_main]
+
+use libfuzzer_sys::{Corpus, fuzz_target};
+use renew_fuzz::{fixtures, read_usd, seed};
+use usd_stage::layer::Format;
+
+fuzz_target!(init: seed("usdc", fixtures()), |bytes: &[u8]| -> Corpus {
+    if read_usd(bytes, Format::Binary) { Corpus::Keep } else { Corpus::Reject }
+});
