@@ -16,7 +16,12 @@ env:
   CARGO_TERM_COLOR: always
 
 jobs:
+  # Each stage of `.ci/run`, with a cache of its own.
   checks:
+    strategy:
+      fail-fast: false
+      matrix:
+        stage: [lint, test, web, usd, scaling, outside, determinism, releases, simulation, install]
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
@@ -26,18 +31,9 @@ jobs:
           fetch-depth: 0
       # Pinned, so that a new lint in a new Rust does not fail an unrelated change.
       - run: rustup toolchain install 1.95.0 --profile default && rustup default 1.95.0
-      - run: .ci/run
-
-  long:
-    strategy:
-      fail-fast: false
-      matrix:
-        stage: [simulation, install]
-    runs-on: ubuntu-latest
-    timeout-minutes: 45
-    steps:
-      - uses: actions/checkout@v4
-      - run: rustup toolchain install 1.95.0 --profile minimal && rustup default 1.95.0
+      - uses: Swatinem/rust-cache@v2
+        with:
+          key: ${{ matrix.stage }}
       - run: .ci/run ${{ matrix.stage }}
 
   # `checks` does this on Linux.
@@ -52,6 +48,7 @@ jobs:
       - uses: actions/checkout@v4
       - run: rustup toolchain install 1.95.0 --profile minimal --no-self-update
       - run: rustup default 1.95.0
+      - uses: Swatinem/rust-cache@v2
       # Every crate in crates/, so USD, QUIC and the `renew` binary too.
       - run: cargo test --locked --no-fail-fast
 
@@ -67,5 +64,6 @@ jobs:
       # The newest Rust, since a new compiler must not move a digest either.
       - run: rustup toolchain install stable --profile minimal --no-self-update
       - run: rustup default stable
+      - uses: Swatinem/rust-cache@v2
       - run: cargo xtask determinism
       - run: cargo xtask relabel

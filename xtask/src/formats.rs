@@ -10,18 +10,13 @@ use crate::shell::{Run, command, example, root, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
-    /// Folders of usda files. Without any: `samples`, and `../shared/usd` if that exists.
+    /// Folders of usda files, beside `docs/samples`.
     folders: Vec<PathBuf>,
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
     let mut folders = args.folders.iter().map(path::absolute).collect::<Result<Vec<_>, _>>()?;
-    if folders.is_empty() {
-        folders.extend(["docs/samples", "../shared/usd"].map(|folder| root().join(folder)));
-        for folder in folders.extract_if(.., |folder| !folder.exists()) {
-            println!("formats: SKIPPED {}, which is not there", folder.display());
-        }
-    }
+    folders.push(root().join("docs/samples"));
     let copies = target_dir().join("formats");
     let pairs = copies.join("pairs.txt");
     fs::write(&pairs, script("usd_formats.py")?.arg("copies").arg(&copies).args(folders).read()?)?;

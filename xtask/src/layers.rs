@@ -1,5 +1,6 @@
 //! `cargo xtask layers`: picking one crate must not compile the rest.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::Path;
 
@@ -14,6 +15,9 @@ const NETWORK: &[&str] = &["quinn", "rustls", "tokio"];
 const BROKER: &[&str] = &["async-nats"];
 const USD: &[&str] = &["usd_stage"];
 const ENTITIES: &[&str] = &["renew_ecs"];
+
+/// How many crates of other people's `hierarchy` may compile, macros and build scripts included.
+const MOST_FOR_HIERARCHY: usize = 30;
 
 /// The crates from the ground up, each with what its default features must never compile.
 const LAYERS: &[(&str, &[&[&str]])] = &[
@@ -42,6 +46,8 @@ struct Crate {
     depends_on: Vec<String>,
     /// Everything that its default features compile.
     compiles: Vec<String>,
+    /// How many of those are other people's. Each version counts.
+    foreign: usize,
     source: String,
 }
 
@@ -52,7 +58,9 @@ pub(crate) fn run() -> Result<()> {
     for package in metadata["packages"].as_array().context("Cargo listed no packages")? {
         let manifest = Path::new(text(&package["manifest_path"])?);
         if manifest.starts_with(root().join("crates")) {
-            faults.extend(Crate::read(package, &manifest.with_file_name("src"))?.faults());
+            let it = Crate::read(package, &manifest.with_file_name("src"))?;
+            println!("{:16}{:4} crates of other people's", it.name, it.foreign);
+            faults.extend(it.faults());
         }
     }
     ensure!(faults.is_empty(), "the layers are broken:\n  {}", faults.join("\n  "));
@@ -66,15 +74,19 @@ impl Crate {
         let dependencies = package["dependencies"].as_array().into_iter().flatten();
         let ours = dependencies.filter(|other| other["path"].is_string() && other["kind"] != "dev");
         let tree = cargo(["tree", "--edges=no-dev", "--prefix=none", "--package", name]).read()?;
+        let packages = tree.lines().filter_map(|line| {
+            let mut words = line.split(' ');
+            words.next().zip(words.next())
+        });
+        let packages = BTreeSet::from_iter(packages);
+        let is_foreign = |name| LAYERS.iter().all(|layer| layer.0 != name);
         Ok(Self {
             name: name.to_owned(),
             depends_on: ours
                 .map(|other| Ok(text(&other["name"])?.to_owned()))
                 .collect::<Result<_>>()?,
-            compiles: tree
-                .lines()
-                .filter_map(|line| Some(line.split_once(' ')?.0.to_owned()))
-                .collect(),
+            compiles: packages.iter().map(|&(name, _)| name.to_owned()).collect(),
+            foreign: packages.iter().filter(|&&(name, _)| is_foreign(name)).count(),
             source: concatenate(source)?,
         })
     }
@@ -96,6 +108,9 @@ impl Crate {
             if self.compiles.iter().any(|other| other == banned) {
                 faults.push(format!("{name} must not compile {banned} by default"));
             }
+        }
+        if name == "hierarchy" && self.foreign > MOST_FOR_HIERARCHY {
+            faults.push(format!("{name} compiles {} crates of other people's", self.foreign));
         }
         faults
     }
@@ -126,6 +141,7 @@ mod tests {
             name: "renew_scene".into(),
             depends_on: vec!["renew_ecs".into(), "renew_fixed".into(), "replicate".into()],
             compiles: vec!["bytemuck".into(), "rayon".into()],
+            foreign: 31,
             source: "use renew_ecs::Entity;".into(),
         };
         let expected = [
@@ -135,5 +151,7 @@ mod tests {
         ];
         assert_eq!(scene.faults(), expected);
         assert_eq!(Crate { name: "newcomer".into(), ..Crate::default() }.faults().len(), 1);
+        let heavy = Crate { name: "hierarchy".into(), foreign: 31, ..Crate::default() };
+        assert_eq!(heavy.faults(), ["hierarchy compiles 31 crates of other people's"]);
     }
 }

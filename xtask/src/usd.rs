@@ -1,11 +1,11 @@
 //! `cargo xtask usd`: our reading of USD, held against Pixar's.
 
-use std::path::{Path, PathBuf};
+use std::path::{self, PathBuf};
 
 use anyhow::Result;
 
 use crate::python::script;
-use crate::shell::{Run, debug_binary, example, root, target_dir};
+use crate::shell::{Run, debug_binary, example, target_dir};
 
 #[derive(clap::Args)]
 pub(crate) struct Args {
@@ -39,8 +39,11 @@ enum Check {
         #[arg(required = true)]
         files: Vec<PathBuf>,
     },
-    /// Check `renew tree` and `renew export` on the stages in `../shared/usd`, if that exists.
-    Shared,
+    /// Check `renew tree` and `renew export` on a corpus of real stages.
+    Corpus {
+        /// The folder of the stages, with their `check.py` and `looks.py`.
+        folder: PathBuf,
+    },
 }
 
 pub(crate) fn run(args: &Args) -> Result<()> {
@@ -56,22 +59,17 @@ pub(crate) fn run(args: &Args) -> Result<()> {
             far.args([from, seeds].map(u64::to_string)).run()
         }
         Check::Compare { files } => {
-            let files = files.iter().map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
+            let files = files.iter().map(path::absolute).collect::<Result<Vec<_>, _>>()?;
             script("compare_stages.py")?.arg(describer()?).args(files).run()
         }
-        Check::Shared => shared(&root().join("../shared/usd")),
+        Check::Corpus { folder } => {
+            let mut corpus = script("corpus.py")?;
+            corpus.arg(debug_binary("renew", "")?).arg(path::absolute(folder)?);
+            corpus.arg(target_dir().join("corpus-usdc")).run()
+        }
     }
 }
 
 fn describer() -> Result<PathBuf> {
     example("describe_stages")
-}
-
-fn shared(folder: &Path) -> Result<()> {
-    if !folder.join("check.py").exists() {
-        println!("usd shared: SKIPPED. No stage was checked: {} has no check.py", folder.display());
-        return Ok(());
-    }
-    let renew = debug_binary("renew", "")?;
-    script("shared_stages.py")?.arg(renew).arg(folder).arg(target_dir().join("corpus-usdc")).run()
 }

@@ -1,6 +1,6 @@
-"""Runs the checker of the shared USD folder, and holds its results to our thresholds.
+"""Runs the checkers of a corpus of USD stages, and holds their results to our thresholds.
 
-    shared_stages.py RENEW SHARED_USD SCRATCH
+    corpus.py RENEW CORPUS SCRATCH
 
 Each stage that is imported wrongly must also make `renew` print a warning or an error.
 """
@@ -68,14 +68,14 @@ def enough(what: str, files: list[Path], wrong: list[Path], need: float) -> bool
 
 
 def main() -> int:
-    renew, shared, scratch = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
+    renew, folder, scratch = sys.argv[1], Path(sys.argv[2]), Path(sys.argv[3])
     sys.dont_write_bytecode = True
-    sys.path.insert(0, str(shared))
+    sys.path.insert(0, str(folder))
     checker = importlib.import_module("check")
     quiet = UsdUtils.CoalescingDiagnosticDelegate()
-    corpus = checker.files_in(shared / "corpus/roots.txt")
-    composition = checker.files_in(shared / "composition/roots.txt")
-    edge = checker.files_in(shared / "edge")
+    corpus = checker.files_in(folder / "corpus/roots.txt")
+    composition = checker.files_in(folder / "composition/roots.txt")
+    edge = checker.files_in(folder / "edge")
     evaluated = [file for file in edge if file.name not in UNEVALUATED]
 
     silent = [file for file in edge if file.name in UNEVALUATED and is_silent(renew, file)]
@@ -84,7 +84,7 @@ def main() -> int:
         ("corpus", corpus, 0.99 * len(corpus)),
         ("composition", composition, len(composition) - 2),
         ("edge", evaluated, len(evaluated)),
-        ("corpus as usdc", rewrite_as_usdc(shared / "corpus", scratch), 0.99 * len(corpus)),
+        ("corpus as usdc", rewrite_as_usdc(folder / "corpus", scratch), 0.99 * len(corpus)),
     ]:
         wrong = differing(checker.check_import, renew, files)
         silent += [file for file in wrong if is_silent(renew, file)]
@@ -94,7 +94,7 @@ def main() -> int:
     passed &= enough("export", files, wrong, 0.98 * len(files))
 
     looks = importlib.import_module("looks")
-    files = corpus + checker.files_in(shared / "rigs") + checker.files_in(shared / "faults")
+    files = corpus + checker.files_in(folder / "rigs") + checker.files_in(folder / "faults")
     for mode in ("import", "export"):
         wrong = differing(functools.partial(looks.check, mode), renew, files)
         passed &= enough(f"looks of {mode}", files, wrong, 0.98 * len(files))
