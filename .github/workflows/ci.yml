@@ -21,7 +21,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        stage: [lint, test, web, usd, scaling, outside, determinism, releases, simulation, install]
+        stage: [lint, test, web, usd, outside, determinism, releases, builds, scaling, simulation, install]
     runs-on: ubuntu-latest
     timeout-minutes: 45
     steps:
