@@ -51,6 +51,23 @@ test("the keyboard alone edits the tree, at a tablet's width, and names stay tex
   await expect(page.getByRole("alert")).toBeEmpty();
 });
 
+test("a field's edit keeps those of its neighbours that are yet to be drawn", async ({ rig }) => {
+  await rig.serve(rig.file(SHELF));
+  const [ada, bob] = [await rig.open(rig.link("Ada", "/"), FLAT), await rig.open(rig.link("Bob", "/"), FLAT)];
+  for (const page of [ada, bob]) await row(page, "Box").click();
+  await expect(ada.getByLabel("Transform translation x")).toHaveValue("5");
+  // As on a machine that is too busy to draw.
+  await ada.evaluate("requestAnimationFrame = () => 0");
+  await type(bob, "Transform translation z", "7");
+  await expect.poll(() => positionOf(ada, "/Shelf/Box")).toEqual([5, 0, 7]);
+  await type(ada, "Transform translation y", "2");
+  const x = ada.getByLabel("Transform translation x");
+  await x.fill("10");
+  for (let n = 0; n < 2; n++) await x.press("Shift+ArrowUp");
+  await x.blur();
+  await expect.poll(() => positionOf(bob, "/Shelf/Box")).toEqual([12, 2, 7]);
+});
+
 test("a server's own component is shown and edited with no code", async ({ rig }) => {
   const link = await rig.start("WEB_PEER", "serve", rig.state, resolve("build/viewer")).line();
   const page = await rig.open(link, FLAT);

@@ -13,6 +13,8 @@ export interface Site {
   range?: [number, number] | undefined;
   /** The structs and enums around it, the nearest first. */
   around: Type[];
+  /** The scene's value now. What is shown may be a frame older, and an edit of that would undo the newer. */
+  read(): Value;
   /** Takes a new value. One that is not final is part of a drag. */
   write(value: Value, isFinal: boolean): void;
   /** Selects the node at a path. */

@@ -87,36 +87,46 @@ function blankFields(fields: Field[], around: Type[], depth = 0): Fields {
 
 /** With `ranges` it is a whole component, of which only the field that changed is written. */
 export function struct(fields: Field[], site: Site, ranges?: Record<string, [number, number]>): Control {
-  let current: Fields = {};
   const parts = fields.map(({ name, type }) => {
+    const read = () => fieldOf(site.read(), name);
     const write = (value: Value, isFinal: boolean) =>
-      site.write({ ...(ranges ? {} : current), [name]: value }, isFinal);
+      site.write({ ...(ranges ? {} : (site.read() as Fields)), [name]: value }, isFinal);
     return {
       name,
-      ...control(type, { ...site, label: `${site.label} ${name}`, range: ranges?.[name], write }),
+      ...control(type, { ...site, label: `${site.label} ${name}`, range: ranges?.[name], read, write }),
     };
   });
   const rows = parts.map(({ name, element }) =>
     h("div", { class: "field" }, h("span", { title: name }, words(name)), element),
   );
   const show = (value: Value) => {
-    current = (value ?? {}) as Fields;
-    for (const part of parts) part.show(current[part.name] ?? null);
+    for (const part of parts) part.show(fieldOf(value, part.name));
   };
   return { element: h("div", { class: "fields" }, ...rows), show };
 }
 
-/** The control for one place of a list, whose present items `items` gives. */
-function item(type: Type, site: Site, name: string, index: number, items: () => readonly Value[]): Control {
-  const write = (value: Value, isFinal: boolean) => site.write(items().with(index, value), isFinal);
-  return control(type, { ...site, label: `${site.label} ${name}`, range: undefined, write });
+function fieldOf(value: Value, name: string): Value {
+  return (value as Fields | null)?.[name] ?? null;
+}
+
+function itemsAt(site: Site): readonly Value[] {
+  return (site.read() ?? []) as Value[];
+}
+
+/** The control for one place of a list. */
+function item(type: Type, site: Site, name: string, index: number): Control {
+  const read = () => itemsAt(site)[index] ?? null;
+  const write = (value: Value, isFinal: boolean) => {
+    const items = itemsAt(site);
+    if (index < items.length) site.write(items.with(index, value), isFinal);
+  };
+  return control(type, { ...site, label: `${site.label} ${name}`, range: undefined, read, write });
 }
 
 function vector({ item: type, length }: Of<"array">, site: Site): Control {
-  let items: readonly Value[] = [];
   const isColor = length === 3 && type.kind === "float" && /colou?r$/i.test(site.label);
   const names = isColor ? "rgb" : length <= 4 ? "xyzw" : "";
-  const parts = Array.from({ length }, (_, n) => item(type, site, names[n] ?? String(n), n, () => items));
+  const parts = Array.from({ length }, (_, n) => item(type, site, names[n] ?? String(n), n));
   const swatch = isColor ? leaves.swatch(site) : undefined;
   const element = h(
     "div",
@@ -125,7 +135,7 @@ function vector({ item: type, length }: Of<"array">, site: Site): Control {
     swatch?.element,
   );
   const show = (value: Value) => {
-    items = value as Value[];
+    const items = value as Value[];
     for (const [n, part] of parts.entries()) part.show(items[n] ?? null);
     swatch?.show(value);
   };
@@ -133,12 +143,11 @@ function vector({ item: type, length }: Of<"array">, site: Site): Control {
 }
 
 function list(type: Of<"array"> | { kind: "option" | "list"; item: Type }, site: Site): Control {
-  let items: readonly Value[] = [];
   let limit = FIRST_ITEMS;
   const parts: Control[] = [];
   const more = action("Show more", "Show more", () => {
     limit *= 4;
-    show(items);
+    show(itemsAt(site));
   });
   const button = (title: string, shape: "plus" | "close", result: () => Value) =>
     type.kind === "list" &&
@@ -149,24 +158,25 @@ function list(type: Of<"array"> | { kind: "option" | "list"; item: Type }, site:
     );
   const [rows, total] = [h("div", { class: "fields" }), h("span", { class: "dim" })];
   const add = button("Add an item", "plus", () => {
+    const items = itemsAt(site);
     if (limit === items.length) limit++;
     return [...items, blank(type.item, site.around)];
   });
   const show = (value: Value) => {
-    items = value as Value[];
+    const items = value as Value[];
     const shown = Math.min(items.length, limit);
     if (shown < items.length) rows.append(more);
     else more.remove();
     for (const part of parts.splice(shown)) part.element.parentElement?.remove();
     for (let n = parts.length; n < shown; n++) {
-      const part = item(type.item, site, String(n), n, () => items);
+      const part = item(type.item, site, String(n), n);
       parts.push(part);
       rows.insertBefore(
         h(
           "div",
           { class: "line item" },
           part.element,
-          button("Remove", "close", () => items.toSpliced(n, 1)),
+          button("Remove", "close", () => itemsAt(site).toSpliced(n, 1)),
         ),
         more.parentElement && more,
       );
@@ -218,7 +228,11 @@ function variants({ variants: all }: Of<"enum">, site: Site): Control {
       inner?.element.remove();
       inner = {
         name,
-        ...struct(fieldsOf(name), { ...site, write: (it, isFinal) => site.write({ [name]: it }, isFinal) }),
+        ...struct(fieldsOf(name), {
+          ...site,
+          read: () => fieldOf(site.read(), name),
+          write: (it, isFinal) => site.write({ [name]: it }, isFinal),
+        }),
       };
       if (fieldsOf(name).length > 0) element.append(inner.element);
     }

@@ -77,7 +77,7 @@ class Sheet {
     ];
   }
 
-  #site(label: string, set: (value: Value) => void): Site {
+  #site(label: string, read: () => Value, set: (value: Value) => void): Site {
     const { editor, node } = this;
     const write = (value: Value, isFinal: boolean) => {
       if (isFinal) editor.edit(editor.label(`Set ${label.toLowerCase()} of`, [node]), () => set(value));
@@ -94,12 +94,13 @@ class Sheet {
       const found = editor.scene.find(path);
       if (found !== undefined) editor.select([found]);
     };
-    return { label, around: [], write, visit };
+    return { label, around: [], read, write, visit };
   }
 
   #heading(): Section {
     const [{ scene }, { node }] = [this.editor, this];
-    const name = text(this.#site("Name", (value) => scene.rename(node, String(value))));
+    const read = () => scene.info(node).name;
+    const name = text(this.#site("Name", read, (value) => scene.rename(node, String(value))));
     const [{ type }, path] = [scene.info(node), h("div", { class: "path" })];
     const line = h(
       "div",
@@ -110,7 +111,7 @@ class Sheet {
     );
     const element = h("fieldset", { class: "heading", disabled: !this.editor.canEdit(node) }, line, path);
     const refresh = () => {
-      name.show(scene.info(node).name);
+      name.show(read());
       path.textContent = scene.path(node);
     };
     return { element, refresh };
@@ -118,20 +119,22 @@ class Sheet {
 
   #pose(isDouble: boolean): Section {
     const [{ scene }, { node }] = [this.editor, this];
+    const read = () => ({ ...scene.pose(node) });
     const fields = struct(
       POSE,
-      this.#site("Transform", (value) => scene.setPose(node, value as Partial<Pose>)),
+      this.#site("Transform", read, (value) => scene.setPose(node, value as Partial<Pose>)),
       {},
     );
     const note = isDouble && h("span", { class: "dim" }, "double precision");
     const element = this.#frame("renew.Transform", note, fields.element);
     element.classList.toggle("double", isDouble);
-    return { element, refresh: () => fields.show({ ...scene.pose(node) }) };
+    return { element, refresh: () => fields.show(read()) };
   }
 
   #component({ name, type, ranges }: ComponentType): Section {
     const [{ editor, node }, { scene }] = [this, this.editor];
-    const site = this.#site(title(name), (value) => scene.set(node, name, value));
+    const read = () => scene.get(node, name) ?? null;
+    const site = this.#site(title(name), read, (value) => scene.set(node, name, value));
     const body =
       type.kind === "struct" ? struct(type.fields, { ...site, around: [type] }, ranges) : control(type, site);
     const label = `Remove ${title(name)}`;
@@ -140,7 +143,7 @@ class Sheet {
       editor.canEdit(node) && h("button", { title: label, "aria-label": label, onclick }, icon("close"));
     return {
       element: this.#frame(name, remove, body.element),
-      refresh: () => body.show(scene.get(node, name) ?? null),
+      refresh: () => body.show(read()),
     };
   }
 

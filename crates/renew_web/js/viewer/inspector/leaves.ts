@@ -13,7 +13,7 @@ function textual(
   label: string,
   format: (value: Value) => string,
   write: (text: string) => void,
-): Control & { element: HTMLInputElement } {
+): Control & { element: HTMLInputElement; revert(): void } {
   let [shown, isEdited] = ["", false];
   const revert = () => {
     isEdited = false;
@@ -44,7 +44,7 @@ function textual(
     element.title = shown = format(value);
     if (!isEdited && element.value !== shown) element.value = shown;
   };
-  return { element, show };
+  return { element, show, revert };
 }
 
 export function text(site: Site): Control {
@@ -102,7 +102,11 @@ export function number(site: Site, kind: keyof typeof UNITS): Control {
     if (!way) return;
     event.preventDefault();
     const step = (kind === "float" || kind === "fixed" ? 0.1 : 1) * (event.shiftKey ? 10 : 1);
-    parse(String(+(Number(field.element.value) + way * step).toFixed(6)));
+    // The step is from what is typed, or else from the scene's value.
+    field.show(site.read());
+    const from = Number(field.element.value);
+    field.revert();
+    parse(String(+(from + way * step).toFixed(6)));
   });
   if (!site.range?.every((it) => typeof it === "number" && Math.abs(it) < 1e9)) return field;
 
