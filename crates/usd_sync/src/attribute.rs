@@ -222,7 +222,11 @@ pub(crate) fn mistyped(prim: Prim<'_>, name: &str, report: &mut Report) {
 }
 
 /// Adds those of `more` that `all` has no say on yet, since a prim holds each name once.
-pub(crate) fn add_unless_named(all: &mut Vec<Attribute>, mut more: Vec<Attribute>) {
-    more.retain(|new| all.iter().all(|old| old.name != new.name));
-    all.extend(more);
+pub(crate) fn add_unless_named(all: &mut Vec<Attribute>, more: Vec<Attribute>) {
+    let known = all.len();
+    for new in more {
+        if all[..known].iter().all(|old| old.name != new.name) {
+            all.push(new);
+        }
+    }
 }

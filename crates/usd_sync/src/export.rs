@@ -358,10 +358,10 @@ impl<'w> Description<'w> {
 
 /// Returns the least class of prim that can hold the entity's transform and visibility.
 pub(crate) fn needed_class(world: &World, entity: Entity) -> Class {
-    match (world.get::<Transform>(entity), is_shown(world, entity)) {
-        (Some(_), _) => Class::Xformable,
-        (None, false) => Class::Imageable,
-        (None, true) => Class::Inert,
+    match world.get::<Transform>(entity) {
+        Some(_) => Class::Xformable,
+        None if is_shown(world, entity) => Class::Inert,
+        None => Class::Imageable,
     }
 }
 

@@ -59,7 +59,7 @@ pub(crate) fn widen(vector: Vec3) -> DVec3 {
         if value == 0.0 {
             return 0.0;
         }
-        let meant = value.to_string().parse().ok().filter(|&meant: &f64| meant as f32 == value);
-        meant.unwrap_or(value.into())
+        let meant = zmij::Buffer::new().format(value).parse().ok();
+        meant.filter(|&meant: &f64| meant as f32 == value).unwrap_or(value.into())
     }))
 }

@@ -70,9 +70,11 @@ impl Runs {
     }
 
     /// Writes the chosen properties of a component.
-    #[inline]
+    #[inline(always)]
     pub(crate) fn gather(&self, component: &[u8], out: &mut impl Put) {
-        self.runs.iter().for_each(|run| out.put(&component[run.clone()]));
+        for run in &self.runs {
+            out.put(&component[run.clone()]);
+        }
     }
 
     /// Copies what [`gather`](Self::gather) wrote into a component.

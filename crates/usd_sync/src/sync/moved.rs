@@ -18,7 +18,8 @@ use crate::schema::schema_of;
 impl UsdSyncService {
     /// Returns the prim whose ancestors `prim` inherited from: itself, or else a duplicate's original.
     pub(super) fn heir<'a>(&'a self, prim: Prim<'a>) -> Prim<'a> {
-        let graft = self.structure.grafts.get(prim.path().as_str());
+        let grafts = Some(&self.structure.grafts).filter(|all| !all.is_empty());
+        let graft = grafts.and_then(|all| all.get(prim.path().as_str()));
         let original = graft.and_then(|it| self.source.stage.prim(it.original.as_ref()?));
         original.filter(|it| it.is_listed()).unwrap_or(prim)
     }
@@ -55,9 +56,9 @@ impl UsdSyncService {
         // Its instances have the stage's units taken out, or not, for where it was.
         let node = &self.source.nodes[heir.index()];
         let is_topmost =
-            iter_ancestors(world, entity).all(|it| world.get::<Transform>(it).is_none());
+            || iter_ancestors(world, entity).all(|it| world.get::<Transform>(it).is_none());
         if self.source.units != Units::WORLD
-            && is_topmost != node.is_folded()
+            && is_topmost() != node.is_folded()
             && world.query::<&Instancer>().any(|(_, it)| it.prototypes.contains(&entity))
         {
             note("is a prototype in other units now, so its instances differ in the layer");

@@ -129,7 +129,7 @@ fn apply(
     const UNKNOWN: &str = "is no kind of op, and is ignored";
     const MISTYPED: &str = "has the wrong type, and is ignored";
     let kind = name.strip_prefix("xformOp:").ok_or(UNKNOWN)?;
-    let kind = kind.split_once(':').map_or(kind, |(kind, _suffix)| kind);
+    let kind = kind.bytes().position(|byte| byte == b':').map_or(kind, |suffix| &kind[..suffix]);
     let sign = if invert { -1.0 } else { 1.0 };
     let vector = || op.as_f64s().map(DVec3::from_array).ok_or(MISTYPED);
     let scalar = || op.as_f64().map(|value| value * sign).ok_or(MISTYPED);

@@ -91,7 +91,8 @@ impl Goal {
         let (old, new) = (stack.matrix, self.matrix);
         let is_kept =
             (new.translation - old.translation).abs().cmple(old.translation.abs() * NOISE);
-        let translation = DVec3::select(is_kept, old.translation, new.translation.map(tidy));
+        let changed = DVec3::select(is_kept, DVec3::ZERO, new.translation).map(tidy);
+        let translation = DVec3::select(is_kept, old.translation, changed);
         let has_axes = has_same_axes(new.matrix3, old.matrix3, NOISE);
         let inverse = old.matrix3.inverse();
         // Either leads from the old axes to the new, on its side of the source's ops.
@@ -140,7 +141,7 @@ fn affine_of(matrix: [f64; 16]) -> DAffine3 {
 
 /// Drops the last digits, where converting units turns 10 into 10.000000000000002.
 fn tidy(value: f64) -> f64 {
-    format!("{value:.14e}").parse().unwrap_or(value)
+    if value == 0.0 { value } else { format!("{value:.14e}").parse().unwrap_or(value) }
 }
 
 /// Writes new ops, unless they are the identity, and then their order among the source's.
