@@ -160,8 +160,7 @@ impl<'a> Parser<'a> {
             debug_assert_eq!(self.text.position(), end);
         }
         // An attribute's value and its connections do not replace one another.
-        let is_connection = property.type_name.is_some() && text.contains(".connect");
-        let is_connection = is_connection && property.default.is_none();
+        let is_connection = property.type_name.is_some() && property.targets.is_some();
         let key = format!("{}{}", property.name, if is_connection { ".connect" } else { "" });
         Ok(Statement { key, text: self.absolute(text), metadata })
     }
@@ -212,4 +211,23 @@ fn rewrite(text: &mut String, mut replace: impl FnMut(&mut Scanner<'_>) -> Optio
         }
     }
     *text = out + &text[copied..];
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::Limits;
+    use crate::draft::Draft;
+
+    #[test]
+    fn value_replaces_samples_that_spell_connect_and_spares_connections() {
+        let draft = |body: &str| {
+            let text = format!("#usda 1.0\nover \"A\" {{\n{body}\n}}");
+            Draft::parse("a.usda", text.as_bytes(), &Limits::default()).unwrap()
+        };
+        let mut layer =
+            draft("asset f.timeSamples = {0: @a.connector.png@}\nasset f.connect = None");
+        layer.fold("", draft("asset f = @b.png@"));
+        let texts = Vec::from_iter(layer.get("/A").unwrap().body.iter().map(|it| &*it.text));
+        assert_eq!(texts, ["asset f = @b.png@", "asset f.connect = None"]);
+    }
 }
