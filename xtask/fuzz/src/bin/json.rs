@@ -43,7 +43,8 @@ fn write(number: u8, slot: u8, text: &[u8]) -> Option<()> {
     patch.apply(&mut world).ok()?;
 
     let text = json::to_string(&ty, &bytes, path).unwrap();
-    assert_eq!(json::from_str(&ty, &text, None, find), Ok(bytes), "{text}");
+    // JSON has no local fields, so those come from the old value again.
+    assert_eq!(json::from_str(&ty, &text, old.as_deref(), find), Ok(bytes), "{text}");
     draw(&mut world);
     Some(())
 }
