@@ -37,9 +37,12 @@ pub(crate) struct Args {
 pub(crate) fn run(args: &Args) -> Result<()> {
     let (baseline, commit) = (&args.baseline, commit(&args.baseline)?);
     let release = checkout(&commit)?;
+    // A folder of its own: a change of `RUSTC_BOOTSTRAP` makes Cargo build `proc-macro2` and all above
+    // it again, which would take libraries from under tests that are running.
+    let target = target_dir().join("semver");
     // The second pass finds an item that has moved behind a feature.
     for features in [Features::All, Features::Default] {
-        let check = Check::new(&release, &args.package, features, &target_dir())?;
+        let check = Check::new(&release, &args.package, features, &target)?;
         let breaks = check.breaks(root())?;
         if !breaks.is_empty() {
             let own = check.breaks(&release)?;

@@ -109,7 +109,7 @@ impl Package {
                 manifest += &format!("{name} = {{ version = {version:?}{needs} }}\n");
             }
         }
-        let folder = self.target.join("semver");
+        let folder = self.target.join("user");
         fs::create_dir_all(folder.join("src"))?;
         fs::write(folder.join("Cargo.toml"), manifest)?;
         fs::write(folder.join("src/lib.rs"), source)?;
