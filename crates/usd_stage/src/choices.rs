@@ -1,5 +1,7 @@
 //! What a user may choose on a prim: its variants, its payload and its references.
 
+use foldhash::HashMap;
+
 use crate::assets::LayerId;
 use crate::draft::respell;
 use crate::layer::{Arcs, LayerOffset, ListEdit};
@@ -106,11 +108,11 @@ impl<'a> Prim<'a> {
     /// Returns the references to other files that the root layer and its sublayers author at this
     /// prim's own path, strongest first. Those are the ones that a stronger layer can delete.
     ///
-    /// Costs a look at each of those layers, and time quadratic in the references.
+    /// Costs a look at each of those layers.
     pub fn references(self) -> Vec<Reference> {
         let (stage, path) = (self.stage(), self.path());
         let root = Location::of_file(&stage.named.locations[LayerId::ROOT.index()].file);
-        let (mut order, mut all) = (List::new(), Vec::new());
+        let (mut order, mut all) = (List::new(), HashMap::default());
         for id in stage.root_stack.iter().rev() {
             let (layer, location) = (&stage.layers[id.index()], &stage.named.locations[id.index()]);
             let Some(arcs) = layer.find(&path).and_then(|id| layer[id].arcs.as_ref()) else {
@@ -124,12 +126,13 @@ impl<'a> Prim<'a> {
                 if location.folder() != root.folder() || !location.entries.is_empty() {
                     reference.asset = respell(&reference.asset, location, &root)?;
                 }
-                let known = all.iter().position(|it| *it == reference);
-                all.extend(known.is_none().then_some(reference));
-                known.or(Some(all.len() - 1))
+                let identity =
+                    (reference.asset.clone(), reference.prim.clone(), reference.offset.to_bits());
+                all.insert(identity.clone(), reference);
+                Some(identity)
             });
         }
-        order.into_vec().into_iter().map(|place| all[place].clone()).collect()
+        order.into_vec().iter().map(|identity| all[identity].clone()).collect()
     }
 
     fn arcs(self) -> impl DoubleEndedIterator<Item = &'a Arcs> {

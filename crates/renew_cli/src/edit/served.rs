@@ -117,7 +117,7 @@ impl Target for Served<'_> {
         let roots = imported.stage().root().children();
         let roots: Vec<_> = roots.filter_map(|it| imported.entity(it.path().as_str())).collect();
         let default = roots.iter().copied().find(|&it| world.remove::<DefaultPrim>(it).is_some());
-        let entity = default.context("it has no default prim")?;
+        let entity = default.context("it has no default prim among its root prims")?;
         let others = Vec::from_iter(roots.into_iter().filter(|&it| it != entity));
         let left_out = |&other: &Entity| {
             let (file, name) = (asset.display(), prim_name(world, other));

@@ -236,9 +236,11 @@ impl UsdSyncService {
         let had = self.prim(holder).map(Prim::references).unwrap_or_default();
         let added = prim.map(|it| next.source.prim(it).references()).unwrap_or_default();
         let faults = new.warnings().iter().filter(|it| it.kind() == WarningKind::Layer);
-        for reference in added.iter().filter(|it| !had.contains(it)) {
+        for reference in &added {
             let asset = format!("@{}@", reference.asset);
-            if let Some(fault) = faults.clone().find(|it| it.to_string().contains(&asset)) {
+            if let Some(fault) = faults.clone().find(|it| it.to_string().contains(&asset))
+                && !had.contains(reference)
+            {
                 return Err(self.refusal(holder, fault.to_string()));
             }
         }

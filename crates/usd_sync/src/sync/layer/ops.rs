@@ -91,8 +91,10 @@ impl Goal {
         let (old, new) = (stack.matrix, self.matrix);
         let is_kept =
             (new.translation - old.translation).abs().cmple(old.translation.abs() * NOISE);
-        let changed = DVec3::select(is_kept, DVec3::ZERO, new.translation).map(tidy);
-        let translation = DVec3::select(is_kept, old.translation, changed);
+        let translation = DVec3::from_array([0, 1, 2].map(|axis| match is_kept.test(axis) {
+            true => old.translation[axis],
+            false => tidy(new.translation[axis]),
+        }));
         let has_axes = has_same_axes(new.matrix3, old.matrix3, NOISE);
         let inverse = old.matrix3.inverse();
         // Either leads from the old axes to the new, on its side of the source's ops.
