@@ -59,6 +59,19 @@ fn url_survives_a_restart() {
     assert!(format!("{options:?}").contains("identity: Some(Identity(..))"));
 }
 
+/// The fixture's certificate and key are just those two words, so it is no secret.
+#[test]
+fn first_stored_form_opens_and_is_written_alike() {
+    let stored = include_bytes!("../fixtures/identity-v1.bin");
+    let identity = Identity::from_bytes(stored).unwrap();
+    assert_eq!(
+        identity.url("127.0.0.1:9".parse().unwrap()).to_string(),
+        "renew://127.0.0.1:9/03d66dd08835c1ca3f128cceacd1f31ac94163096b20f445ae84285bc0832d72\
+         /000102030405060708090a0b0c0d0e0f",
+    );
+    assert_eq!(identity.to_bytes(), stored);
+}
+
 #[test]
 fn file_is_for_its_owner_alone_and_a_bad_one_is_named_and_kept() {
     let folder = tempfile::tempdir().unwrap();
