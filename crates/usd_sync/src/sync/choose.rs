@@ -234,13 +234,12 @@ impl UsdSyncService {
         }
         let prim = next.binding.entities.iter().position(|&it| it == holder);
         let had = self.prim(holder).map(Prim::references).unwrap_or_default();
+        let had = BTreeSet::from_iter(had.iter().map(ToString::to_string));
         let added = prim.map(|it| next.source.prim(it).references()).unwrap_or_default();
         let faults = new.warnings().iter().filter(|it| it.kind() == WarningKind::Layer);
-        for reference in &added {
+        for reference in added.iter().filter(|it| !had.contains(&it.to_string())) {
             let asset = format!("@{}@", reference.asset);
-            if let Some(fault) = faults.clone().find(|it| it.to_string().contains(&asset))
-                && !had.contains(reference)
-            {
+            if let Some(fault) = faults.clone().find(|it| it.to_string().contains(&asset)) {
                 return Err(self.refusal(holder, fault.to_string()));
             }
         }
